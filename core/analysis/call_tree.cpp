@@ -1,0 +1,88 @@
+#include "core/analysis/call_tree.h"
+
+namespace tidemark {
+namespace {
+
+using NodeId = CallTree::NodeId;
+
+/// From the tree's root outwards.
+std::vector<FrameId> pathOf(const Sites& sites, StackId stack, TreeShape shape, Fold fold) {
+  std::vector<FrameId> frames = shape == TreeShape::BySite ? sites.beneathSite(stack) : sites.fold(stack, fold);
+  if (shape == TreeShape::BySite) frames.push_back(sites.of(stack));
+  if (shape != TreeShape::BottomUp) std::ranges::reverse(frames);
+  return frames;
+}
+
+}  // namespace
+
+CallTree buildCallTree(const Source& source, std::span<const BlockId> blocks, TreeShape shape, Fold fold) {
+  std::vector<std::pair<Bytes, std::int64_t>> byStack(source.stacks.stackCount());
+  for (const BlockId id : blocks) {
+    const Block& block = source.device.blocks[id];
+    byStack[block.stack].first += block.requested;
+    ++byStack[block.stack].second;
+  }
+  CallTree tree;
+  std::vector<CallTree::Node>& nodes = tree.nodes;
+  HashMap<std::uint64_t, NodeId> children;
+  for (StackId stack = 0; stack < byStack.size(); ++stack) {
+    if (byStack[stack].second == 0) continue;
+    NodeId node = CallTree::kRoot;
+    for (const FrameId frame : pathOf(source.sites, stack, shape, fold)) {
+      const auto [child, added] = children.try_emplace(pairKey(node, frame), nodes.size());
+      if (added) nodes.push_back({.frame = frame, .parent = node});
+      node = child->second;
+    }
+    nodes[node].bytes += byStack[stack].first;
+    nodes[node].count += byStack[stack].second;
+    tree.ends.emplace_back(stack, node);
+  }
+  for (NodeId id = nodes.size() - 1; id != CallTree::kRoot; --id) {
+    CallTree::Node& parent = nodes[nodes[id].parent];
+    parent.bytes += nodes[id].bytes;
+    parent.count += nodes[id].count;
+    parent.children.push_back(id);
+  }
+  for (CallTree::Node& node : nodes) {
+    std::ranges::sort(node.children, {}, [&](NodeId id) { return std::pair(-nodes[id].bytes, id); });
+    for (std::uint32_t row = 0; row < node.children.size(); ++row) nodes[node.children[row]].row = row;
+  }
+  return tree;
+}
+
+BlockMask blocksUnder(const Source& source, const CallTree& tree, NodeId node) {
+  std::vector<bool> inside(tree.nodes.size());
+  inside[node] = true;
+  for (NodeId id = node + 1; id < inside.size(); ++id) inside[id] = inside[tree.nodes[id].parent];
+  std::vector<std::uint8_t> stacks(source.stacks.stackCount());
+  for (const auto& [stack, end] : tree.ends) stacks[stack] = inside[end];
+  BlockMask mask(source.device.blocks.size());
+  for (BlockId id = 0; id < mask.size(); ++id) mask[id] = stacks[source.device.blocks[id].stack];
+  return mask;
+}
+
+StackId heaviestStack(const CallTree& tree, NodeId node) {
+  while (!tree.nodes[node].children.empty()) node = tree.nodes[node].children.front();
+  const auto end = std::ranges::find(tree.ends, node, &std::pair<StackId, NodeId>::second);
+  return end == tree.ends.end() ? kEmptyStack : end->first;
+}
+
+std::vector<SiteTotal> totalsBySite(const Source& source, std::span<const BlockId> blocks) {
+  HashMap<SiteId, SiteTotal> totals;
+  for (const BlockId id : blocks) {
+    SiteTotal& total = totals[source.siteOf(id)];
+    total.bytes += source.device.blocks[id].requested;
+    ++total.count;
+  }
+  return ranked(totals);
+}
+
+std::vector<SiteTotal> ranked(const HashMap<SiteId, SiteTotal>& totals) {
+  std::vector<SiteTotal> list;
+  list.reserve(totals.size());
+  for (const auto& [site, total] : totals) list.push_back({site, total.bytes, total.count});
+  std::ranges::sort(list, {}, [](const SiteTotal& total) { return std::pair(-total.bytes, total.site); });
+  return list;
+}
+
+}  // namespace tidemark

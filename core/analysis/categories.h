@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/model/types.h"
+
+namespace tidemark {
+
+class Source;
+
+enum class Category : std::uint8_t {
+  Parameters,
+  Gradients,
+  OptimizerState,
+  Activations,
+  Temporaries,
+  Communication,
+  Other,
+};
+
+/// As JSON and filters spell them.
+constexpr std::array<std::string_view, 7> kCategoryKeys{
+    "parameters", "gradients", "optimizer_state", "activations", "temporaries", "communication", "other"};
+
+constexpr std::string_view nameOf(Category category) {
+  return category == Category::OptimizerState ? "optimizer state" : kCategoryKeys[static_cast<int>(category)];
+}
+
+/// By block. docs/findings.md gives the rules.
+std::vector<Category> categorize(const Source& source);
+
+struct Breakdown {
+  /// Requested bytes by category.
+  std::array<Bytes, kCategoryKeys.size()> bytes{};
+  /// What the allocator added, which makes up the difference to active bytes.
+  Bytes rounding = 0;
+
+  Bytes operator[](Category category) const { return bytes[static_cast<int>(category)]; }
+  /// Those that hold anything, largest first.
+  std::vector<Category> ranked() const;
+};
+
+Breakdown breakDown(const Source& source, std::span<const BlockId> blocks);
+
+}  // namespace tidemark

@@ -1,0 +1,250 @@
+#include "core/analysis/growth.h"
+
+#include <map>
+#include <numeric>
+
+#include "core/analysis/growth_rules.h"
+#include "core/analysis/source.h"
+#include "core/base/text.h"
+
+namespace tidemark {
+namespace {
+
+/// What a set of blocks amounts to at the end of each step.
+struct Holdings {
+  std::vector<std::int64_t> counts;
+  std::vector<Bytes> bytes;
+};
+
+class GrowthFinder {
+ public:
+  explicit GrowthFinder(const Source& source)
+      : source_(source), blocks_(source.device.blocks), steps_(source.steps().list) {}
+
+  Growth find() {
+    Growth growth;
+    growth.conclusive = steps_.size() >= kStepsToRuleOutLeaks;
+    if (steps_.empty()) return growth;
+    std::map<SiteId, std::vector<BlockId>> leftovers = leftoversBySite();
+    for (const BlockId id : leftovers[OlderThanTrace]) {
+      // What the first step frees is what the cut step was using; a queue lets go of its blocks later.
+      if (blocks_[id].freed != kNever) unnamedFreed_.push_back(id);
+    }
+    for (const auto& [site, blocks] : leftovers) {
+      if (site == OlderThanTrace || blocks.size() < 3) continue;
+      if (auto leak = asLeak(site, blocks)) {
+        growth.leaks.push_back(std::move(*leak));
+      } else if (2 * blocks.size() >= steps_.size()) {
+        addIfGrowingOrCycle(site, blocks, growth);
+      }
+    }
+    for (std::vector<Trend>* trends : {&growth.leaks, &growth.cycles}) *trends = mergeGraphs(std::move(*trends));
+    for (std::vector<Trend>* trends : {&growth.leaks, &growth.growing, &growth.cycles}) {
+      std::ranges::stable_sort(*trends, std::greater(), &Trend::bytesPerStep);
+    }
+    return growth;
+  }
+
+ private:
+  /// The first step that ends at or after `moment`.
+  std::size_t stepFrom(Moment moment) const { return firstEndingFrom(steps_, moment) - steps_.begin(); }
+
+  /// The blocks that outlive the step that they were allocated in, and the last step in which each site
+  /// allocated anything.
+  std::map<SiteId, std::vector<BlockId>> leftoversBySite() {
+    std::map<SiteId, std::vector<BlockId>> leftovers;
+    BlockId next = 0;
+    for (const Range& step : steps_) {
+      next = source_.live.forEach(step.last, next, [&](BlockId id) { leftovers[source_.siteOf(id)].push_back(id); });
+    }
+    for (BlockId id = source_.device.blocksBornBefore(steps_.back().first); id < blocks_.size(); ++id) {
+      reachedInLastStep_.insert(blocks_[id].stack);
+    }
+    return leftovers;
+  }
+
+  Holdings holdingsOf(std::span<const BlockId> blocks) const {
+    Holdings held{std::vector<std::int64_t>(steps_.size() + 1), std::vector<Bytes>(steps_.size() + 1)};
+    for (const BlockId id : blocks) {
+      const Block& block = blocks_[id];
+      for (const auto& [moment, sign] : {std::pair(block.born, 1), std::pair(block.freed, -1)}) {
+        held.counts[stepFrom(moment)] += sign;
+        held.bytes[stepFrom(moment)] += sign * block.requested;
+      }
+    }
+    for (std::vector<std::int64_t>* series : {&held.counts, &held.bytes}) {
+      series->pop_back();
+      std::partial_sum(series->begin(), series->end(), series->begin());
+    }
+    return held;
+  }
+
+  /// A block from before the trace that is freed in it has no stack. If the site has such a size, or frees
+  /// it itself, the site is a queue that is dropping its old entries.
+  std::vector<BlockId> withUnnamedBlocks(SiteId site, std::vector<BlockId> blocks) const {
+    if (unnamedFreed_.empty()) return blocks;
+    HashSet<Bytes> sizes;
+    for (const BlockId id : blocks) sizes.insert(blocks_[id].requested);
+    const auto frees = [&](BlockId id) { return source_.sites.of(blocks_[id].freeStack) == site; };
+    // Where the site frees some itself, others of the same size belong to another site.
+    const bool freesItself = std::ranges::any_of(unnamedFreed_, frees);
+    const bool hasOlder = blocks_[blocks.front()].born == 0;
+    for (const BlockId id : unnamedFreed_) {
+      if (freesItself ? frees(id) : !hasOlder && sizes.contains(blocks_[id].requested)) blocks.push_back(id);
+    }
+    return blocks;
+  }
+
+  std::optional<Trend> asLeak(SiteId site, const std::vector<BlockId>& leftovers) const {
+    Trend leak{.site = site};
+    std::ranges::copy_if(leftovers, std::back_inserter(leak.blocks), [&](BlockId id) { return blocks_[id].freed == kNever; });
+    if (leak.blocks.size() < 3 || blocks_[leak.blocks.back()].born < steps_.front().first) return std::nullopt;
+    leak.stack = blocks_[leak.blocks[leak.blocks.size() / 2]].stack;
+    const Holdings held = holdingsOf(leftovers);
+    std::optional<Rise> rise = judge(held, leak);
+    if (rise && !unnamedFreed_.empty()) rise = judge(holdingsOf(withUnnamedBlocks(site, leftovers)), leak);
+    if (!rise) return std::nullopt;
+    leak.bytesPerStep = rise->bytesPerStep;
+    leak.interval = rise->interval;
+    leak.held = held.bytes;
+    for (const BlockId id : leak.blocks) leak.bytes += blocks_[id].requested;
+    return leak;
+  }
+
+  std::optional<Rise> judge(const Holdings& held, const Trend& leak) const {
+    // The trace may stop before the last step gets to the site, or while the site holds working memory.
+    const std::size_t all = steps_.size();
+    const bool reached = reachedInLastStep_.contains(blocks_[leak.blocks.back()].stack) &&
+                         (all < 2 || held.counts[all - 1] >= held.counts[all - 2]);
+    const bool released = all > 1 && held.counts[all - 1] < held.counts[all - 2];
+    const bool overshoots = all > 2 && held.counts[all - 1] - held.counts[all - 2] > held.counts[all - 2] - held.counts[0];
+    const std::size_t whole = released || (reached && !overshoots) ? all : all - 1;
+    if (auto rise = steadyLeak(std::span(held.counts).first(whole), std::span(held.bytes).first(whole))) return rise;
+    return leakFromBeforeTrace(leak, std::span(held.counts).first(whole));
+  }
+
+  /// A ring buffer may hold only a step or two, but the blocks from before it still have their stacks.
+  std::optional<Rise> leakFromBeforeTrace(const Trend& leak, std::span<const std::int64_t> counts) const {
+    const auto traced = std::ranges::partition_point(leak.blocks, [&](BlockId id) { return blocks_[id].born == 0; });
+    if (counts.empty() || traced == leak.blocks.end()) return std::nullopt;
+    const StackId stack = blocks_[*traced].stack;
+    const auto older = std::count_if(leak.blocks.begin(), traced, [&](BlockId id) { return blocks_[id].stack == stack; });
+    Bytes gained = 0;
+    std::vector<std::size_t> risingSteps;
+    std::int64_t added = 0;
+    for (const BlockId id : std::span(traced, leak.blocks.end())) {
+      if (blocks_[id].born < steps_.front().first || stepFrom(blocks_[id].born) >= counts.size()) continue;
+      gained += blocks_[id].requested;
+      ++added;
+      if (risingSteps.empty() || risingSteps.back() != stepFrom(blocks_[id].born)) risingSteps.push_back(stepFrom(blocks_[id].born));
+    }
+    const std::int64_t rises = std::ssize(risingSteps);
+    if (rises == 0 || older * rises < 3 * added || !std::ranges::is_sorted(counts)) return std::nullopt;
+    // Nothing may have been dropped to make room, in the trace or from before it.
+    const std::int64_t before = counts.back() - added;
+    const bool dropped = std::ranges::any_of(unnamedFreed_, [&](BlockId id) { return source_.sites.of(blocks_[id].freeStack) == leak.site; });
+    const std::size_t interval = rises > 1 ? (risingSteps.back() - risingSteps.front()) / (rises - 1) : counts.size();
+    if (dropped || counts.front() < before || counts.size() - 1 - risingSteps.back() >= interval) return std::nullopt;
+    return Rise{gained / (rises * static_cast<Bytes>(interval)), interval};
+  }
+
+  void addIfGrowingOrCycle(SiteId site, const std::vector<BlockId>& blocks, Growth& growth) const {
+    Holdings held = holdingsOf(blocks);
+    Trend trend{.site = site, .stack = blocks_[blocks.back()].stack, .held = held.bytes, .blocks = blocks};
+    const std::size_t whole = steps_.size() - (reachedInLastStep_.contains(trend.stack) ? 0 : 1);
+    if (whole == 0) return;
+    const auto counts = std::span(held.counts).first(whole);
+    if (const auto rise = steadyEnlargement(counts, std::span(held.bytes).first(whole))) {
+      trend.bytesPerStep = rise->bytesPerStep;
+      trend.bytes = held.bytes[whole - 1];
+      growth.growing.push_back(std::move(trend));
+    } else if (const auto drops = collapses(counts); freedByCollector(blocks, drops)) {
+      trend.bytesPerStep = held.bytes[drops.front() - 1] - held.bytes[drops.front() - 2];
+      trend.bytes = std::ranges::max(held.bytes);
+      growth.cycles.push_back(std::move(trend));
+    }
+  }
+
+  /// The collector runs wherever Python happens to make an object, so its frees come from inside libraries or
+  /// from a different line each time. `list.clear()` is always on the same line of the user's.
+  bool freedByCollector(const std::vector<BlockId>& blocks, const std::vector<std::size_t>& drops) const {
+    HashSet<FrameId> lines;
+    bool elsewhere = false;
+    for (const std::size_t step : drops) {
+      const auto oldest = std::ranges::find_if(blocks, [&](BlockId id) { return steps_[step].contains(blocks_[id].freed); });
+      if (oldest == blocks.end()) continue;
+      for (const FrameId frame : source_.stacks.frames(blocks_[*oldest].freeStack)) {
+        if (containsAny(source_.stacks.function(frame), {"gc_collect", "PyGC_Collect"})) return true;
+        if (!source_.sites.isPython(frame)) continue;
+        elsewhere |= contains(source_.sites.path(frame), "/torch/");
+        lines.insert(frame);
+        break;
+      }
+    }
+    return elsewhere || lines.size() > 1;
+  }
+
+  /// The line of the user's that called the model, if `stack` is inside one.
+  std::optional<StackId> modelCall(StackId stack) const {
+    const StackId call = source_.roles()[stack].moduleCall;
+    return call == kEmptyStack ? std::nullopt : std::optional(source_.stacks.caller(call));
+  }
+
+  /// Keeping an output that was never backpropagated keeps every layer's tensors. Those are one finding,
+  /// for the line that called the model.
+  std::vector<Trend> mergeGraphs(std::vector<Trend> trends) const {
+    std::map<SiteId, std::vector<Trend>> byCaller;
+    std::vector<Trend> merged;
+    for (Trend& trend : trends) {
+      const auto call = modelCall(trend.stack);
+      (call ? byCaller[source_.sites.of(*call)] : merged).push_back(std::move(trend));
+    }
+    for (auto& [caller, parts] : byCaller) {
+      HashSet<StackId> stacks;
+      HashSet<FrameId> lines;
+      for (const Trend& part : parts) {
+        for (const BlockId id : part.blocks) {
+          if (stacks.insert(blocks_[id].stack).second) lines.insert(source_.sites.fold(blocks_[id].stack, Fold::NoPlumbing).front());
+        }
+      }
+      if (lines.size() < 3) {
+        std::ranges::move(parts, std::back_inserter(merged));
+        continue;
+      }
+      // The calling line may also allocate what is kept: `outputs.append(model(x).mean())`.
+      if (const auto own = std::ranges::find(merged, caller, &Trend::site); own != merged.end()) {
+        parts.push_back(std::move(*own));
+        merged.erase(own);
+      }
+      merged.push_back(sum(caller, parts));
+    }
+    return merged;
+  }
+
+  Trend sum(SiteId caller, const std::vector<Trend>& parts) const {
+    Trend graph{.site = caller, .stack = *modelCall(parts[0].stack), .interval = parts[0].interval, .keepsGraph = true};
+    graph.held.resize(steps_.size());
+    for (const Trend& part : parts) {
+      graph.bytesPerStep += part.bytesPerStep;
+      graph.bytes += part.bytes;
+      std::ranges::transform(graph.held, part.held, graph.held.begin(), std::plus());
+      graph.blocks.insert(graph.blocks.end(), part.blocks.begin(), part.blocks.end());
+    }
+    std::ranges::sort(graph.blocks);
+    return graph;
+  }
+
+  const Source& source_;
+  const std::vector<Block>& blocks_;
+  const std::vector<Range>& steps_;
+  std::vector<BlockId> unnamedFreed_;
+  HashSet<StackId> reachedInLastStep_;
+};
+
+}  // namespace
+
+Growth findGrowth(const Source& source) {
+  return GrowthFinder(source).find();
+}
+
+}  // namespace tidemark

@@ -1,0 +1,80 @@
+#include "core/analysis/growth_rules.h"
+
+#include <algorithm>
+
+namespace tidemark {
+namespace {
+
+constexpr std::size_t kLeastRises = 3;
+constexpr std::size_t kLeastSteps = 5;
+constexpr std::size_t kLongRun = 7;
+
+/// At each step, the least that is held from then on: what has been kept for good.
+std::vector<std::int64_t> floorOf(std::span<const std::int64_t> values) {
+  std::vector<std::int64_t> floor(values.begin(), values.end());
+  for (std::size_t step = floor.size() - 1; step-- > 0;) floor[step] = std::min(floor[step], floor[step + 1]);
+  return floor;
+}
+
+}  // namespace
+
+std::optional<Rise> steadyLeak(std::span<const std::int64_t> counts, std::span<const Bytes> bytes) {
+  const std::size_t steps = counts.size();
+  if (steps + 1 < kLeastSteps) return std::nullopt;
+  const std::vector<std::int64_t> kept = floorOf(counts);
+  std::vector<std::size_t> rises;
+  std::int64_t largestRelease = 0;
+  std::size_t lastTrough = 0;
+  for (std::size_t step = 0; step < steps; ++step) {
+    if (kept[step] > (step > 0 ? kept[step - 1] : 0)) rises.push_back(step);
+    largestRelease = std::max(largestRelease, counts[step] - kept[step]);
+    if (counts[step] > kept[step]) lastTrough = step + 1;
+  }
+  if (rises.size() < kLeastRises) return std::nullopt;
+
+  std::vector<std::size_t> gaps;
+  for (std::size_t i = 1; i < rises.size(); ++i) gaps.push_back(rises[i] - rises[i - 1]);
+  const std::size_t span = rises.back() - rises.front();
+  const std::size_t longestGap = std::ranges::max(gaps);
+  const std::size_t usualGap = (span + (gaps.size() / 2)) / gaps.size();
+  // Warm-up, a full queue and late state have all stopped rising.
+  if (steps - 1 - rises.back() >= std::min(longestGap, 4 * usualGap)) return std::nullopt;
+  if (2 * (span + usualGap) < steps && rises.size() < kLongRun) return std::nullopt;
+  // A few one-off allocations by one line are uneven; so is a cache, which rises ever more rarely.
+  const std::size_t half = gaps.size() / 2;
+  const std::size_t early = rises[half] - rises.front();
+  const std::size_t late = rises.back() - rises[gaps.size() - half];
+  if (2 * late > 3 * early + 2 * (rises.size() >= kLongRun ? longestGap / 2 : 0)) return std::nullopt;
+  // The last tooth of a saw, such as a KV cache, has not been released yet.
+  const auto risesBeforeTrough = std::ranges::upper_bound(rises, lastTrough) - rises.begin();
+  const std::int64_t growth = kept.back() - kept[rises.front()];
+  if (2 * growth <= 3 * largestRelease && risesBeforeTrough < std::ssize(rises) / 2 + 1) return std::nullopt;
+
+  const std::vector<Bytes> keptBytes = floorOf(bytes);
+  const Bytes gained = keptBytes[rises.back()] - keptBytes[rises.front()];
+  if (gained <= 0) return std::nullopt;
+  return Rise{std::max<Bytes>(gained / static_cast<Bytes>(span), 1), usualGap};
+}
+
+std::optional<Rise> steadyEnlargement(std::span<const std::int64_t> counts, std::span<const Bytes> bytes) {
+  // The run of steps, up to the last, in each of which the same number of blocks got larger.
+  std::size_t first = counts.size() - 1;
+  while (first > 0 && counts[first - 1] == counts.back() && bytes[first - 1] < bytes[first]) --first;
+  const std::size_t length = counts.size() - first;
+  if (length < kLeastSteps || 2 * length < counts.size()) return std::nullopt;
+  // A cache that starts again with each request has been as large before.
+  if (std::ranges::any_of(bytes.first(first), [&](Bytes held) { return 2 * held > bytes.back(); })) return std::nullopt;
+  return Rise{(bytes.back() - bytes[first]) / static_cast<Bytes>(length - 1), 1};
+}
+
+std::vector<std::size_t> collapses(std::span<const std::int64_t> counts) {
+  std::vector<std::size_t> steps;
+  std::size_t rising = 1;
+  for (std::size_t step = 1; step < counts.size(); ++step) {
+    if (rising >= kLeastRises && 2 * counts[step] <= counts[step - 1]) steps.push_back(step);
+    rising = counts[step] > counts[step - 1] ? rising + 1 : 1;
+  }
+  return steps;
+}
+
+}  // namespace tidemark

@@ -1,0 +1,103 @@
+#include "core/analysis/oom_verdict.h"
+
+#include <cmath>
+
+#include "core/analysis/segment_map.h"
+
+namespace tidemark {
+namespace {
+
+/// Unusable cache is to blame when it is at least one part in this many of what is reserved.
+constexpr Bytes kFragmentedShare = 5;
+
+/// A request that fits no cached block needs a new segment, which may be larger than itself.
+bool driverHadRoom(const Oom& oom) {
+  constexpr Bytes kSegmentSlack = 22 * kMiB;
+  return oom.driverFree && *oom.driverFree - kSegmentSlack >= oom.size;
+}
+
+/// Shares the free bytes of each segment among the blocks in it, by their size.
+std::vector<SiteTotal> pinningSites(const Source& source, const std::vector<SegmentRow>& rows) {
+  HashMap<SiteId, SiteTotal> totals;
+  for (const SegmentRow& row : rows) {
+    if (row.freeBytes == 0) continue;
+    const double freePerByte = static_cast<double>(row.freeBytes) / static_cast<double>(std::max<Bytes>(row.size - row.freeBytes, 1));
+    for (const BlockId id : row.blocks) {
+      SiteTotal& total = totals[source.siteOf(id)];
+      total.bytes += std::llround(freePerByte * static_cast<double>(std::min(source.device.blocks[id].size, row.size - row.freeBytes)));
+      ++total.count;
+    }
+  }
+  return ranked(totals);
+}
+
+std::vector<SiteTotal> leakedAt(const Source& source, Moment moment) {
+  HashMap<SiteId, SiteTotal> totals;
+  for (const Trend& leak : source.growth().leaks) {
+    for (const BlockId id : leak.blocks) {
+      if (!source.device.blocks[id].liveAt(moment)) continue;
+      totals[leak.site].bytes += source.device.blocks[id].requested;
+      ++totals[leak.site].count;
+    }
+  }
+  return ranked(totals);
+}
+
+}  // namespace
+
+OomVerdict explainOom(const Source& source, const Oom& oom) {
+  OomVerdict verdict{.oom = oom, .level = source.levels.at(oom.moment)};
+  const std::vector<SegmentRow> rows = mapSegments(source, oom.moment);
+  verdict.unusable = std::max<Bytes>(verdict.level.reserved - verdict.level.active, 0);
+  for (const SegmentRow& row : rows) verdict.largestFree = std::max(verdict.largestFree, row.largestFree);
+  verdict.processLimit = driverHadRoom(oom);
+  if (source.hints.capacity && oom.driverFree) {
+    const Bytes outside = *source.hints.capacity - verdict.level.reserved - *oom.driverFree;
+    if (outside >= 0) verdict.outsideAllocator = outside;
+  }
+  // Given back to the driver, the cache would have joined what the driver still had.
+  const Bytes obtainable = verdict.unusable + (verdict.processLimit ? 0 : oom.driverFree.value_or(0));
+  if (obtainable >= oom.size && kFragmentedShare * verdict.unusable >= verdict.level.reserved && verdict.unusable > 0) {
+    verdict.cause = OomVerdict::Cause::Fragmentation;
+    verdict.pinnedBy = pinningSites(source, rows);
+  }
+
+  std::vector<BlockId> live;
+  source.live.forEach(oom.moment, 0, [&](BlockId id) { live.push_back(id); });
+  verdict.filledBy = totalsBySite(source, live);
+  verdict.breakdown = breakDown(source, live);
+  verdict.leaked = leakedAt(source, oom.moment);
+
+  const Steps& steps = source.steps();
+  verdict.step = steps.indexAt(oom.moment);
+  // A failed request is no allocation, so it lies just past the end of the phase that it was in.
+  const StackRole& role = source.roles()[oom.stack];
+  verdict.phase = steps.phaseAt(oom.moment);
+  if (role.role == Role::Module) verdict.phase = Phase::Forward;
+  if (role.role == Role::Optimizer) verdict.phase = Phase::Optimizer;
+  if (role.backward) verdict.phase = Phase::Backward;
+  if (verdict.step) verdict.difference = compareWithOrdinaryStep(source, *verdict.step, oom.moment);
+  return verdict;
+}
+
+std::optional<Bytes> knownLimit(const Source& source) {
+  if (source.device.ooms.empty() || !source.device.has.reserved) return source.hints.capacity;
+  const Oom& oom = source.device.ooms.back();
+  const Bytes reserved = source.levels.at(oom.moment).reserved;
+  if (oom.driverFree && !driverHadRoom(oom)) return reserved + *oom.driverFree;
+  // A limit on the process lies between what was granted and what was refused.
+  const Bytes granted = source.levels.peak().level.reserved;
+  return oom.size <= granted / 4 ? std::optional(granted) : source.hints.capacity;
+}
+
+std::optional<std::int64_t> stepsUntilFull(const Source& source) {
+  Bytes rate = 0;
+  for (const Trend& leak : source.growth().leaks) rate += leak.bytesPerStep;
+  const std::optional<Bytes> limit = knownLimit(source);
+  if (!limit || rate == 0) return std::nullopt;
+  const std::vector<Range>& steps = source.steps().list;
+  const Range recent{steps[steps.size() > 1 ? steps.size() - 2 : 0].first, source.device.lastMoment()};
+  return std::max<Bytes>(*limit - source.levels.peak(recent).level.active, 0) / rate;
+}
+
+}  // namespace tidemark

@@ -1,0 +1,267 @@
+#include "core/analysis/steps.h"
+
+#include "core/analysis/loops.h"
+#include "core/analysis/source.h"
+
+namespace tidemark {
+namespace {
+
+/// Turns the ends of optimizer steps, or of backward passes, into the steps of the training loop.
+class TrainingLoop {
+ public:
+  TrainingLoop(const Source& source, const Steps& steps)
+      : source_(source), device_(source.device), roles_(source.roles()), passes_(steps.backwardPasses) {}
+
+  /// The first allocation of each step.
+  std::vector<BlockId> starts(const std::vector<Range>& updates) const {
+    const std::vector<BlockId> marks = lastOfEachCycle(mergeAdjacent(updates));
+    if (marks.empty()) return {};
+    std::vector<BlockId> heads;
+    for (std::size_t i = 0; i < marks.size(); ++i) {
+      const bool last = i + 1 == marks.size();
+      const BlockId end = last ? device_.blocks.size() : marks[i + 1];
+      const BlockId head = loopHead(marks[i], end);
+      if (head < end && (!last || startsAnotherStep(head, heads))) heads.push_back(head);
+    }
+    addFirstStep(marks, heads);
+    return splitAtSkippedUpdates(heads);
+  }
+
+ private:
+  const Block& block(BlockId id) const { return device_.blocks[id]; }
+  const StackRole& roleOf(BlockId id) const { return roles_[block(id).stack]; }
+  BlockId firstTraced() const { return device_.blocksBornBefore(1); }
+
+  /// For each update, the first allocation after it. Optimizers that step one after the other are one.
+  std::vector<BlockId> mergeAdjacent(const std::vector<Range>& updates) const {
+    std::vector<BlockId> marks;
+    Moment previous = 0;
+    for (const Range& update : updates) {
+      const BlockId after = device_.blocksBornBefore(update.last + 1);
+      const BlockId since = device_.blocksBornBefore(previous + 1);
+      const BlockId before = device_.blocksBornBefore(update.first);
+      const bool trained = passes_.empty() ? before > since : anyStartsIn(passes_, {previous + 1, update.last});
+      if (trained) {
+        marks.push_back(after);
+      } else if (!marks.empty()) {
+        marks.back() = after;
+      } else if (firstTraced() > 0) {
+        marks.push_back(after);  // the trace opens inside a step
+      }
+      previous = update.last;
+    }
+    return marks;
+  }
+
+  std::vector<StackId> forwardStacks(BlockId first, BlockId end) const {
+    HashSet<StackId> seen;
+    for (BlockId id = first; id < end; ++id) {
+      if (!roleOf(id).backward) seen.insert(block(id).stack);
+    }
+    std::vector<StackId> stacks(seen.begin(), seen.end());
+    std::ranges::sort(stacks);
+    return stacks;
+  }
+
+  /// A GAN updates one network and then the other, from different lines: that is one step. Finds the
+  /// shortest period after which the same stacks recur, and keeps the last mark of each.
+  std::vector<BlockId> lastOfEachCycle(const std::vector<BlockId>& marks) const {
+    constexpr std::size_t kLongestCycle = 12;
+    constexpr std::size_t kSampled = 4 * kLongestCycle;
+    std::vector<std::vector<StackId>> stretches;
+    for (std::size_t i = 1; i < marks.size() && i <= kSampled; ++i) stretches.push_back(forwardStacks(marks[i - 1], marks[i]));
+    // Containment, not equality: logging and evaluation add stacks to some steps.
+    const auto alike = [&](std::size_t a, std::size_t b) {
+      std::vector<StackId> common;
+      std::ranges::set_intersection(stretches[a], stretches[b], std::back_inserter(common));
+      return 10 * common.size() >= 8 * std::min(stretches[a].size(), stretches[b].size());
+    };
+    std::size_t period = 1;
+    double best = 0;
+    for (std::size_t length = 1; length <= kLongestCycle && length < stretches.size(); ++length) {
+      double matches = 0;
+      for (std::size_t i = length; i < stretches.size(); ++i) matches += alike(i - length, i);
+      const double share = matches / static_cast<double>(stretches.size() - length);
+      if (share > best + 0.1 && (length == 1 || share > 0.7)) {
+        best = share;
+        period = length;
+      }
+    }
+    if (period == 1) return marks;
+    // The cycle ends at the mark after which the loop goes round.
+    std::size_t phase = period - 1;
+    for (std::size_t i = 0; i < period; ++i) {
+      if (rank(jumpAfter(marks[i], marks[i + 1]).first) < rank(jumpAfter(marks[phase], marks[phase + 1]).first)) phase = i;
+    }
+    std::vector<BlockId> kept;
+    for (std::size_t i = phase; i < marks.size(); i += period) kept.push_back(marks[i]);
+    return kept;
+  }
+
+  /// Lower is more like the turn of the outermost loop.
+  static std::pair<std::uint32_t, bool> rank(const Jump& jump) { return {jump.depth, !jump.backward}; }
+
+  /// The outermost jump between an update and the next backward pass, and the allocation that it led to.
+  std::pair<Jump, BlockId> jumpAfter(BlockId mark, BlockId end) const {
+    StackId previous = kEmptyStack;
+    for (BlockId id = mark; id > firstTraced() && previous == kEmptyStack; --id) {
+      const StackId stack = block(id - 1).stack;
+      const bool otherThread = roleOf(id - 1).backward && mark < end && roleOf(id - 1).root != roleOf(mark).root;
+      if (!StackTable::isPlaceholder(stack) && !otherThread) previous = stack;
+    }
+    std::pair<Jump, BlockId> outermost{{}, mark};
+    for (BlockId id = mark; id < end && !roleOf(id).backward; ++id) {
+      const StackId stack = block(id).stack;
+      // Inside one call of a model there is nothing to find, and that is most allocations.
+      const OutlineId moduleCall = roles_[roles_[stack].moduleCall].outline;
+      if (moduleCall == 0 || moduleCall != roles_[roles_[previous].moduleCall].outline) {
+        const Jump jump = jumpBetween(source_, previous, stack);
+        if (rank(jump) < rank(outermost.first)) outermost = {jump, id};
+      }
+      if (previous == kEmptyStack || roles_[stack].root == roles_[previous].root) previous = stack;
+    }
+    return outermost;
+  }
+
+  /// Metrics and logging come after the update but belong to its step.
+  BlockId loopHead(BlockId mark, BlockId end) const { return jumpAfter(mark, end).second; }
+
+  /// Whether what follows the last update is a step that the trace ends in.
+  bool startsAnotherStep(BlockId head, const std::vector<BlockId>& heads) const {
+    if (!device_.ooms.empty() && device_.ooms.back().moment > block(head).born) return true;
+    if (anyStartsIn(passes_, {block(head).born, device_.lastMoment()})) return true;
+    if (heads.empty()) return false;
+    if (!StackTable::isPlaceholder(block(head).stack)) return source_.siteOf(head) == source_.siteOf(heads.back());
+    return 4 * (device_.blocks.size() - head) >= head - heads.back();
+  }
+
+  /// The first step starts like the second; failing that, after the model is built.
+  void addFirstStep(const std::vector<BlockId>& marks, std::vector<BlockId>& heads) const {
+    const bool midRun = firstTraced() > 0;
+    const bool hasSecond = !heads.empty();
+    const bool bySize = hasSecond && StackTable::isPlaceholder(block(heads[0]).stack);
+    BlockId first = firstTraced();
+    for (BlockId id = first; id < marks[0]; ++id) {
+      const bool same = hasSecond && source_.siteOf(id) == source_.siteOf(heads[0]) &&
+                        (!bySize || block(id).requested == block(heads[0]).requested);
+      if (same) {
+        first = id;
+        break;
+      }
+      if (roleOf(id).role == Role::Setup) first = id + 1;
+    }
+    const bool mostOfAStep = marks.size() < 2 || 2 * (marks[0] - first) >= marks[1] - marks[0];
+    if (first < marks[0] && (!midRun || mostOfAStep)) heads.insert(heads.begin(), first);
+  }
+
+  /// A gradient scaler skips the update after an overflow, which leaves two steps between two marks.
+  std::vector<BlockId> splitAtSkippedUpdates(const std::vector<BlockId>& heads) const {
+    std::vector<BlockId> split;
+    std::size_t unsplit = 0;
+    for (std::size_t i = 0; i < heads.size(); ++i) {
+      split.push_back(heads[i]);
+      const StackId stack = block(heads[i]).stack;
+      const BlockId end = i + 1 < heads.size() ? heads[i + 1] : device_.blocks.size();
+      for (BlockId id = heads[i] + 1; id < end && !StackTable::isPlaceholder(stack); ++id) {
+        if (block(id).stack == stack && anyStartsIn(passes_, {block(split.back()).born, block(id).born})) split.push_back(id);
+      }
+      unsplit += split.back() == heads[i];
+    }
+    // If most steps have several, that is gradient accumulation.
+    return 2 * unsplit > heads.size() ? split : heads;
+  }
+
+  const Source& source_;
+  const Device& device_;
+  const Roles& roles_;
+  const std::vector<Range>& passes_;
+};
+
+std::vector<BlockId> profilerStepStarts(const Source& source) {
+  std::vector<BlockId> starts;
+  for (const Span& span : source.device.spans) {
+    const BlockId first = source.device.blocksBornBefore(span.range.first + 1);
+    if (source.stacks.text(span.name).starts_with("ProfilerStep#") && first < source.device.blocks.size() &&
+        (starts.empty() || first > starts.back())) {
+      starts.push_back(first);
+    }
+  }
+  return starts;
+}
+
+std::vector<PhaseSpan> layOutPhases(const Source& source, const Steps& steps) {
+  std::vector<PhaseSpan> marked;
+  for (const Range& range : steps.backwardPasses) marked.push_back({Phase::Backward, range});
+  for (const Range& range : steps.optimizerSteps) marked.push_back({Phase::Optimizer, range});
+  // A pass that the trace ends in has a forward phase and nothing after it.
+  const Moment end = source.device.lastMoment() + 1;
+  const bool endsInForward = !steps.list.empty() && !steps.backwardPasses.empty() &&
+                             !anyStartsIn(steps.optimizerSteps, steps.list.back()) &&
+                             !anyStartsIn(steps.backwardPasses, steps.list.back());
+  if (endsInForward) marked.push_back({Phase::Backward, {end, end - 1}});
+  std::ranges::stable_sort(marked, {}, [](const PhaseSpan& span) { return span.range.first; });
+
+  std::vector<PhaseSpan> phases;
+  Moment next = 0;
+  for (PhaseSpan span : marked) {
+    span.range.first = std::max(span.range.first, next);
+    const auto step = steps.indexAt(std::min(span.range.first, end - 1));
+    if (span.phase == Phase::Backward && step) {
+      const Moment first = std::max(next, steps.list[*step].first);
+      if (first < span.range.first) phases.push_back({Phase::Forward, {first, span.range.first - 1}});
+    }
+    if (span.range.first > span.range.last) continue;
+    phases.push_back(span);
+    next = span.range.last + 1;
+  }
+  return phases;
+}
+
+}  // namespace
+
+std::optional<std::size_t> Steps::indexAt(Moment moment) const {
+  const auto step = firstEndingFrom(list, moment);
+  if (step == list.end() || !step->contains(moment)) return std::nullopt;
+  return step - list.begin();
+}
+
+std::optional<Phase> Steps::phaseAt(Moment moment) const {
+  const auto span = std::ranges::lower_bound(phases, moment, {}, [](const PhaseSpan& each) { return each.range.last; });
+  if (span == phases.end() || !span->range.contains(moment)) return std::nullopt;
+  return span->phase;
+}
+
+Steps findSteps(const Source& source) {
+  const Device& device = source.device;
+  Steps steps;
+  if (!device.has.history) return steps;
+  steps.backwardPasses = findBackwardPasses(source);
+  OptimizerSteps optimizer = findOptimizerSteps(source, steps.backwardPasses);
+  steps.optimizerSteps = std::move(optimizer.ranges);
+
+  std::vector<BlockId> starts;
+  const auto attempt = [&](Steps::Origin origin, const auto& find) {
+    if (!starts.empty()) return;
+    starts = find();
+    if (!starts.empty()) steps.origin = origin;
+  };
+  const TrainingLoop loop(source, steps);
+  // Fused optimizers and SGD allocate at their first step only, so their frames mark no steps.
+  const bool updatesShow = optimizer.annotated || steps.optimizerSteps.size() > 2 ||
+                           steps.optimizerSteps.size() == steps.backwardPasses.size();
+  const auto origin = optimizer.annotated ? Steps::Origin::Annotations : Steps::Origin::Stacks;
+  if (updatesShow) attempt(origin, [&] { return loop.starts(steps.optimizerSteps); });
+  attempt(Steps::Origin::Annotations, [&] { return profilerStepStarts(source); });
+  attempt(Steps::Origin::Stacks, [&] { return loop.starts(steps.backwardPasses); });
+  attempt(Steps::Origin::Stacks, [&] { return findLoopInStacks(source); });
+  attempt(Steps::Origin::Sequence, [&] { return findLoopInSequence(source); });
+
+  for (const BlockId start : starts) {
+    if (!steps.list.empty()) steps.list.back().last = device.blocks[start].born - 1;
+    steps.list.push_back({device.blocks[start].born, device.lastMoment()});
+  }
+  steps.phases = layOutPhases(source, steps);
+  return steps;
+}
+
+}  // namespace tidemark

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "core/analysis/phases.h"
+
+namespace tidemark {
+
+struct Steps {
+  enum class Origin : std::uint8_t { None, Annotations, Stacks, Sequence };
+
+  Origin origin = Origin::None;
+  /// Back to back, each from its first allocation; the last runs to the end of the trace.
+  /// What comes before the first is set-up, or the tail of a step that the trace cut.
+  std::vector<Range> list;
+  /// Disjoint and in order.
+  std::vector<PhaseSpan> phases;
+  std::vector<Range> backwardPasses;
+  std::vector<Range> optimizerSteps;
+
+  std::optional<std::size_t> indexAt(Moment moment) const;
+  std::optional<Phase> phaseAt(Moment moment) const;
+};
+
+/// docs/findings.md gives the method.
+Steps findSteps(const Source& source);
+
+}  // namespace tidemark

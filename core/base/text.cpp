@@ -1,0 +1,88 @@
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+
+#include "core/base/errors.h"
+
+namespace tidemark {
+
+std::string formatBytes(std::int64_t bytes) {
+  constexpr std::array kUnits{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  auto value = static_cast<double>(bytes);
+  std::size_t unit = 0;
+  for (; std::abs(value) >= 1023.95; ++unit) value /= 1024;
+  const int decimals = unit >= 3 ? 2 : static_cast<int>(unit > 0);
+  return fmt::format("{:.{}f} {}", value, decimals, kUnits.at(unit));
+}
+
+std::string formatCount(std::int64_t count) {
+  return count < 0 ? "-" + formatCount(-count) : fmt::format("{}", fmt::group_digits(count));
+}
+
+std::string countOf(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", formatCount(count), noun, count == 1 ? "" : "s");
+}
+
+std::string formatDuration(std::int64_t microseconds) {
+  const auto value = static_cast<double>(microseconds);
+  if (value < 1e3) return fmt::format("{} µs", microseconds);
+  if (value < 1e6) return fmt::format("{:.1f} ms", value / 1e3);
+  if (value < 600e6) return fmt::format("{:.2f} s", value / 1e6);
+  return fmt::format("{:.1f} min", value / 60e6);
+}
+
+std::string formatShare(std::int64_t part, std::int64_t whole) {
+  return fmt::format("{:.1f}%", whole > 0 ? 100.0 * static_cast<double>(part) / static_cast<double>(whole) : 0);
+}
+
+std::int64_t parseBytes(std::string_view text) {
+  const auto refuse = [&] {
+    return InputError(fmt::format("'{}' is not a size; write it like 512, 64KiB or 1.5GiB", text));
+  };
+  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789."));
+  double value = 0;
+  const char* digitsEnd = std::to_address(digits.end());
+  const auto parsed = std::from_chars(std::to_address(digits.begin()), digitsEnd, value);
+  if (parsed.ec != std::errc() || parsed.ptr != digitsEnd) throw refuse();
+
+  std::string unit;
+  for (const unsigned char letter : text.substr(digits.size())) {
+    if (letter != ' ') unit += static_cast<char>(std::tolower(letter));
+  }
+  if (!isOneOf(unit, {"", "b"})) {
+    const auto power = std::string_view("kmgt").find(unit[0]);
+    if (power == std::string_view::npos || !isOneOf(unit.substr(1), {"", "b", "ib"})) throw refuse();
+    value = std::ldexp(value, 10 * static_cast<int>(power + 1));
+  }
+  if (value > 0x1p62) throw refuse();
+  return std::llround(value);
+}
+
+std::string printable(std::string_view text) {
+  const std::string quoted = fmt::format("{:?}", text);
+  std::string plain;
+  // Quotes and backslashes are harmless, and Windows paths read better without their escapes.
+  for (std::size_t i = 1; i + 1 < quoted.size(); ++i) {
+    if (quoted[i] == '\\' && (quoted[i + 1] == '\\' || quoted[i + 1] == '"')) ++i;
+    plain += quoted[i];
+  }
+  return plain;
+}
+
+std::string withForwardSlashes(std::string_view path) {
+  std::string result(path);
+  std::ranges::replace(result, '\\', '/');
+  return result;
+}
+
+std::string_view baseName(std::string_view path) {
+  return path.substr(path.find_last_of("/\\") + 1);
+}
+
+}  // namespace tidemark

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "core/model/trace.h"
+
+namespace tidemark {
+
+/// A value of a pickle. Dicts and lists that spell a frame, a stack or an event shrink to an id as soon
+/// as they are complete, so a snapshot never exists as a tree of objects.
+struct Value {
+  enum class Kind : std::uint8_t {
+    None,
+    Bool,
+    Int,
+    Float,
+    // From here on `payload` is a small id.
+    String,
+    EmptyList,
+    EmptyDict,
+    List,
+    Dict,
+    Frame,
+    Stack,
+    Events,
+    Pool,
+  };
+
+  std::int64_t payload = 0;
+  Kind kind = Kind::None;
+  /// Free for whoever holds the value. Within a list, the number of consecutive events.
+  std::uint32_t extra = 0;
+
+  std::uint32_t id() const { return static_cast<std::uint32_t>(payload); }
+  bool isList() const { return kind == Kind::EmptyList || kind == Kind::List || kind == Kind::Stack; }
+  bool isDict() const { return kind == Kind::EmptyDict || kind == Kind::Dict; }
+};
+
+/// Owns the containers and events that Values refer to.
+class Document {
+ public:
+  explicit Document(Tables& tables);
+
+  Value makeString(std::string_view text);
+  void append(Value& list, std::span<const Value> items);
+  /// `items` alternate keys and values.
+  void setItems(Value& dict, std::span<const Value> items);
+  /// As setItems(), for a dict that the input ended in; it never becomes an event or a frame.
+  void setPartialItems(Value& dict, std::span<const Value> items);
+  Value addEvent(const TraceEvent& event);
+
+  /// The items of a list, or the alternating keys and values of a dict; empty for any other value.
+  std::span<const Value> items(const Value& container) const;
+  /// None if `dict` is no dict or lacks the key.
+  Value get(const Value& dict, std::string_view key) const;
+  /// Empty unless `value` is a string.
+  std::string_view text(const Value& value) const;
+  static std::optional<std::int64_t> integer(const Value& value);
+  /// Throws unless it is a plausible number of bytes.
+  static Bytes size(const Value& value);
+  StackId stack(const Value& frames);
+  PoolId pool(const Value& value) const;
+
+  /// The events in each of `lists`. Call it once: they may be moved out.
+  std::vector<std::vector<TraceEvent>> takeEvents(std::span<const Value> lists);
+
+  Tables& tables;
+  std::vector<TraceEvent> events;
+
+ private:
+  std::vector<Value>& storage(Value& container, Value::Kind kind);
+  bool reduceToEvent(Value& dict, std::span<const Value> items);
+  bool reduceToFrame(Value& dict, std::span<const Value> items);
+  StackId internStack(std::span<const Value> frames);
+  StringId joinLines(const Value& list);
+  StringId stringId(const Value& value) const;
+
+  std::vector<std::vector<Value>> containers_;
+  std::vector<PoolId> pools_;
+  HashMap<PoolId, std::uint32_t> poolIds_;
+  StringId firstWord_;
+  StringId lastString_ = kEmptyString;
+  std::string_view lastText_;
+  std::size_t itemCount_ = 0;
+};
+
+}  // namespace tidemark

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/formats/document.h"
+#include "core/formats/input.h"
+
+namespace tidemark {
+
+struct Pickle {
+  Value root;
+  /// If the input ended early: the containers that were still open.
+  std::vector<Value> unfinished;
+  bool cutShort = false;
+};
+
+/// Reads plain data in protocols 2 to 5. There is no way to call anything: a pickle that names a class
+/// or a function is refused.
+Pickle readPickle(Input& input, Document& document);
+
+}  // namespace tidemark

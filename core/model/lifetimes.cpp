@@ -1,0 +1,191 @@
+#include "core/model/lifetimes.h"
+
+#include "core/model/limits.h"
+
+namespace tidemark {
+namespace {
+
+class Pairing {
+ public:
+  Pairing(const std::vector<Context>& contexts, Device& device, bool hasFreeRequests)
+      : contexts_(contexts), device_(device), hasFreeRequests_(hasFreeRequests) {}
+
+  void add(const TraceEvent& event) {
+    // Threads read the clock before they take the allocator's lock, so times can step back.
+    now_ = std::max(now_, event.time);
+    switch (event.action) {
+      case Action::Alloc: allocate(event, event.stack); break;
+      case Action::FreeRequested:
+      case Action::FreeCompleted: free(event); break;
+      case Action::Oom: addOom(event); break;
+      case Action::Annotate: annotate(event); break;
+      case Action::Other: emit(Action::Other, 0); break;
+      default: changeSegment(event);
+    }
+  }
+
+  /// Makes the blocks that are left equal those of `state`.
+  void anchor(const DeviceState& state) {
+    std::vector<Block> unrecorded;
+    HashSet<BlockId> confirmed;
+    for (const Block& final : state.blocks) {
+      const auto known = latest_.find(final.address);
+      if (known == latest_.end()) {
+        confirmed.insert(addBlock(final));
+      } else if (Block& block = device_.blocks[known->second];
+                 block.freed == kNever && block.requested == final.requested) {
+        confirmed.insert(known->second);
+        block.size = final.size;
+        if (block.stack == kEmptyStack) block.stack = final.stack;
+        if (final.released == 0 && block.released == kNever) {
+          block.released = emit(Action::FreeRequested, known->second);
+          ++repairs.halfFrees;
+        }
+      } else {
+        unrecorded.push_back(final);
+      }
+    }
+    for (BlockId id = 0; id < device_.blocks.size(); ++id) {
+      if (device_.blocks[id].freed == kNever && !confirmed.contains(id)) endUnrecorded(id);
+    }
+    for (Block block : unrecorded) {
+      block.born = emit(Action::Alloc, device_.blocks.size());
+      if (block.released == 0) block.released = emit(Action::FreeRequested, device_.blocks.size());
+      addBlock(block);
+      ++repairs.missingAllocs;
+    }
+  }
+
+  /// Blocks older than the trace are met along the way. The longest-lived go to the bottom.
+  void moveOlderBlocksFirst() {
+    if (older_.empty()) return;
+    std::vector<Block>& blocks = device_.blocks;
+    std::ranges::stable_sort(older_, std::greater(), [&](BlockId id) { return blocks[id].freed; });
+    std::vector<Block> olderBlocks;
+    std::vector<BlockId> newId(blocks.size());
+    for (const BlockId id : older_) {
+      newId[id] = olderBlocks.size();
+      olderBlocks.push_back(blocks[id]);
+    }
+    BlockId next = blocks.size();
+    for (BlockId id = blocks.size(); id-- > 0;) {
+      if (blocks[id].born == 0) continue;
+      newId[id] = --next;
+      blocks[next] = blocks[id];
+    }
+    std::ranges::copy(olderBlocks, blocks.begin());
+    for (Event& event : device_.events) {
+      if (event.action <= Action::FreeCompleted) event.subject = newId[event.subject];
+    }
+    for (auto& [block, text] : device_.lateMetadata) block = newId[block];
+  }
+
+  Repairs repairs;
+
+ private:
+  Moment emit(Action action, std::uint32_t subject) {
+    device_.events.push_back({now_, subject, action});
+    return device_.lastMoment();
+  }
+
+  BlockId addBlock(const Block& block) {
+    total_ += std::max(block.requested, block.size);
+    limits::check(total_, limits::kTotalBytes, "bytes allocated in all");
+    const BlockId id = device_.blocks.size();
+    if (block.born == 0) older_.push_back(id);
+    device_.blocks.push_back(block);
+    return id;
+  }
+
+  void allocate(const TraceEvent& event, StackId stack) {
+    const auto [slot, isNew] = latest_.try_emplace(event.address);
+    if (!isNew && device_.blocks[slot->second].freed == kNever) endUnrecorded(slot->second);
+    slot->second = addBlock({.address = event.address,
+                             .requested = event.size,
+                             .born = emit(Action::Alloc, device_.blocks.size()),
+                             .stack = stack,
+                             .context = event.context});
+  }
+
+  void free(const TraceEvent& event) {
+    const bool completes = event.action == Action::FreeCompleted;
+    const auto [slot, isNew] = latest_.try_emplace(event.address);
+    if (isNew) {
+      // The trace may open between the two halves of a free.
+      const bool releasedBefore = completes && hasFreeRequests_;
+      slot->second = addBlock({.address = event.address,
+                               .requested = event.size,
+                               .released = releasedBefore ? 0 : kNever,
+                               .context = event.context});
+    } else if (const Block& last = device_.blocks[slot->second];
+               (completes ? last.freed : last.released) != kNever) {
+      allocate(event, kEmptyStack);
+      ++repairs.missingAllocs;
+    }
+    Block& block = device_.blocks[slot->second];
+    const Moment moment = emit(event.action, slot->second);
+    if (block.freeStack == kEmptyStack) block.freeStack = event.stack;
+    if (completes) block.freed = moment;
+    if (block.released != kNever) return;
+    block.released = moment;
+    repairs.halfFrees += completes && block.born != 0;
+  }
+
+  void endUnrecorded(BlockId id) {
+    Block& block = device_.blocks[id];
+    if (block.released != kNever && block.released != 0) {
+      block.freed = block.released;
+      device_.events[block.freed - 1].action = Action::FreeCompleted;
+      ++repairs.halfFrees;
+    } else {
+      block.freed = emit(Action::FreeCompleted, id);
+      block.released = std::min(block.released, block.freed);
+      ++repairs.missingFrees;
+    }
+  }
+
+  void changeSegment(const TraceEvent& event) {
+    total_ += event.size;
+    limits::check(total_, limits::kTotalBytes, "bytes allocated in all");
+    const Moment moment = emit(event.action, device_.segmentChanges.size());
+    device_.segmentChanges.push_back({event.address, event.size, moment, event.stack, event.context});
+  }
+
+  void addOom(const TraceEvent& event) {
+    Oom oom{emit(Action::Oom, device_.ooms.size()), event.size, {}, event.stack, event.context};
+    if (event.address <= limits::kBlockBytes) oom.driverFree = event.address;
+    device_.ooms.push_back(oom);
+  }
+
+  void annotate(const TraceEvent& event) {
+    emit(Action::Other, 0);
+    const auto known = latest_.find(event.address);
+    if (known != latest_.end() && device_.blocks[known->second].freed == kNever) {
+      device_.lateMetadata.emplace_back(known->second, contexts_[event.context].metadata);
+    }
+  }
+
+  const std::vector<Context>& contexts_;
+  Device& device_;
+  bool hasFreeRequests_;
+  HashMap<Address, BlockId> latest_;  // the last block seen at each address, freed or not
+  std::vector<BlockId> older_;
+  Microseconds now_ = 0;
+  Bytes total_ = 0;
+};
+
+}  // namespace
+
+Repairs pairLifetimes(const DeviceTrace& trace, const std::vector<Context>& contexts, Device& device) {
+  const std::size_t finalBlocks = trace.finalState ? trace.finalState->blocks.size() : 0;
+  device.events.reserve(trace.events.size());
+  device.blocks.reserve((trace.events.size() / 3) + (2 * finalBlocks) + 1024);
+  const auto isRequest = [](const TraceEvent& event) { return event.action == Action::FreeRequested; };
+  Pairing pairing(contexts, device, std::ranges::any_of(trace.events, isRequest));
+  for (const TraceEvent& event : trace.events) pairing.add(event);
+  if (trace.finalState) pairing.anchor(*trace.finalState);
+  pairing.moveOlderBlocksFirst();
+  return pairing.repairs;
+}
+
+}  // namespace tidemark

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/model/trace.h"
+
+namespace tidemark {
+
+/// Where a trace and its final state disagree, and what was assumed.
+struct Repairs {
+  /// Blocks that ended, by their address being reused or by the final state, without any free event.
+  std::size_t missingFrees = 0;
+  /// Blocks that came to be during the trace without an alloc event.
+  std::size_t missingAllocs = 0;
+  /// Blocks with only one of the two free events, as under `skip_actions`.
+  std::size_t halfFrees = 0;
+};
+
+/// Pairs the events of `trace` by address into the events, blocks, segment changes and OOMs of `device`.
+/// A block's size stays 0 unless the final state gives it.
+Repairs pairLifetimes(const DeviceTrace& trace, const std::vector<Context>& contexts, Device& device);
+
+}  // namespace tidemark

@@ -1,0 +1,152 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/allocator_settings.h"
+#include "core/model/stack_table.h"
+
+namespace tidemark {
+
+/// (0, 0) is the default pool; CUDA graphs and `MemPool`s have others.
+using PoolId = std::pair<std::uint64_t, std::uint64_t>;
+
+/// What many events have in common.
+struct Context {
+  std::uint64_t stream = 0;
+  PoolId pool;
+  StringId metadata = kEmptyString;
+  StringId compileContext = kEmptyString;
+  /// The forward call behind a backward allocation, as preformatted text.
+  StringId forwardFrames = kEmptyString;
+
+  bool operator==(const Context&) const = default;
+};
+
+/// One allocation. It is active from `born` up to, but not at, `freed`.
+struct Block {
+  Address address = 0;
+  Bytes requested = 0;
+  /// With the allocator's rounding and any remainder that it did not split off.
+  Bytes size = 0;
+  /// 0 if it is older than the trace.
+  Moment born = 0;
+  /// When the program let go of it. Other streams can keep it active until `freed`.
+  Moment released = kNever;
+  Moment freed = kNever;
+  StackId stack = kEmptyStack;
+  StackId freeStack = kEmptyStack;
+  ContextId context = 0;
+
+  bool liveAt(Moment moment) const { return born <= moment && moment < freed; }
+};
+
+/// A reserved address range. An expandable segment is several, cut wherever it was mapped or unmapped.
+struct Segment {
+  Address address = 0;
+  Bytes size = 0;
+  Moment born = 0;
+  Moment freed = kNever;
+  ContextId context = 0;
+  bool expandable = false;
+
+  Address end() const { return address + static_cast<Address>(size); }
+  bool liveAt(Moment moment) const { return born <= moment && moment < freed; }
+};
+
+/// An event that reserves or returns memory.
+struct SegmentChange {
+  Address address = 0;
+  Bytes size = 0;
+  Moment moment = 0;
+  StackId stack = kEmptyStack;
+  ContextId context = 0;
+  /// What it really did to reserved memory, which in a damaged trace may be less than `size`.
+  Bytes delta = 0;
+};
+
+struct Oom {
+  Moment moment = 0;
+  Bytes size = 0;
+  std::optional<Bytes> driverFree;
+  StackId stack = kEmptyStack;
+  ContextId context = 0;
+};
+
+struct Event {
+  /// Never decreases along a device's events.
+  Microseconds time = 0;
+  /// By `action`, an index into the device's blocks, segment changes or OOMs.
+  std::uint32_t subject = 0;
+  Action action = Action::Other;
+};
+
+/// A `record_function` scope.
+struct Span {
+  StringId name = kEmptyString;
+  Range range;
+};
+
+enum class DeviceKind : std::uint8_t { Accelerator, Host };
+
+/// What a recording can tell about a device. Views ask this, never which format it came from.
+struct Coverage {
+  bool history = false;
+  bool clock = false;
+  bool stacks = false;
+  bool reserved = false;
+  /// False when blocks are missing, so that figures are lower bounds.
+  bool everyBlock = true;
+};
+
+struct Device {
+  DeviceKind kind = DeviceKind::Accelerator;
+  int index = 0;
+  Coverage has;
+  Rounding rounding;
+  /// As the file holds them; `events` also has the frees that a damaged trace left out.
+  std::size_t recordedEvents = 0;
+
+  std::vector<Event> events;
+  /// By `born`, which is also the order in which the timeline stacks them.
+  std::vector<Block> blocks;
+  std::vector<Segment> segments;
+  std::vector<SegmentChange> segmentChanges;
+  std::vector<Oom> ooms;
+  std::vector<Span> spans;
+  /// Metadata attached after the allocation.
+  std::vector<std::pair<BlockId, StringId>> lateMetadata;
+
+  Moment lastMoment() const { return static_cast<Moment>(events.size()); }
+  Range wholeRange() const { return {0, lastMoment()}; }
+  /// "Device 0" or "Pinned host memory".
+  std::string name() const;
+
+  /// Since the first event.
+  Microseconds timeAt(Moment moment) const {
+    return moment == 0 ? 0 : events[moment - 1].time - events.front().time;
+  }
+  /// The last moment that is not later than `time`, counted as in timeAt().
+  Moment momentAt(Microseconds time) const;
+  /// How long the trace saw it alive: in microseconds if there is a clock, else in events.
+  std::int64_t lifetime(const Block& block) const {
+    const Moment end = std::min(block.freed, lastMoment());
+    return has.clock ? timeAt(end) - timeAt(block.born) : end - block.born;
+  }
+  /// Also the id of the first block born at or after `moment`.
+  BlockId blocksBornBefore(Moment moment) const;
+};
+
+/// Immutable once built, so any thread may read it.
+struct Recording {
+  StackTable stacks;
+  std::vector<Context> contexts;
+  std::vector<Device> devices;
+  AllocatorSettings settings;
+  /// What limits this recording, and how to make a better one.
+  std::vector<std::string> notes;
+};
+
+}  // namespace tidemark

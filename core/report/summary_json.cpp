@@ -1,0 +1,135 @@
+#include "core/report/summary_json.h"
+
+#include <nlohmann/json.hpp>
+
+#include <ranges>
+
+#include "core/report/findings.h"
+
+namespace tidemark {
+namespace {
+
+using Json = nlohmann::ordered_json;
+constexpr std::size_t kMostSites = 20;
+
+template <class T>
+Json orNull(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json siteJson(const Source& source, SiteId site) {
+  return {{"site", source.sites.location(site)}, {"function", source.stacks.function(site)}};
+}
+
+Json sitesJson(const Source& source, const std::vector<SiteTotal>& totals) {
+  Json list = Json::array();
+  for (const SiteTotal& total : totals | std::views::take(kMostSites)) {
+    Json& entry = list.emplace_back(siteJson(source, total.site));
+    entry["bytes"] = total.bytes;
+    entry["blocks"] = total.count;
+  }
+  return list;
+}
+
+Json breakdownJson(const Breakdown& breakdown) {
+  Json object;
+  for (std::size_t i = 0; i < kCategoryKeys.size(); ++i) object[std::string(kCategoryKeys[i])] = breakdown.bytes[i];
+  object["rounding"] = breakdown.rounding;
+  return object;
+}
+
+Json trendsJson(const Source& source, const std::vector<const Trend*>& trends) {
+  if (trends.empty() && !source.growth().conclusive) return nullptr;
+  Json list = Json::array();
+  for (const Trend* trend : trends) {
+    Json& entry = list.emplace_back(siteJson(source, trend->site));
+    entry["bytes_per_step"] = trend->bytesPerStep;
+    entry["every_steps"] = trend->interval;
+    entry["bytes"] = trend->bytes;
+    entry["blocks"] = trend->blocks.size();
+    entry["keeps_graph"] = trend->keepsGraph;
+  }
+  return list;
+}
+
+Json differenceJson(const Source& source, const std::optional<StepDifference>& difference) {
+  if (!difference) return nullptr;
+  Json object = siteJson(source, source.siteOf(difference->block));
+  object["step"] = difference->step;
+  object["ordinary_step"] = difference->ordinaryStep;
+  object["change"] = difference->larger ? "larger" : "more";
+  object["now"] = difference->now;
+  object["before"] = difference->before;
+  return object;
+}
+
+Json oomJson(const Source& source, const OomVerdict& verdict) {
+  const auto ifReserved = [&](Json value) { return source.device.has.reserved ? std::move(value) : Json(); };
+  Json object = siteJson(source, source.sites.of(verdict.oom.stack));
+  object["cause"] = ifReserved(verdict.cause == OomVerdict::Cause::Capacity ? "capacity" : "fragmentation");
+  object["size"] = verdict.oom.size;
+  object["event"] = verdict.oom.moment;
+  object["step"] = orNull(verdict.step);
+  object["phase"] = verdict.phase ? Json(nameOf(*verdict.phase)) : Json();
+  object["live"] = verdict.level.active;
+  object["unusable"] = ifReserved(verdict.unusable);
+  object["largest_free"] = ifReserved(verdict.largestFree);
+  object["driver_free"] = orNull(verdict.oom.driverFree);
+  object["process_limit"] = verdict.oom.driverFree ? Json(verdict.processLimit) : Json();
+  object["outside_allocator"] = orNull(verdict.outsideAllocator);
+  object["pinned_by"] = sitesJson(source, verdict.pinnedBy);
+  object["filled_by"] = sitesJson(source, verdict.filledBy);
+  object["leaked"] = sitesJson(source, verdict.leaked);
+  object["categories"] = breakdownJson(verdict.breakdown);
+  object["difference"] = differenceJson(source, verdict.difference);
+  return object;
+}
+
+Json stepsJson(const Summary& summary) {
+  Json list;
+  for (const Peak& peak : summary.stepPeaks) {
+    const Json reserved = summary.source().device.has.reserved ? Json(peak.level.reserved) : Json();
+    list.push_back({{"index", list.size()}, {"peak_allocated", peak.level.allocated}, {"peak_reserved", reserved}});
+  }
+  return list;
+}
+
+Json deviceJson(const Summary& summary) {
+  const Source& source = summary.source();
+  const Device& device = source.device;
+  Json object{{"kind", device.kind == DeviceKind::Host ? "host" : "accelerator"},
+              {"index", device.index},
+              {"events", device.recordedEvents}};
+  const std::vector<CounterRow> counters = counterRows(source);
+  for (const CounterRow& row : counters) object["peak_" + std::string(row.name)] = orNull(row.peak);
+  for (const CounterRow& row : counters) object["final_" + std::string(row.name)] = orNull(row.final);
+  object["findings"] = Json::array();
+  for (const Finding& finding : findingsOf(summary)) {
+    object["findings"].push_back(finding.headline + (finding.detail.empty() ? "" : " ") + finding.detail);
+  }
+  object["top_sites"] = sitesJson(source, summary.topSites);
+  object["hidden_by_filter"] = summary.hiddenAtPeak.bytes;
+  object["steps"] = stepsJson(summary);
+  object["at_peak"] = device.has.history ? breakdownJson(summary.atPeak) : Json();
+  object["leaks"] = trendsJson(source, summary.leaks);
+  object["growing"] = trendsJson(source, summary.growing);
+  object["cycles"] = trendsJson(source, summary.cycles);
+  object["steps_until_full"] = orNull(summary.stepsUntilFull);
+  object["unusual_step"] = differenceJson(source, summary.unusualStep);
+  Json& ooms = object["ooms"] = device.has.history || !device.ooms.empty() ? Json::array() : Json();
+  for (const OomVerdict& verdict : summary.ooms) ooms.push_back(oomJson(source, verdict));
+  return object;
+}
+
+}  // namespace
+
+std::string summaryJson(const Recording& recording, std::span<const Summary> devices) {
+  Json root{{"schema", 1}, {"notes", recording.notes}, {"devices", Json::array()}, {"modules", nullptr}};
+  for (const Summary& summary : devices) root["devices"].push_back(deviceJson(summary));
+  Json& settings = root["allocator_settings"];
+  for (const auto& [key, value] : recording.settings.shown) settings[key] = value;
+  // As ASCII, so that nothing in it can steer a terminal.
+  return root.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace tidemark

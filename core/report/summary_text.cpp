@@ -1,0 +1,103 @@
+#include "core/report/summary_text.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <ranges>
+
+#include "core/base/text.h"
+#include "core/report/findings.h"
+
+namespace tidemark {
+namespace {
+
+constexpr std::size_t kWidth = 100;
+
+/// Wraps at spaces. Lines after the first are indented as far as `lead`.
+std::string paragraph(std::string_view lead, std::string_view text) {
+  const std::string safe = printable(text);
+  std::string result(lead);
+  std::size_t column = lead.size();
+  for (const auto word : std::views::split(safe, ' ')) {
+    if (column > lead.size()) {
+      const bool full = column + word.size() >= kWidth;
+      result += full ? "\n" + std::string(lead.size(), ' ') : " ";
+      column = full ? lead.size() : column + 1;
+    }
+    result.append(word.begin(), word.end());
+    column += word.size();
+  }
+  return result + "\n";
+}
+
+std::string bytesOrUnknown(std::optional<Bytes> bytes) {
+  return bytes ? formatBytes(*bytes) : "unknown";
+}
+
+std::string stepsTable(const Summary& summary) {
+  constexpr std::size_t kAtEachEnd = 3;
+  std::string text = fmt::format("\n  {:>6}{:>16}{:>16}\n", "Step", "Peak allocated", "Peak reserved");
+  const std::vector<Peak>& peaks = summary.stepPeaks;
+  bool skipping = false;
+  for (std::size_t step = 0; step < peaks.size(); ++step) {
+    const bool shown = step < kAtEachEnd || step + kAtEachEnd >= peaks.size() || peaks[step].moment == summary.peak.moment;
+    if (shown) {
+      const bool reserved = summary.source().device.has.reserved;
+      text += fmt::format("  {:>6}{:>16}{:>16}\n", step, formatBytes(peaks[step].level.allocated),
+                          reserved ? formatBytes(peaks[step].level.reserved) : "unknown");
+    } else if (!skipping) {
+      text += fmt::format("  {:>6}\n", "...");
+    }
+    skipping = !shown;
+  }
+  return text;
+}
+
+std::string deviceText(const Summary& summary) {
+  const Source& source = summary.source();
+  std::string text = fmt::format("{}: {}, {}\n\n", source.device.name(),
+                                 countOf(static_cast<std::int64_t>(source.device.recordedEvents), "event"),
+                                 countOf(std::ssize(source.device.blocks), "allocation"));
+  for (const Finding& finding : findingsOf(summary)) {
+    text += paragraph("  * ", finding.headline);
+    if (!finding.detail.empty()) text += paragraph("    ", finding.detail);
+  }
+  text += fmt::format("\n  {:<10}{:>12}{:>18}{:>12}\n", "", "Peak", "Peak in bytes", "At the end");
+  for (const CounterRow& row : counterRows(source)) {
+    text += fmt::format("  {:<10}{:>12}{:>18}{:>12}   {}\n", row.name, bytesOrUnknown(row.peak),
+                        row.peak ? formatCount(*row.peak) : "", bytesOrUnknown(row.final), row.meaning);
+  }
+  text += fmt::format("\n  Top sites at the {}\n", source.device.has.history ? "peak" : "snapshot");
+  const Bytes total = source.levels.at(summary.peak.moment).requested;
+  for (const SiteTotal& site : summary.topSites | std::views::take(10)) {
+    const std::string location = source.sites.location(site.site);
+    const std::string_view function = source.stacks.function(site.site);
+    text += fmt::format("  {:>12}{:>8}{:>15}   {}\n", formatBytes(site.bytes), formatShare(site.bytes, total),
+                        countOf(site.count, "block"),
+                        printable(location == function ? fmt::format("{:.120}", function) : fmt::format("{} ({:.60})", location, function)));
+  }
+  if (!summary.stepPeaks.empty()) text += stepsTable(summary);
+  return text + "\n";
+}
+
+}  // namespace
+
+std::string describeSettings(const AllocatorSettings& settings) {
+  if (settings.shown.empty()) return "not recorded";
+  std::vector<std::string> changed;
+  for (const auto& [key, value] : settings.shown) {
+    const bool isDefault = isOneOf(value, {"", "0", "-1", "False"}) || (key == "pinned_num_register_threads" && value == "1");
+    if (!isDefault) changed.push_back(fmt::format("{}={}", key, value));
+  }
+  return changed.empty() ? "PyTorch's defaults" : fmt::format("{}", fmt::join(changed, ", "));
+}
+
+std::string summaryText(const Recording& recording, std::span<const Summary> devices) {
+  std::string text;
+  for (const Summary& summary : devices) text += deviceText(summary);
+  text += paragraph("Allocator settings: ", describeSettings(recording.settings));
+  for (const std::string& note : recording.notes) text += paragraph("Note: ", note);
+  return text;
+}
+
+}  // namespace tidemark
