@@ -1,8 +1,7 @@
 #include "app/arguments.h"
 
-#include <fmt/format.h>
-
 #include <CLI/CLI.hpp>
+#include <fmt/format.h>
 
 #include "core/base/errors.h"
 #include "core/base/text.h"
@@ -13,13 +12,16 @@ namespace tidemark {
 namespace {
 
 void addReadingOptions(CLI::App& command, Arguments& arguments) {
-  auto* file = command.add_option("FILE", arguments.origin.path, "A snapshot, plain or gzipped; - is standard input");
-  command.add_flag("--sample", arguments.origin.sample, "Use the built-in sample instead of a file")->excludes(file);
+  auto* file =
+      command.add_option("FILE", arguments.origin.path, "A snapshot, plain or gzipped; - is standard input");
+  command.add_flag("--sample", arguments.origin.sample, "Use the built-in sample instead of a file")
+      ->excludes(file);
   command.add_option("--device", arguments.device, "A device's index, or host for pinned memory");
   command.add_option_function<std::string>(
       "--filter", [&](const std::string& text) { arguments.filter = Filter(text); },
       "For example 'path:lab/ -fn:backward size>1MiB'");
-  command.add_option("--own", arguments.hints.ownPaths, "Count paths with this substring or glob as your code")
+  command
+      .add_option("--own", arguments.hints.ownPaths, "Count paths with this substring or glob as your code")
       ->type_name("PATH")
       ->allow_extra_args(false);
   command
@@ -47,7 +49,8 @@ std::variant<Arguments, ExitStatus> parseArguments(int argc, char** argv) {
   app.add_option("--screenshot", arguments.screenshot, "Save the window once it is fully drawn, and quit")
       ->type_name("OUT.png");
   app.add_option("--tab", arguments.tab, "The tab to open")
-      ->transform(CLI::IsMember({"summary", "stacks", "leaks", "steps", "allocations", "segments"}, CLI::ignore_case));
+      ->transform(CLI::IsMember({"summary", "stacks", "leaks", "steps", "allocations", "segments"},
+                                CLI::ignore_case));
 
   CLI::App* summary = app.add_subcommand("summary", "Print the findings");
   addReadingOptions(*summary, arguments);

@@ -1,7 +1,6 @@
+#include <boost/dll/runtime_symbol_info.hpp>
 #include <fmt/format.h>
 #include <unistd.h>
-
-#include <boost/dll/runtime_symbol_info.hpp>
 
 #include <cstdlib>
 
@@ -24,17 +23,19 @@ void printSummary(const Arguments& arguments) {
   if (!arguments.device.empty()) add(findDevice(*recording, arguments.device));
   for (std::size_t slot = 0; arguments.device.empty() && slot < recording->devices.size(); ++slot) add(slot);
   fmt::print("{}", arguments.json ? summaryJson(*recording, summaries) : summaryText(*recording, summaries));
-  if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot write the summary");
+  if (std::fflush(stdout) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot write the summary");
 }
 
 bool hasDisplay() {
 #ifdef __APPLE__
   return true;
 #else
-  return std::ranges::any_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}, [](const char* name) {
-    const char* value = std::getenv(name);
-    return value && *value;
-  });
+  return std::ranges::any_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
+                             [](const char* name) {
+                               const char* value = std::getenv(name);
+                               return value && *value;
+                             });
 #endif
 }
 

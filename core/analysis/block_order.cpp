@@ -24,7 +24,8 @@ std::vector<std::uint32_t> rankFrames(const Source& source) {
 }  // namespace
 
 void sortBlocks(const Source& source, BlockKey key, bool descending, std::vector<BlockId>& blocks) {
-  const std::vector<std::uint32_t> ranks = key == BlockKey::Site ? rankFrames(source) : std::vector<std::uint32_t>();
+  const std::vector<std::uint32_t> ranks =
+      key == BlockKey::Site ? rankFrames(source) : std::vector<std::uint32_t>();
   const Category* categories = key == BlockKey::Category ? source.categories().data() : nullptr;
   const auto valueOf = [&](BlockId id) -> std::uint64_t {
     const Block& block = source.device.blocks[id];

@@ -4,7 +4,17 @@
 
 namespace tidemark {
 
-enum class BlockKey : std::uint8_t { Site, Requested, Size, Category, Born, Freed, Lifetime, Stream, Address };
+enum class BlockKey : std::uint8_t {
+  Site,
+  Requested,
+  Size,
+  Category,
+  Born,
+  Freed,
+  Lifetime,
+  Stream,
+  Address
+};
 
 /// Ties keep the order of allocation.
 void sortBlocks(const Source& source, BlockKey key, bool descending, std::vector<BlockId>& blocks);

@@ -7,7 +7,8 @@ using NodeId = CallTree::NodeId;
 
 /// From the tree's root outwards.
 std::vector<FrameId> pathOf(const Sites& sites, StackId stack, TreeShape shape, Fold fold) {
-  std::vector<FrameId> frames = shape == TreeShape::BySite ? sites.beneathSite(stack) : sites.fold(stack, fold);
+  std::vector<FrameId> frames =
+      shape == TreeShape::BySite ? sites.beneathSite(stack) : sites.fold(stack, fold);
   if (shape == TreeShape::BySite) frames.push_back(sites.of(stack));
   if (shape != TreeShape::BottomUp) std::ranges::reverse(frames);
   return frames;
@@ -33,6 +34,7 @@ CallTree buildCallTree(const Source& source, std::span<const BlockId> blocks, Tr
       if (added) nodes.push_back({.frame = frame, .parent = node});
       node = child->second;
     }
+    if (byStack[stack].first > byStack[nodes[node].stack].first) nodes[node].stack = stack;
     nodes[node].bytes += byStack[stack].first;
     nodes[node].count += byStack[stack].second;
     tree.ends.emplace_back(stack, node);
@@ -63,8 +65,15 @@ BlockMask blocksUnder(const Source& source, const CallTree& tree, NodeId node) {
 
 StackId heaviestStack(const CallTree& tree, NodeId node) {
   while (!tree.nodes[node].children.empty()) node = tree.nodes[node].children.front();
-  const auto end = std::ranges::find(tree.ends, node, &std::pair<StackId, NodeId>::second);
-  return end == tree.ends.end() ? kEmptyStack : end->first;
+  return tree.nodes[node].stack;
+}
+
+NodeId nodeOfSite(const Source& source, const CallTree& tree, StackId stack) {
+  const auto end = std::ranges::lower_bound(tree.ends, std::pair(stack, CallTree::kRoot));
+  NodeId node = end != tree.ends.end() && end->first == stack ? end->second : CallTree::kRoot;
+  while (node != CallTree::kRoot && tree.nodes[node].frame != source.sites.of(stack))
+    node = tree.nodes[node].parent;
+  return node;
 }
 
 std::vector<SiteTotal> totalsBySite(const Source& source, std::span<const BlockId> blocks) {

@@ -25,13 +25,15 @@ struct CallTree {
     std::uint32_t row = 0;
     Bytes bytes = 0;
     std::int64_t count = 0;
+    /// A stack that ends here, if any does.
+    StackId stack = kEmptyStack;
     /// Largest first.
     std::vector<NodeId> children;
   };
 
   /// A parent comes before its children.
   std::vector<Node> nodes{1};
-  /// The node at which each stack ends.
+  /// The node at which each stack ends, by stack.
   std::vector<std::pair<StackId, NodeId>> ends;
 
   const Node& root() const { return nodes[kRoot]; }
@@ -45,6 +47,9 @@ BlockMask blocksUnder(const Source& source, const CallTree& tree, CallTree::Node
 
 /// The stack under `node` that holds the most bytes.
 StackId heaviestStack(const CallTree& tree, CallTree::NodeId node);
+
+/// The node that stands for the site of `stack`; the root if the tree does not have that stack.
+CallTree::NodeId nodeOfSite(const Source& source, const CallTree& tree, StackId stack);
 
 struct SiteTotal {
   SiteId site = 0;

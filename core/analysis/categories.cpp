@@ -39,9 +39,8 @@ class Categorizer {
     const auto pass = firstEndingFrom(steps_.backwardPasses, step.first);
     if (pass == steps_.backwardPasses.end()) return;
     std::size_t made = 0;
-    source.live.forEach(pass->last, device_.blocksBornBefore(pass->first), [&](BlockId id) {
-      made += device_.blocks[id].freed > endOfPass(*pass);
-    });
+    source.live.forEach(pass->last, device_.blocksBornBefore(pass->first),
+                        [&](BlockId id) { made += device_.blocks[id].freed > endOfPass(*pass); });
     gradientsAreRemade_ = made > 1;
   }
 
@@ -53,7 +52,10 @@ class Categorizer {
     if (role.role == Role::Setup && !role.backward) {
       return block.freed == kNever || endsAfterAStep(block) ? Category::Parameters : Category::Temporaries;
     }
-    if (block.born == 0) return role.role == Role::Optimizer && block.freed == kNever && device_.has.history ? Category::OptimizerState : Category::Other;
+    if (block.born == 0)
+      return role.role == Role::Optimizer && block.freed == kNever && device_.has.history
+                 ? Category::OptimizerState
+                 : Category::Other;
     if (role.backward) return fromBackward(block, role);
     const bool unnamed = block.stack == NoStack;
     if (role.role == Role::Optimizer || (role.role == Role::Unknown && update_.holds(block.born))) {
@@ -79,8 +81,10 @@ class Categorizer {
   Moment endOfPass(const Range& pass) const {
     const auto update = firstEndingFrom(steps_.optimizerSteps, pass.last);
     const BlockId next = device_.blocksBornBefore(pass.last + 1);
-    const Moment nextAlloc = next < device_.blocks.size() ? device_.blocks[next].born : device_.lastMoment() + 1;
-    if (update != steps_.optimizerSteps.end() && update->first <= nextAlloc) return std::max(update->first, pass.last + 1) - 1;
+    const Moment nextAlloc =
+        next < device_.blocks.size() ? device_.blocks[next].born : device_.lastMoment() + 1;
+    if (update != steps_.optimizerSteps.end() && update->first <= nextAlloc)
+      return std::max(update->first, pass.last + 1) - 1;
     // With no update in sight, zero_grad() is among the frees; it is the first that has a stack.
     Moment end = pass.last;
     while (end + 1 < nextAlloc && !freesFromTrainer(device_.events[end])) ++end;
@@ -99,7 +103,8 @@ class Categorizer {
     if (pass != lastPass_) passEnd_ = endOfPass(*pass);
     lastPass_ = pass;
     // The seed gradient belongs to the call of backward(), which outlasts the pass.
-    if (block.freed <= passEnd_ || (block.born == pass->first && block.stack != BackwardPass)) return Category::Temporaries;
+    if (block.freed <= passEnd_ || (block.born == pass->first && block.stack != BackwardPass))
+      return Category::Temporaries;
     return gradientsAreRemade_ && persists(block) ? Category::Other : Category::Gradients;
   }
 

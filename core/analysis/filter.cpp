@@ -46,7 +46,8 @@ std::vector<std::string> splitWords(std::string_view text) {
 
 void parseSize(std::string_view text, Term& term) {
   const std::string_view relation = text.substr(0, text.find_first_not_of("<>="));
-  if (!isOneOf(relation, {"<", "<=", ">", ">=", "="})) throw InputError("compare a size with <, <=, =, >= or >");
+  if (!isOneOf(relation, {"<", "<=", ">", ">=", "="}))
+    throw InputError("compare a size with <, <=, =, >= or >");
   const Bytes size = parseBytes(text.substr(relation.size()));
   term.kind = Term::Size;
   if (!relation.starts_with('<')) term.least = size + (relation == ">");
@@ -70,9 +71,11 @@ void parseSteps(std::string_view text, Term& term) {
 }
 
 void parseCategory(std::string_view text, Term& term) {
-  const auto* const key = std::ranges::find_if(kCategoryKeys, [&](auto name) { return name.starts_with(text); });
+  const auto* const key =
+      std::ranges::find_if(kCategoryKeys, [&](auto name) { return name.starts_with(text); });
   if (key == kCategoryKeys.end()) {
-    throw InputError(fmt::format("'{}' is not a category; there are {}", text, fmt::join(kCategoryKeys, ", ")));
+    throw InputError(
+        fmt::format("'{}' is not a category; there are {}", text, fmt::join(kCategoryKeys, ", ")));
   }
   term.kind = Term::Category;
   term.least = term.most = key - kCategoryKeys.begin();
@@ -97,7 +100,8 @@ Term parseTerm(std::string_view word) {
   } else if (keyed) {
     term.kind = key == "path" ? Term::Path : Term::Function;
   } else if (key.size() > 1 && !contains(key, ".") && !contains(word, "::")) {
-    throw InputError(fmt::format("'{}:' is not a filter; there are path:, fn:, size>, step: and category:", key));
+    throw InputError(
+        fmt::format("'{}:' is not a filter; there are path:, fn:, size>, step: and category:", key));
   }
   return term;
 }
@@ -110,7 +114,9 @@ bool matchesFrame(const Term& term, const Source& source, FrameId frame) {
     const std::size_t length = term.pattern.size() - (term.pattern.ends_with(suffix) ? suffix.size() : 0);
     return !path.empty() && matchesPath(path, term.pattern.substr(0, length));
   };
-  const auto inFunction = [&] { return matchesPath(std::string(source.stacks.function(frame)), term.pattern); };
+  const auto inFunction = [&] {
+    return matchesPath(std::string(source.stacks.function(frame)), term.pattern);
+  };
   return (term.kind != Term::Function && inPath()) || (term.kind != Term::Path && inFunction());
 }
 
@@ -147,7 +153,8 @@ void matchNumbers(const Term& term, const Source& source, BlockMask& bits) {
   } else if (const auto& steps = source.steps().list; term.least < std::ssize(steps)) {
     const Range& last = steps[std::min(term.most, std::ssize(steps) - 1)];
     const BlockId end = device.blocksBornBefore(last.last + 1);
-    for (BlockId id = device.blocksBornBefore(steps[term.least].first); id < end; ++id) bits[id] |= bitOf(term);
+    for (BlockId id = device.blocksBornBefore(steps[term.least].first); id < end; ++id)
+      bits[id] |= bitOf(term);
   }
 }
 

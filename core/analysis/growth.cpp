@@ -38,7 +38,8 @@ class GrowthFinder {
         addIfGrowingOrCycle(site, blocks, growth);
       }
     }
-    for (std::vector<Trend>* trends : {&growth.leaks, &growth.cycles}) *trends = mergeGraphs(std::move(*trends));
+    for (std::vector<Trend>* trends : {&growth.leaks, &growth.cycles})
+      *trends = mergeGraphs(std::move(*trends));
     for (std::vector<Trend>* trends : {&growth.leaks, &growth.growing, &growth.cycles}) {
       std::ranges::stable_sort(*trends, std::greater(), &Trend::bytesPerStep);
     }
@@ -55,7 +56,8 @@ class GrowthFinder {
     std::map<SiteId, std::vector<BlockId>> leftovers;
     BlockId next = 0;
     for (const Range& step : steps_) {
-      next = source_.live.forEach(step.last, next, [&](BlockId id) { leftovers[source_.siteOf(id)].push_back(id); });
+      next = source_.live.forEach(step.last, next,
+                                  [&](BlockId id) { leftovers[source_.siteOf(id)].push_back(id); });
     }
     for (BlockId id = source_.device.blocksBornBefore(steps_.back().first); id < blocks_.size(); ++id) {
       reachedInLastStep_.insert(blocks_[id].stack);
@@ -97,8 +99,10 @@ class GrowthFinder {
 
   std::optional<Trend> asLeak(SiteId site, const std::vector<BlockId>& leftovers) const {
     Trend leak{.site = site};
-    std::ranges::copy_if(leftovers, std::back_inserter(leak.blocks), [&](BlockId id) { return blocks_[id].freed == kNever; });
-    if (leak.blocks.size() < 3 || blocks_[leak.blocks.back()].born < steps_.front().first) return std::nullopt;
+    std::ranges::copy_if(leftovers, std::back_inserter(leak.blocks),
+                         [&](BlockId id) { return blocks_[id].freed == kNever; });
+    if (leak.blocks.size() < 3 || blocks_[leak.blocks.back()].born < steps_.front().first)
+      return std::nullopt;
     leak.stack = blocks_[leak.blocks[leak.blocks.size() / 2]].stack;
     const Holdings held = holdingsOf(leftovers);
     std::optional<Rise> rise = judge(held, leak);
@@ -117,18 +121,22 @@ class GrowthFinder {
     const bool reached = reachedInLastStep_.contains(blocks_[leak.blocks.back()].stack) &&
                          (all < 2 || held.counts[all - 1] >= held.counts[all - 2]);
     const bool released = all > 1 && held.counts[all - 1] < held.counts[all - 2];
-    const bool overshoots = all > 2 && held.counts[all - 1] - held.counts[all - 2] > held.counts[all - 2] - held.counts[0];
+    const bool overshoots =
+        all > 2 && held.counts[all - 1] - held.counts[all - 2] > held.counts[all - 2] - held.counts[0];
     const std::size_t whole = released || (reached && !overshoots) ? all : all - 1;
-    if (auto rise = steadyLeak(std::span(held.counts).first(whole), std::span(held.bytes).first(whole))) return rise;
+    if (auto rise = steadyLeak(std::span(held.counts).first(whole), std::span(held.bytes).first(whole)))
+      return rise;
     return leakFromBeforeTrace(leak, std::span(held.counts).first(whole));
   }
 
   /// A ring buffer may hold only a step or two, but the blocks from before it still have their stacks.
   std::optional<Rise> leakFromBeforeTrace(const Trend& leak, std::span<const std::int64_t> counts) const {
-    const auto traced = std::ranges::partition_point(leak.blocks, [&](BlockId id) { return blocks_[id].born == 0; });
+    const auto traced =
+        std::ranges::partition_point(leak.blocks, [&](BlockId id) { return blocks_[id].born == 0; });
     if (counts.empty() || traced == leak.blocks.end()) return std::nullopt;
     const StackId stack = blocks_[*traced].stack;
-    const auto older = std::count_if(leak.blocks.begin(), traced, [&](BlockId id) { return blocks_[id].stack == stack; });
+    const auto older =
+        std::count_if(leak.blocks.begin(), traced, [&](BlockId id) { return blocks_[id].stack == stack; });
     Bytes gained = 0;
     std::vector<std::size_t> risingSteps;
     std::int64_t added = 0;
@@ -136,15 +144,19 @@ class GrowthFinder {
       if (blocks_[id].born < steps_.front().first || stepFrom(blocks_[id].born) >= counts.size()) continue;
       gained += blocks_[id].requested;
       ++added;
-      if (risingSteps.empty() || risingSteps.back() != stepFrom(blocks_[id].born)) risingSteps.push_back(stepFrom(blocks_[id].born));
+      if (risingSteps.empty() || risingSteps.back() != stepFrom(blocks_[id].born))
+        risingSteps.push_back(stepFrom(blocks_[id].born));
     }
     const std::int64_t rises = std::ssize(risingSteps);
     if (rises == 0 || older * rises < 3 * added || !std::ranges::is_sorted(counts)) return std::nullopt;
     // Nothing may have been dropped to make room, in the trace or from before it.
     const std::int64_t before = counts.back() - added;
-    const bool dropped = std::ranges::any_of(unnamedFreed_, [&](BlockId id) { return source_.sites.of(blocks_[id].freeStack) == leak.site; });
-    const std::size_t interval = rises > 1 ? (risingSteps.back() - risingSteps.front()) / (rises - 1) : counts.size();
-    if (dropped || counts.front() < before || counts.size() - 1 - risingSteps.back() >= interval) return std::nullopt;
+    const bool dropped = std::ranges::any_of(
+        unnamedFreed_, [&](BlockId id) { return source_.sites.of(blocks_[id].freeStack) == leak.site; });
+    const std::size_t interval =
+        rises > 1 ? (risingSteps.back() - risingSteps.front()) / (rises - 1) : counts.size();
+    if (dropped || counts.front() < before || counts.size() - 1 - risingSteps.back() >= interval)
+      return std::nullopt;
     return Rise{gained / (rises * static_cast<Bytes>(interval)), interval};
   }
 
@@ -171,7 +183,8 @@ class GrowthFinder {
     HashSet<FrameId> lines;
     bool elsewhere = false;
     for (const std::size_t step : drops) {
-      const auto oldest = std::ranges::find_if(blocks, [&](BlockId id) { return steps_[step].contains(blocks_[id].freed); });
+      const auto oldest =
+          std::ranges::find_if(blocks, [&](BlockId id) { return steps_[step].contains(blocks_[id].freed); });
       if (oldest == blocks.end()) continue;
       for (const FrameId frame : source_.stacks.frames(blocks_[*oldest].freeStack)) {
         if (containsAny(source_.stacks.function(frame), {"gc_collect", "PyGC_Collect"})) return true;
@@ -204,7 +217,8 @@ class GrowthFinder {
       HashSet<FrameId> lines;
       for (const Trend& part : parts) {
         for (const BlockId id : part.blocks) {
-          if (stacks.insert(blocks_[id].stack).second) lines.insert(source_.sites.fold(blocks_[id].stack, Fold::NoPlumbing).front());
+          if (stacks.insert(blocks_[id].stack).second)
+            lines.insert(source_.sites.fold(blocks_[id].stack, Fold::NoPlumbing).front());
         }
       }
       if (lines.size() < 3) {
@@ -222,7 +236,10 @@ class GrowthFinder {
   }
 
   Trend sum(SiteId caller, const std::vector<Trend>& parts) const {
-    Trend graph{.site = caller, .stack = *modelCall(parts[0].stack), .interval = parts[0].interval, .keepsGraph = true};
+    Trend graph{.site = caller,
+                .stack = *modelCall(parts[0].stack),
+                .interval = parts[0].interval,
+                .keepsGraph = true};
     graph.held.resize(steps_.size());
     for (const Trend& part : parts) {
       graph.bytesPerStep += part.bytesPerStep;

@@ -63,7 +63,8 @@ std::optional<Rise> steadyEnlargement(std::span<const std::int64_t> counts, std:
   const std::size_t length = counts.size() - first;
   if (length < kLeastSteps || 2 * length < counts.size()) return std::nullopt;
   // A cache that starts again with each request has been as large before.
-  if (std::ranges::any_of(bytes.first(first), [&](Bytes held) { return 2 * held > bytes.back(); })) return std::nullopt;
+  if (std::ranges::any_of(bytes.first(first), [&](Bytes held) { return 2 * held > bytes.back(); }))
+    return std::nullopt;
   return Rise{(bytes.back() - bytes[first]) / static_cast<Bytes>(length - 1), 1};
 }
 

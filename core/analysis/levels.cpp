@@ -5,8 +5,9 @@ namespace {
 
 inline void raise(Peak& peak, const Level& level, Moment moment) {
   if (level.active > peak.level.active) peak.moment = moment;
-  peak.level = {std::max(peak.level.requested, level.requested), std::max(peak.level.allocated, level.allocated),
-                std::max(peak.level.active, level.active), std::max(peak.level.reserved, level.reserved)};
+  peak.level = {std::max(peak.level.requested, level.requested),
+                std::max(peak.level.allocated, level.allocated), std::max(peak.level.active, level.active),
+                std::max(peak.level.reserved, level.reserved)};
 }
 
 }  // namespace

@@ -9,7 +9,8 @@ namespace tidemark {
 /// Finds the blocks alive at a moment without visiting the many that were freed long before.
 class LiveIndex {
  public:
-  explicit LiveIndex(const Device& device) : device_(device), lastFreed_((device.blocks.size() / kGroup) + 1) {
+  explicit LiveIndex(const Device& device)
+      : device_(device), lastFreed_((device.blocks.size() / kGroup) + 1) {
     for (BlockId id = 0; id < device.blocks.size(); ++id) {
       lastFreed_[id / kGroup] = std::max(lastFreed_[id / kGroup], device.blocks[id].freed);
     }

@@ -21,7 +21,8 @@ void addFirstTurn(const Device& device, std::vector<BlockId>& starts) {
 
 /// Counts the last turn as being as long as the others.
 bool coversMost(const std::vector<BlockId>& starts, std::size_t allocations) {
-  const std::size_t covered = std::size_t{starts.back() - starts.front()} * starts.size() / (starts.size() - 1);
+  const std::size_t covered =
+      std::size_t{starts.back() - starts.front()} * starts.size() / (starts.size() - 1);
   return starts.size() >= kLeastTurns && 2 * covered >= allocations;
 }
 
@@ -31,7 +32,8 @@ bool isRegular(const std::vector<BlockId>& starts) {
   for (std::size_t i = 1; i < starts.size(); ++i) gaps.push_back(starts[i] - starts[i - 1]);
   std::ranges::sort(gaps);
   const std::int64_t usual = gaps[(gaps.size() - 1) / 2];
-  const auto regular = std::ranges::count_if(gaps, [&](std::int64_t gap) { return 10 * std::abs(gap - usual) <= usual; });
+  const auto regular =
+      std::ranges::count_if(gaps, [&](std::int64_t gap) { return 10 * std::abs(gap - usual) <= usual; });
   return 10 * regular >= 6 * std::ssize(gaps) && 2 * regular * usual >= starts.back() - starts.front();
 }
 

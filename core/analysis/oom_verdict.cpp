@@ -21,10 +21,12 @@ std::vector<SiteTotal> pinningSites(const Source& source, const std::vector<Segm
   HashMap<SiteId, SiteTotal> totals;
   for (const SegmentRow& row : rows) {
     if (row.freeBytes == 0) continue;
-    const double freePerByte = static_cast<double>(row.freeBytes) / static_cast<double>(std::max<Bytes>(row.size - row.freeBytes, 1));
+    const double freePerByte = static_cast<double>(row.freeBytes) /
+                               static_cast<double>(std::max<Bytes>(row.size - row.freeBytes, 1));
     for (const BlockId id : row.blocks) {
       SiteTotal& total = totals[source.siteOf(id)];
-      total.bytes += std::llround(freePerByte * static_cast<double>(std::min(source.device.blocks[id].size, row.size - row.freeBytes)));
+      total.bytes += std::llround(freePerByte * static_cast<double>(std::min(source.device.blocks[id].size,
+                                                                             row.size - row.freeBytes)));
       ++total.count;
     }
   }
@@ -57,7 +59,8 @@ OomVerdict explainOom(const Source& source, const Oom& oom) {
   }
   // Given back to the driver, the cache would have joined what the driver still had.
   const Bytes obtainable = verdict.unusable + (verdict.processLimit ? 0 : oom.driverFree.value_or(0));
-  if (obtainable >= oom.size && kFragmentedShare * verdict.unusable >= verdict.level.reserved && verdict.unusable > 0) {
+  if (obtainable >= oom.size && kFragmentedShare * verdict.unusable >= verdict.level.reserved &&
+      verdict.unusable > 0) {
     verdict.cause = OomVerdict::Cause::Fragmentation;
     verdict.pinnedBy = pinningSites(source, rows);
   }

@@ -5,11 +5,22 @@
 namespace tidemark {
 namespace {
 
-enum class Marker : std::uint8_t { None, Backward, Setup, Module, Optimizer, State, Communication, Sharding, Plain };
+enum class Marker : std::uint8_t {
+  None,
+  Backward,
+  Setup,
+  Module,
+  Optimizer,
+  State,
+  Communication,
+  Sharding,
+  Plain
+};
 
 Marker nativeMarker(std::string_view function) {
   const std::string_view name = function.substr(0, function.find('('));
-  if (containsAny(name, {"autograd::Engine::", "torch::autograd::backward", "Tensor::_backward"})) return Marker::Backward;
+  if (containsAny(name, {"autograd::Engine::", "torch::autograd::backward", "Tensor::_backward"}))
+    return Marker::Backward;
   if (name.starts_with("torch::optim::")) return Marker::Optimizer;
   if (name.starts_with("c10d::")) return Marker::Communication;
   if (contains(name, "torch::nn::Module::to") || name.ends_with("Impl::reset")) return Marker::Setup;
@@ -17,11 +28,13 @@ Marker nativeMarker(std::string_view function) {
 }
 
 Marker pythonMarker(std::string_view path, std::string_view function) {
-  if (isOneOf(function, {"backward", "_engine_run_backward", "unpack_hook", "recompute_fn"})) return Marker::Backward;
+  if (isOneOf(function, {"backward", "_engine_run_backward", "unpack_hook", "recompute_fn"}))
+    return Marker::Backward;
   // An optimizer that takes a closure has the whole forward pass beneath its frames.
   if (isOneOf(function, {"closure", "_wrap_closure", "training_step", "_recursive_to"})) return Marker::Plain;
   if (contains(path, "torch/distributed/fsdp/") || contains(path, "torch/distributed/_composable/fsdp/")) {
-    const bool builds = isOneOf(function, {"__init__", "fully_shard", "_init_sharded_param", "reset_sharded_param"});
+    const bool builds =
+        isOneOf(function, {"__init__", "fully_shard", "_init_sharded_param", "reset_sharded_param"});
     return builds ? Marker::Setup : Marker::Sharding;
   }
   if (containsAny(path, {"torch/nn/parallel/distributed.py", "torch/distributed/distributed_c10d.py",
@@ -30,13 +43,16 @@ Marker pythonMarker(std::string_view path, std::string_view function) {
     return Marker::Communication;
   }
   if (containsAny(path, {"torch/optim/", "torch/distributed/optim/"}) && !path.ends_with("swa_utils.py")) {
-    return isOneOf(function, {"_init_group", "__init__", "load_state_dict"}) ? Marker::State : Marker::Optimizer;
+    return isOneOf(function, {"_init_group", "__init__", "load_state_dict"}) ? Marker::State
+                                                                             : Marker::Optimizer;
   }
   if (contains(path, "torch/nn/modules/")) {
-    if (isOneOf(function, {"_apply", "__init__", "flatten_parameters", "load_state_dict"})) return Marker::Setup;
+    if (isOneOf(function, {"_apply", "__init__", "flatten_parameters", "load_state_dict"}))
+      return Marker::Setup;
     if (function == "_call_impl") return Marker::Module;
   }
-  if (isOneOf(function, {"from_pretrained", "set_module_tensor_to_device", "_materialize_copy"})) return Marker::Setup;
+  if (isOneOf(function, {"from_pretrained", "set_module_tensor_to_device", "_materialize_copy"}))
+    return Marker::Setup;
   return function == "forward" ? Marker::Module : Marker::None;
 }
 
@@ -46,7 +62,8 @@ Roles::Roles(const StackTable& stacks, const Sites& sites) {
   std::vector<Marker> markers(stacks.frameCount());
   for (FrameId frame = 0; frame < markers.size(); ++frame) {
     const std::string_view function = stacks.function(frame);
-    markers[frame] = sites.isPython(frame) ? pythonMarker(sites.path(frame), function) : nativeMarker(function);
+    markers[frame] =
+        sites.isPython(frame) ? pythonMarker(sites.path(frame), function) : nativeMarker(function);
   }
   markers[BackwardPass] = Marker::Backward;
   HashMap<std::uint64_t, OutlineId> outlineIds;

@@ -15,8 +15,8 @@ std::vector<SegmentRow> rowsByAddress(const Source& source, Moment moment) {
   std::vector<SegmentRow> rows;
   for (const Segment* segment : live) {
     const Context& context = source.recording->contexts[segment->context];
-    if (segment->expandable && !rows.empty() && rows.back().expandable && rows.back().stream == context.stream &&
-        rows.back().address + rows.back().size == segment->address) {
+    if (segment->expandable && !rows.empty() && rows.back().expandable &&
+        rows.back().stream == context.stream && rows.back().address + rows.back().size == segment->address) {
       rows.back().size += segment->size;
     } else {
       rows.push_back({segment->address, segment->size, context.stream, context.pool, segment->expandable});
@@ -67,7 +67,8 @@ std::vector<FragmentationSample> sampleFragmentation(const Source& source, std::
   std::vector<FragmentationSample> samples;
   for (const Moment moment : moments) {
     std::erase_if(pieces, [&](const auto& entry) { return !entry.second.segment->liveAt(moment); });
-    for (; nextSegment < device.segments.size() && device.segments[nextSegment].born <= moment; ++nextSegment) {
+    for (; nextSegment < device.segments.size() && device.segments[nextSegment].born <= moment;
+         ++nextSegment) {
       const Segment& segment = device.segments[nextSegment];
       if (!segment.liveAt(moment)) continue;
       pieces[segment.address] = {&segment};

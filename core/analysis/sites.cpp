@@ -11,8 +11,8 @@ namespace {
 
 bool isNativeFile(std::string_view file) {
   return file.empty() || file == "??" || contains(baseName(file), ".so.") ||
-         endsWithAny(file, {".c", ".cc", ".cpp", ".cxx", ".cu", ".cuh", ".h", ".hpp", ".inl", ".tcc", ".S", ".s",
-                            ".o", ".so", ".rs"}) ||
+         endsWithAny(file, {".c", ".cc", ".cpp", ".cxx", ".cu", ".cuh", ".h", ".hpp", ".inl", ".tcc", ".S",
+                            ".s", ".o", ".so", ".rs"}) ||
          contains(file, "/include/");
 }
 
@@ -37,19 +37,19 @@ std::string_view withinTorch(std::string_view path) {
   const std::size_t at = path.rfind("/torch/");
   if (at == std::string_view::npos) return {};
   const std::string_view rest = path.substr(at + 7);
-  const bool known = startsWithAny(
-      rest, {"_", "nn/", "optim/", "autograd/", "cuda/", "amp/", "distributed/", "fx/", "jit/", "profiler/",
-             "utils/_", "utils/checkpoint.py", "utils/data/", "functional.py", "overrides.py", "serialization.py",
-             "storage.py"});
+  const bool known =
+      startsWithAny(rest, {"_", "nn/", "optim/", "autograd/", "cuda/", "amp/", "distributed/", "fx/", "jit/",
+                           "profiler/", "utils/_", "utils/checkpoint.py", "utils/data/", "functional.py",
+                           "overrides.py", "serialization.py", "storage.py"});
   return known || path.substr(0, at).ends_with("-packages") ? rest : std::string_view();
 }
 
 FrameKind pythonKind(std::string_view path) {
   if (isStandardLibrary(path)) return FrameKind::Plumbing;
   if (const std::string_view inTorch = withinTorch(path); !inTorch.empty()) {
-    const bool wrapper = startsWithAny(inTorch, {"_", "utils/_", "amp/autocast", "fx/", "overrides.py",
-                                                 "nn/modules/container.py", "optim/optimizer.py",
-                                                 "autograd/function.py", "autograd/graph.py"});
+    const bool wrapper = startsWithAny(
+        inTorch, {"_", "utils/_", "amp/autocast", "fx/", "overrides.py", "nn/modules/container.py",
+                  "optim/optimizer.py", "autograd/function.py", "autograd/graph.py"});
     return wrapper || inTorch == "nn/modules/module.py" ? FrameKind::Plumbing : FrameKind::Library;
   }
   return isInstalled(path) || isGenerated(path) ? FrameKind::Library : FrameKind::Own;
@@ -58,10 +58,11 @@ FrameKind pythonKind(std::string_view path) {
 bool isNativeLibrary(std::string_view path, std::string_view function) {
   const std::string_view scope = function.substr(0, function.find_first_of("(<"));
   const std::string_view name = scope.substr(scope.rfind(' ') + 1);  // templates lead with their return type
-  return isInstalled(path) || startsWithAny(name, {"at::", "c10::", "c10d::", "torch::", "std::", "__", "_start"}) ||
-         containsAny(path, {"/usr/include/", "/usr/lib/", "/include/c++/", "/include/torch/", "/include/ATen/",
-                            "/include/c10/", "/aten/src/", "/torch/csrc/", "sysdeps/", "nptl/", "csu/",
-                            "libstdc++", "/glibc"});
+  return isInstalled(path) ||
+         startsWithAny(name, {"at::", "c10::", "c10d::", "torch::", "std::", "__", "_start"}) ||
+         containsAny(path, {"/usr/include/", "/usr/lib/", "/include/c++/", "/include/torch/",
+                            "/include/ATen/", "/include/c10/", "/aten/src/", "/torch/csrc/", "sysdeps/",
+                            "nptl/", "csu/", "libstdc++", "/glibc"});
 }
 
 }  // namespace
@@ -69,7 +70,8 @@ bool isNativeLibrary(std::string_view path, std::string_view function) {
 bool matchesPath(const std::string& path, const std::string& pattern) {
   if (contains(path, pattern)) return true;
   return pattern.find_first_of("*?[") != std::string::npos &&
-         (fnmatch(pattern.c_str(), path.c_str(), 0) == 0 || fnmatch(("*/" + pattern).c_str(), path.c_str(), 0) == 0);
+         (fnmatch(pattern.c_str(), path.c_str(), 0) == 0 ||
+          fnmatch(("*/" + pattern).c_str(), path.c_str(), 0) == 0);
 }
 
 Sites::Sites(const StackTable& stacks, const std::vector<std::string>& ownPaths)
@@ -84,7 +86,8 @@ Sites::Sites(const StackTable& stacks, const std::vector<std::string>& ownPaths)
     FrameKind& kind = kinds_[frame];
     if (python_[frame]) {
       kind = pythonKind(file);
-      if (kind == FrameKind::Plumbing && isOneOf(function, {"to", "cuda", "backward"})) kind = FrameKind::Library;
+      if (kind == FrameKind::Plumbing && isOneOf(function, {"to", "cuda", "backward"}))
+        kind = FrameKind::Library;
     } else if (!hasPython_ && located && !isNativeLibrary(file, function)) {
       kind = FrameKind::Own;
     } else {
@@ -129,7 +132,8 @@ std::vector<FrameId> Sites::fold(StackId stack, Fold fold) const {
   if (fold == Fold::Nothing) return frames;
   const bool ownOnly = fold == Fold::OwnCode && kinds_[of(stack)] == FrameKind::Own;
   std::erase_if(frames, [&](FrameId frame) {
-    return frame != of(stack) && (ownOnly ? kinds_[frame] != FrameKind::Own : kinds_[frame] == FrameKind::Plumbing);
+    return frame != of(stack) &&
+           (ownOnly ? kinds_[frame] != FrameKind::Own : kinds_[frame] == FrameKind::Plumbing);
   });
   if (frames.empty()) frames.push_back(of(stack));
   return frames;
@@ -164,8 +168,11 @@ std::string Sites::label(FrameId frame) const {
 }
 
 std::uint32_t Sites::fingerprint(FrameId frame) const {
-  const std::string text = label(frame);
-  return crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size());
+  // Multiples of the golden ratio keep the lines of one file far apart.
+  constexpr std::uint32_t kGoldenRatio = 0x9e3779b9;
+  const std::string_view name = hasFile(frame) ? baseName(stacks_.file(frame)) : stacks_.function(frame);
+  return crc32_z(0, reinterpret_cast<const Bytef*>(name.data()), name.size()) +
+         (kGoldenRatio * static_cast<std::uint32_t>(stacks_.frame(frame).line));
 }
 
 }  // namespace tidemark

@@ -19,6 +19,8 @@ struct Hints {
   std::vector<std::string> ownPaths;
   /// The size of the card.
   std::optional<Bytes> capacity;
+
+  bool operator==(const Hints&) const = default;
 };
 
 /// One device of a recording, with all that is derived from it before any filter.

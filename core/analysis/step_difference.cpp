@@ -37,7 +37,8 @@ std::optional<std::size_t> findOrdinaryStep(const Source& source, std::size_t st
 HashMap<SiteId, std::vector<BlockId>> blocksBySite(const Source& source, Range range) {
   HashMap<SiteId, std::vector<BlockId>> bySite;
   const BlockId end = source.device.blocksBornBefore(range.last + 1);
-  for (BlockId id = source.device.blocksBornBefore(range.first); id < end; ++id) bySite[source.siteOf(id)].push_back(id);
+  for (BlockId id = source.device.blocksBornBefore(range.first); id < end; ++id)
+    bySite[source.siteOf(id)].push_back(id);
   return bySite;
 }
 
@@ -52,10 +53,12 @@ std::vector<Peak> stepPeaks(const Source& source) {
 std::optional<std::size_t> findUnusualStep(const Source& source) {
   const std::vector<Peak> peaks = stepPeaks(source);
   if (peaks.size() < 3) return std::nullopt;
-  const std::size_t step = std::ranges::max_element(peaks, {}, [](const Peak& peak) { return peak.level.active; }) - peaks.begin();
+  const std::size_t step =
+      std::ranges::max_element(peaks, {}, [](const Peak& peak) { return peak.level.active; }) - peaks.begin();
   // A leak lifts the last step above the median too, but not above the step before it.
   const auto neighbour = static_cast<double>(peaks[step > 0 ? step - 1 : 1].level.active);
-  const bool unusual = static_cast<double>(peaks[step].level.active) > 1.25 * std::max(medianPeak(peaks, step), neighbour);
+  const bool unusual =
+      static_cast<double>(peaks[step].level.active) > 1.25 * std::max(medianPeak(peaks, step), neighbour);
   return unusual ? std::optional(step) : std::nullopt;
 }
 
@@ -78,7 +81,8 @@ std::optional<StepDifference> compareWithOrdinaryStep(const Source& source, std:
     const std::size_t common = std::min(now.size(), usual.size());
     std::optional<StepDifference> found;
     // Blocks that only changed places, as when a workspace is made once, are not larger.
-    const bool grew = 10 * bytesOf(std::span(now).first(common)) > 11 * bytesOf(std::span(usual).first(common));
+    const bool grew =
+        10 * bytesOf(std::span(now).first(common)) > 11 * bytesOf(std::span(usual).first(common));
     for (std::size_t i = 0; grew && i < common && !found; ++i) {
       if (10 * blocks[now[i]].requested > 11 * blocks[usual[i]].requested) {
         found = {step, *ordinary, now[i], true, blocks[now[i]].requested, blocks[usual[i]].requested};

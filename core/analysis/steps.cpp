@@ -40,7 +40,8 @@ class TrainingLoop {
       const BlockId after = device_.blocksBornBefore(update.last + 1);
       const BlockId since = device_.blocksBornBefore(previous + 1);
       const BlockId before = device_.blocksBornBefore(update.first);
-      const bool trained = passes_.empty() ? before > since : anyStartsIn(passes_, {previous + 1, update.last});
+      const bool trained =
+          passes_.empty() ? before > since : anyStartsIn(passes_, {previous + 1, update.last});
       if (trained) {
         marks.push_back(after);
       } else if (!marks.empty()) {
@@ -69,7 +70,8 @@ class TrainingLoop {
     constexpr std::size_t kLongestCycle = 12;
     constexpr std::size_t kSampled = 4 * kLongestCycle;
     std::vector<std::vector<StackId>> stretches;
-    for (std::size_t i = 1; i < marks.size() && i <= kSampled; ++i) stretches.push_back(forwardStacks(marks[i - 1], marks[i]));
+    for (std::size_t i = 1; i < marks.size() && i <= kSampled; ++i)
+      stretches.push_back(forwardStacks(marks[i - 1], marks[i]));
     // Containment, not equality: logging and evaluation add stacks to some steps.
     const auto alike = [&](std::size_t a, std::size_t b) {
       std::vector<StackId> common;
@@ -91,7 +93,9 @@ class TrainingLoop {
     // The cycle ends at the mark after which the loop goes round.
     std::size_t phase = period - 1;
     for (std::size_t i = 0; i < period; ++i) {
-      if (rank(jumpAfter(marks[i], marks[i + 1]).first) < rank(jumpAfter(marks[phase], marks[phase + 1]).first)) phase = i;
+      if (rank(jumpAfter(marks[i], marks[i + 1]).first) <
+          rank(jumpAfter(marks[phase], marks[phase + 1]).first))
+        phase = i;
     }
     std::vector<BlockId> kept;
     for (std::size_t i = phase; i < marks.size(); i += period) kept.push_back(marks[i]);
@@ -106,7 +110,8 @@ class TrainingLoop {
     StackId previous = kEmptyStack;
     for (BlockId id = mark; id > firstTraced() && previous == kEmptyStack; --id) {
       const StackId stack = block(id - 1).stack;
-      const bool otherThread = roleOf(id - 1).backward && mark < end && roleOf(id - 1).root != roleOf(mark).root;
+      const bool otherThread =
+          roleOf(id - 1).backward && mark < end && roleOf(id - 1).root != roleOf(mark).root;
       if (!StackTable::isPlaceholder(stack) && !otherThread) previous = stack;
     }
     std::pair<Jump, BlockId> outermost{{}, mark};
@@ -131,7 +136,8 @@ class TrainingLoop {
     if (!device_.ooms.empty() && device_.ooms.back().moment > block(head).born) return true;
     if (anyStartsIn(passes_, {block(head).born, device_.lastMoment()})) return true;
     if (heads.empty()) return false;
-    if (!StackTable::isPlaceholder(block(head).stack)) return source_.siteOf(head) == source_.siteOf(heads.back());
+    if (!StackTable::isPlaceholder(block(head).stack))
+      return source_.siteOf(head) == source_.siteOf(heads.back());
     return 4 * (device_.blocks.size() - head) >= head - heads.back();
   }
 
@@ -163,7 +169,8 @@ class TrainingLoop {
       const StackId stack = block(heads[i]).stack;
       const BlockId end = i + 1 < heads.size() ? heads[i + 1] : device_.blocks.size();
       for (BlockId id = heads[i] + 1; id < end && !StackTable::isPlaceholder(stack); ++id) {
-        if (block(id).stack == stack && anyStartsIn(passes_, {block(split.back()).born, block(id).born})) split.push_back(id);
+        if (block(id).stack == stack && anyStartsIn(passes_, {block(split.back()).born, block(id).born}))
+          split.push_back(id);
       }
       unsplit += split.back() == heads[i];
     }
@@ -226,7 +233,8 @@ std::optional<std::size_t> Steps::indexAt(Moment moment) const {
 }
 
 std::optional<Phase> Steps::phaseAt(Moment moment) const {
-  const auto span = std::ranges::lower_bound(phases, moment, {}, [](const PhaseSpan& each) { return each.range.last; });
+  const auto span =
+      std::ranges::lower_bound(phases, moment, {}, [](const PhaseSpan& each) { return each.range.last; });
   if (span == phases.end() || !span->range.contains(moment)) return std::nullopt;
   return span->phase;
 }

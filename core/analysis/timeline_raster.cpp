@@ -36,7 +36,9 @@ class LiveStack {
     const double rowsPerByte = 1 / bytesPerRow;
     const auto rows = static_cast<int>(std::ceil(static_cast<double>(total) * rowsPerByte));
     // The top row is partly empty; it goes to the topmost block.
-    const auto middleOf = [&](int row) { return std::min(static_cast<Bytes>((row + 0.5) * bytesPerRow), total - 1); };
+    const auto middleOf = [&](int row) {
+      return std::min(static_cast<Bytes>((row + 0.5) * bytesPerRow), total - 1);
+    };
     int row = 0;
     Bytes base = 0;
     for (const Bundle& bundle : bundles_) {
@@ -44,7 +46,8 @@ class LiveStack {
       for (Bytes offset = 0; row < rows && (offset = middleOf(row) - base) < bundle.bytes; ++entry) {
         while (entry->end <= offset) ++entry;
         const Bytes end = base + entry->end;
-        const int top = end == total ? rows : static_cast<int>(std::ceil((static_cast<double>(end) * rowsPerByte) - 0.5));
+        const int top =
+            end == total ? rows : static_cast<int>(std::ceil((static_cast<double>(end) * rowsPerByte) - 0.5));
         bands.push_back({entry->block, row, std::clamp(top, row + 1, rows)});
         row = bands.back().top;
         if (std::next(entry) == bundle.entries.end()) break;
@@ -88,7 +91,9 @@ class LiveStack {
   };
 
   void addThinLitBands(double rowsPerByte, int rows, std::vector<Raster::Band>& bands) const {
-    const auto rowOf = [&](Bytes offset) { return static_cast<int>(static_cast<double>(offset) * rowsPerByte); };
+    const auto rowOf = [&](Bytes offset) {
+      return static_cast<int>(static_cast<double>(offset) * rowsPerByte);
+    };
     int lastRow = -1;
     Bytes base = 0;
     for (const Bundle& bundle : bundles_) {
@@ -98,7 +103,8 @@ class LiveStack {
           const int row = rowOf(base + start);
           const Bytes size = entry.end - std::exchange(start, entry.end);
           const bool thin = static_cast<double>(size) * rowsPerByte < 1;
-          if (thin && row > lastRow && row < rows && lit_[entry.block]) bands.push_back({entry.block, lastRow = row, row + 1});
+          if (thin && row > lastRow && row < rows && lit_[entry.block])
+            bands.push_back({entry.block, lastRow = row, row + 1});
         }
       }
       base += bundle.bytes;

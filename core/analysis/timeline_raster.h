@@ -20,7 +20,9 @@ struct Raster {
   };
 
   /// The bands of a column, in painting order.
-  std::span<const Band> column(int x) const { return std::span(bands).subspan(ends[x].first, ends[x].second); }
+  std::span<const Band> column(int x) const {
+    return std::span(bands).subspan(ends[x].first, ends[x].second);
+  }
   BlockId blockAt(int x, int row) const;
 
   std::vector<Band> bands;

@@ -38,7 +38,8 @@ std::string formatDuration(std::int64_t microseconds) {
 }
 
 std::string formatShare(std::int64_t part, std::int64_t whole) {
-  return fmt::format("{:.1f}%", whole > 0 ? 100.0 * static_cast<double>(part) / static_cast<double>(whole) : 0);
+  return fmt::format("{:.1f}%",
+                     whole > 0 ? 100.0 * static_cast<double>(part) / static_cast<double>(whole) : 0);
 }
 
 std::int64_t parseBytes(std::string_view text) {

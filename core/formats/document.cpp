@@ -1,8 +1,6 @@
 #include "core/formats/document.h"
 
 #include <array>
-#include <bit>
-#include <cmath>
 #include <ranges>
 
 #include "core/base/errors.h"
@@ -71,7 +69,8 @@ void Document::append(Value& list, std::span<const Value> items) {
     list.kind = Kind::Stack;
     return;
   }
-  if (list.kind == Kind::EmptyList && items.size() == 2 && items[0].kind == Kind::Int && items[1].kind == Kind::Int) {
+  if (list.kind == Kind::EmptyList && items.size() == 2 && items[0].kind == Kind::Int &&
+      items[1].kind == Kind::Int) {
     const PoolId pool(items[0].payload, items[1].payload);
     const auto [entry, added] = poolIds_.try_emplace(pool, pools_.size());
     if (added) pools_.push_back(pool);
@@ -111,7 +110,8 @@ void Document::setItems(Value& dict, std::span<const Value> items) {
 }
 
 void Document::setPartialItems(Value& dict, std::span<const Value> items) {
-  if (!dict.isDict()) throw InputError("the pickle is damaged: it sets a key on something that is not a dict");
+  if (!dict.isDict())
+    throw InputError("the pickle is damaged: it sets a key on something that is not a dict");
   limits::check(itemCount_ += items.size(), limits::kObjects, "items in lists and dicts");
   std::vector<Value>& stored = storage(dict, Kind::Dict);
   stored.insert(stored.end(), items.begin(), items.end() - (std::ssize(items) % 2));
@@ -127,23 +127,24 @@ bool Document::reduceToEvent(Value& dict, std::span<const Value> items) {
   TraceEvent event;
   Context context;
   const Value* action = nullptr;
-  Value bytes;
+  const Value none;
+  const Value* bytes = &none;
   Address driverFree = kUnknownDriverFree;
   for (std::size_t i = 0; i < items.size(); i += 2) {
     const Value& value = items[i + 1];
     switch (wordOf(items[i], firstWord_)) {
       case Word::Action: action = &value; break;
-      case Word::Addr: event.address = integer(value).value_or(0); break;
-      case Word::Size: bytes = value; break;
-      case Word::Stream: context.stream = integer(value).value_or(0); break;
-      case Word::TimeUs: event.time = std::clamp(integer(value).value_or(0), Microseconds{0}, limits::kTime); break;
+      case Word::Addr: event.address = value.integer(); break;
+      case Word::Size: bytes = &value; break;
+      case Word::Stream: context.stream = value.integer(); break;
+      case Word::TimeUs: event.time = std::clamp(value.integer(), Microseconds{0}, limits::kTime); break;
       case Word::Frames: event.stack = stack(value); break;
       case Word::CompileContext:
         if (wordOf(value, firstWord_) != Word::NotApplicable) context.compileContext = stringId(value);
         break;
       case Word::UserMetadata: context.metadata = stringId(value); break;
       case Word::PoolId: context.pool = pool(value); break;
-      case Word::DeviceFree: driverFree = integer(value).value_or(-1); break;
+      case Word::DeviceFree: driverFree = value.integer(-1); break;
       case Word::ForwardFrames: context.forwardFrames = joinLines(value); break;
       case Word::Segments: return false;
       default: break;
@@ -154,9 +155,9 @@ bool Document::reduceToEvent(Value& dict, std::span<const Value> items) {
   event.action = word <= Word::Annotate ? static_cast<Action>(word) : Action::Other;
   if (event.action == Action::Oom) {
     event.address = driverFree;
-    event.size = std::max<Bytes>(integer(bytes).value_or(0), 0);  // a failed request can be any size
+    event.size = std::max<Bytes>(bytes->integer(), 0);  // a failed request can be any size
   } else if (event.action < Action::Oom) {
-    event.size = size(bytes);
+    event.size = size(*bytes);
   }
   event.context = tables.intern(context);
   dict.payload = addEvent(event).payload;
@@ -176,7 +177,7 @@ bool Document::reduceToFrame(Value& dict, std::span<const Value> items) {
         hasFile = true;
         break;
       case Word::Name: frame.function = stringId(value); break;
-      case Word::Line: frame.line = std::clamp<std::int64_t>(integer(value).value_or(0), 0, INT32_MAX); break;
+      case Word::Line: frame.line = std::clamp<std::int64_t>(value.integer(), 0, INT32_MAX); break;
       case Word::FxNodeName:
       case Word::FxOriginalTrace: origin.append(origin.empty() ? "" : "\n").append(text(value)); break;
       case Word::Segments: return false;
@@ -232,15 +233,8 @@ std::string_view Document::text(const Value& value) const {
   return tables.stacks.text(stringId(value));
 }
 
-std::optional<std::int64_t> Document::integer(const Value& value) {
-  if (value.kind == Kind::Int || value.kind == Kind::Bool) return value.payload;
-  const auto real = std::bit_cast<double>(value.payload);
-  if (value.kind == Kind::Float && std::abs(real) < 0x1p63) return static_cast<std::int64_t>(real);
-  return std::nullopt;
-}
-
 Bytes Document::size(const Value& value) {
-  const Bytes bytes = integer(value).value_or(value.kind == Kind::None ? 0 : -1);
+  const Bytes bytes = value.integer(value.kind == Kind::None ? 0 : -1);
   if (bytes < 0) throw InputError("it has a size that is negative or not a number");
   limits::check(bytes, limits::kBlockBytes, "bytes in a block");
   return bytes;

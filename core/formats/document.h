@@ -1,6 +1,7 @@
 #pragma once
 
-#include <optional>
+#include <bit>
+#include <cmath>
 #include <span>
 
 #include "core/model/trace.h"
@@ -33,6 +34,13 @@ struct Value {
   std::uint32_t extra = 0;
 
   std::uint32_t id() const { return static_cast<std::uint32_t>(payload); }
+  /// `fallback` if it is no number.
+  std::int64_t integer(std::int64_t fallback = 0) const {
+    if (kind == Kind::Int || kind == Kind::Bool) [[likely]]
+      return payload;
+    const auto real = std::bit_cast<double>(payload);
+    return kind == Kind::Float && std::abs(real) < 0x1p63 ? static_cast<std::int64_t>(real) : fallback;
+  }
   bool isList() const { return kind == Kind::EmptyList || kind == Kind::List || kind == Kind::Stack; }
   bool isDict() const { return kind == Kind::EmptyDict || kind == Kind::Dict; }
 };
@@ -56,7 +64,7 @@ class Document {
   Value get(const Value& dict, std::string_view key) const;
   /// Empty unless `value` is a string.
   std::string_view text(const Value& value) const;
-  static std::optional<std::int64_t> integer(const Value& value);
+
   /// Throws unless it is a plausible number of bytes.
   static Bytes size(const Value& value);
   StackId stack(const Value& frames);

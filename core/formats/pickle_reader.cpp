@@ -76,7 +76,7 @@ class Machine {
     memo_.reserve(input.storedSize() / 64);
   }
 
-  Pickle run() {
+  [[gnu::flatten]] Pickle run() {
     try {
       while (step()) {
       }
@@ -88,7 +88,7 @@ class Machine {
   }
 
  private:
-  [[gnu::always_inline]] bool step() {
+  bool step() {
     const auto opcode = read<std::uint8_t>();
     switch (opcode) {
       case BinGet: recall(read<std::uint8_t>()); break;
@@ -131,7 +131,9 @@ class Machine {
       case None: push({}); break;
       case NewTrue: push({1, Kind::Bool}); break;
       case NewFalse: push({0, Kind::Bool}); break;
-      case BinFloat: push({static_cast<std::int64_t>(__builtin_bswap64(read<std::uint64_t>())), Kind::Float}); break;
+      case BinFloat:
+        push({static_cast<std::int64_t>(__builtin_bswap64(read<std::uint64_t>())), Kind::Float});
+        break;
       case BinUnicode8:
       case BinBytes8:
       case ByteArray8: pushString(read<std::uint64_t>()); break;
@@ -158,10 +160,11 @@ class Machine {
   }
 
   [[noreturn]] static void refuseCode(std::string_view module, std::string_view name) {
-    throw InputError(fmt::format(
-        "this pickle names the Python class or function {:.100}.{:.100}, but a memory snapshot holds only plain "
-        "data. Nothing was run",
-        module, name));
+    throw InputError(
+        fmt::format("this pickle names the Python class or function {:.100}.{:.100}, but a memory snapshot "
+                    "holds only plain "
+                    "data. Nothing was run",
+                    module, name));
   }
 
   [[noreturn, gnu::noinline]] void damaged(std::string_view what) const {
@@ -215,11 +218,17 @@ class Machine {
 
   std::string readLine() {
     std::string line;
-    for (char letter = read<char>(); letter != '\n' && line.size() < 100; letter = read<char>()) line += letter;
+    for (char letter = read<char>(); letter != '\n' && line.size() < 100; letter = read<char>())
+      line += letter;
     return line;
   }
 
-  void push(const Value& value) { stack_.push_back(value); }
+  /// Field by field: copying a Value that was just put together stalls the processor.
+  void push(const Value& value) {
+    Value& slot = stack_.emplace_back();
+    slot.payload = value.payload;
+    slot.kind = value.kind;
+  }
 
   void pushString(std::uint64_t length) {
     limits::check(length, limits::kStringBytes, "bytes in a string");
@@ -290,12 +299,13 @@ class Machine {
     if (!run) return false;
     next_ += run->bytes.size();
     Value& list = stack_.back();
-    list = {run->stack, Kind::Stack, list.extra};
+    list.payload = run->stack;
+    list.kind = Kind::Stack;
     if (list.extra != 0) memo_.set(list.extra - 1, list);
     return true;
   }
 
-  const StackRuns::Run* decodeStackRun(std::string_view rest) {
+  [[gnu::noinline]] const StackRuns::Run* decodeStackRun(std::string_view rest) {
     const auto width = [](char opcode) -> std::size_t { return opcode == BinGet ? 2 : 5; };
     std::size_t length = 0;
     while (length < rest.size() && (rest[length] == BinGet || rest[length] == LongBinGet)) {
@@ -317,7 +327,7 @@ class Machine {
   }
 
   /// Closes the open containers around what was read.
-  Pickle salvage() {
+  [[gnu::noinline]] Pickle salvage() {
     std::vector<Value> unfinished;
     // A list at the very end may have been about to get its next batch.
     if (!stack_.empty() && stack_.back().isList()) unfinished.push_back(stack_.back());

@@ -38,7 +38,8 @@ class SnapshotReader {
     const Value segments = root.isList() ? root : get(root, "segments");
     const Value traces = get(root, "device_traces");
     const auto isSegment = [&](const Value& item) { return get(item, "total_size").kind != Kind::None; };
-    if (root.isList() ? !std::ranges::any_of(items(root), isSegment) : !segments.isList() && !traces.isList()) {
+    if (root.isList() ? !std::ranges::any_of(items(root), isSegment)
+                      : !segments.isList() && !traces.isList()) {
       refuse();
     }
     readEvents(traces, get(root, "host_traces"));
@@ -65,7 +66,7 @@ class SnapshotReader {
   }
 
   std::int64_t integer(const Value& dict, std::string_view key, std::int64_t fallback = 0) const {
-    return Document::integer(get(dict, key)).value_or(fallback);
+    return get(dict, key).integer(fallback);
   }
 
   bool unfinished(const Value& container) const {
@@ -81,8 +82,9 @@ class SnapshotReader {
     for (std::size_t i = 0; i < pairs.size() && keys.size() < 5; i += 2) {
       keys.push_back(fmt::format("'{:.40}'", document_.text(pairs[i])));
     }
-    throw InputError(fmt::format("it is a pickle, but not a memory snapshot: it has no 'segments' or 'device_traces'{}",
-                                 keys.empty() ? "" : fmt::format(" (its keys start with {})", fmt::join(keys, ", "))));
+    throw InputError(
+        fmt::format("it is a pickle, but not a memory snapshot: it has no 'segments' or 'device_traces'{}",
+                    keys.empty() ? "" : fmt::format(" (its keys start with {})", fmt::join(keys, ", "))));
   }
 
   DeviceTrace& device(std::int64_t index) {
@@ -96,7 +98,8 @@ class SnapshotReader {
   void readEvents(const Value& deviceTraces, const Value& hostTrace) {
     std::vector<Value> lists{hostTrace};
     for (const Value& list : items(deviceTraces)) {
-      if (list.kind == Kind::Events) throw InputError("'device_traces' holds events, not a list of them for each device");
+      if (list.kind == Kind::Events)
+        throw InputError("'device_traces' holds events, not a list of them for each device");
       lists.push_back(list);
     }
     limits::check(lists.size(), limits::kDevices, "devices");
@@ -169,11 +172,13 @@ class SnapshotReader {
       const Value name = get(entry, "name");
       if (name.kind != Kind::String || unfinished(entry)) continue;
       const Microseconds time = std::clamp(integer(entry, "time_us"), Microseconds{0}, limits::kTime);
-      byDevice[integer(entry, "device")].push_back({name.id(), time, document_.text(get(entry, "stage")) != "END"});
+      byDevice[integer(entry, "device")].push_back(
+          {name.id(), time, document_.text(get(entry, "stage")) != "END"});
     }
     if (byDevice.empty()) return;
     // An annotation names the thread's current device, but a step is a step on every device.
-    const auto& most = std::ranges::max_element(byDevice, {}, [](auto& entry) { return entry.second.size(); })->second;
+    const auto& most =
+        std::ranges::max_element(byDevice, {}, [](auto& entry) { return entry.second.size(); })->second;
     for (auto& [index, owner] : devices_) {
       if (!owner.events.empty()) owner.annotations = byDevice.contains(index) ? byDevice[index] : most;
     }
@@ -203,7 +208,8 @@ class SnapshotReader {
       case Kind::Dict: {
         std::vector<std::string> values;
         const auto pairs = outermost ? items(value) : std::span<const Value>();
-        for (std::size_t i = 1; i < pairs.size() && values.size() < 100; i += 2) values.push_back(describe(pairs[i], false));
+        for (std::size_t i = 1; i < pairs.size() && values.size() < 100; i += 2)
+          values.push_back(describe(pairs[i], false));
         if (std::ranges::adjacent_find(values, std::not_equal_to()) == values.end()) values.resize(1);
         return fmt::format("{}", fmt::join(values, ","));
       }

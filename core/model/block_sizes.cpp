@@ -89,7 +89,8 @@ std::vector<SizeSample> sampleSizes(const Device& device) {
     if (block.size != 0) {
       samples.push_back({block.requested, block.size, kStatedWeight});
     } else if (i + 1 < device.blocks.size() && block.born != 0 && block.liveAt(device.blocks[i + 1].born)) {
-      samples.push_back({block.requested, static_cast<Bytes>(device.blocks[i + 1].address - block.address), 1});
+      samples.push_back(
+          {block.requested, static_cast<Bytes>(device.blocks[i + 1].address - block.address), 1});
     }
   }
   return samples;

@@ -17,9 +17,11 @@ bool segmentsHoldEveryBlock(const Device& device) {
   std::vector<Segment> segments = device.segments;
   std::ranges::sort(segments, {}, &Segment::address);
   std::vector<Address> reach(segments.size());
-  for (std::size_t i = 0; i < segments.size(); ++i) reach[i] = std::max(segments[i].end(), i ? reach[i - 1] : 0);
+  for (std::size_t i = 0; i < segments.size(); ++i)
+    reach[i] = std::max(segments[i].end(), i ? reach[i - 1] : 0);
   return std::ranges::all_of(device.blocks, [&](const Block& block) {
-    const auto below = std::ranges::upper_bound(segments, block.address, {}, &Segment::address) - segments.begin();
+    const auto below =
+        std::ranges::upper_bound(segments, block.address, {}, &Segment::address) - segments.begin();
     return block.born != 0 && below > 0 && block.address < reach[below - 1];
   });
 }
@@ -56,7 +58,8 @@ std::vector<Span> pairSpans(const std::vector<Annotation>& annotations, const De
       continue;
     }
     const Moment first = starts.empty() ? 0 : starts.back();
-    if (moment > 0 && (startsMidRun || !starts.empty())) spans.push_back({annotation.name, {std::min(first, moment), moment}});
+    if (moment > 0 && (startsMidRun || !starts.empty()))
+      spans.push_back({annotation.name, {std::min(first, moment), moment}});
     if (!starts.empty()) starts.pop_back();
   }
   for (const auto& [name, starts] : open) {
@@ -112,7 +115,8 @@ std::vector<std::string> notesOn(const Device& device, const Repairs& repairs, b
         countOf(repairs.halfFrees, "block")));
   }
   if (device.kind == DeviceKind::Host) {
-    notes.emplace_back("PyTorch records pinned requests after rounding them, so requested bytes include that.");
+    notes.emplace_back(
+        "PyTorch records pinned requests after rounding them, so requested bytes include that.");
   }
   return notes;
 }
@@ -136,7 +140,8 @@ Device buildDevice(const DeviceTrace& trace, const Recording& recording, std::ve
   }
 
   const bool anchored = trace.finalState.has_value();
-  const bool segmentsAddUp = rebuildSegments(anchored ? trace.finalState->segments : std::vector<Segment>(), device);
+  const bool segmentsAddUp =
+      rebuildSegments(anchored ? trace.finalState->segments : std::vector<Segment>(), device);
   device.has.everyBlock = anchored ? !trace.finalStateIsPartial : segmentsHoldEveryBlock(device);
   device.has.reserved = device.has.everyBlock;
 
@@ -155,8 +160,11 @@ Device buildDevice(const DeviceTrace& trace, const Recording& recording, std::ve
 }  // namespace
 
 Recording buildRecording(Trace trace, Progress& progress) {
-  Recording recording{std::move(trace.tables.stacks), std::move(trace.tables.contexts), {},
-                      std::move(trace.settings), std::move(trace.notes)};
+  Recording recording{std::move(trace.tables.stacks),
+                      std::move(trace.tables.contexts),
+                      {},
+                      std::move(trace.settings),
+                      std::move(trace.notes)};
   std::erase_if(trace.devices, [](const DeviceTrace& device) {
     return device.events.empty() && (!device.finalState || device.finalState->segments.empty());
   });

@@ -45,17 +45,23 @@ std::string inParentheses(const std::string& text) {
 
 Finding describeDifference(const Source& source, const StepDifference& difference, std::string_view event) {
   const std::string site = source.sites.label(source.siteOf(difference.block));
-  Finding finding{.topic = Topic::Difference, .moment = source.device.blocks[difference.block].born, .block = difference.block};
+  Finding finding{.topic = Topic::Difference,
+                  .moment = source.device.blocks[difference.block].born,
+                  .block = difference.block};
   if (difference.larger) {
-    const double ratio = static_cast<double>(difference.now) / static_cast<double>(std::max<Bytes>(difference.before, 1));
-    finding.headline = fmt::format("In step {}, which {}, {} asked for {:.{}f} times the usual size.", difference.step,
-                                   event, site, ratio, ratio < 10 ? 1 : 0);
-    finding.detail = fmt::format("It is the first line that differs from step {}: {} instead of {}.",
-                                 difference.ordinaryStep, formatBytes(difference.now), formatBytes(difference.before));
+    const double ratio =
+        static_cast<double>(difference.now) / static_cast<double>(std::max<Bytes>(difference.before, 1));
+    finding.headline = fmt::format("In step {}, which {}, {} asked for {:.{}f} times the usual size.",
+                                   difference.step, event, site, ratio, ratio < 10 ? 1 : 0);
+    finding.detail =
+        fmt::format("It is the first line that differs from step {}: {} instead of {}.",
+                    difference.ordinaryStep, formatBytes(difference.now), formatBytes(difference.before));
   } else {
-    finding.headline = fmt::format("In step {}, which {}, {} allocated more blocks than usual.", difference.step, event, site);
+    finding.headline = fmt::format("In step {}, which {}, {} allocated more blocks than usual.",
+                                   difference.step, event, site);
     finding.detail = fmt::format("It is the first line that differs from step {}: {} instead of {}.",
-                                 difference.ordinaryStep, countOf(difference.now, "block"), formatCount(difference.before));
+                                 difference.ordinaryStep, countOf(difference.now, "block"),
+                                 formatCount(difference.before));
   }
   return finding;
 }
@@ -65,17 +71,19 @@ Finding describeLeak(const Summary& summary, const Trend& leak) {
   const auto interval = static_cast<Bytes>(leak.interval);
   const bool older = source.device.blocks[leak.blocks.front()].born == 0;
   Finding finding{.topic = Topic::Leak, .moment = source.device.lastMoment(), .trend = &leak};
-  finding.headline = fmt::format(
-      "{} keeps {} more every {}: {} {}.", source.sites.label(leak.site), formatBytes(leak.bytesPerStep * interval),
-      interval == 1 ? "step" : countOf(interval, "step"), formatBytes(leak.bytes),
-      older ? "by the end" : "after " + countOf(std::ssize(leak.held), "step"));
+  finding.headline = fmt::format("{} keeps {} more every {}: {} {}.", source.sites.label(leak.site),
+                                 formatBytes(leak.bytesPerStep * interval),
+                                 interval == 1 ? "step" : countOf(interval, "step"), formatBytes(leak.bytes),
+                                 older ? "by the end" : "after " + countOf(std::ssize(leak.held), "step"));
   finding.detail = fmt::format("{} still alive at the end.", countOf(std::ssize(leak.blocks), "block"));
   if (leak.keepsGraph) {
-    finding.detail += " They are the tensors of whole forward passes, so something keeps a result of this line with "
-                      "its autograd graph: use .detach(), .item() or torch.no_grad().";
+    finding.detail +=
+        " They are the tensors of whole forward passes, so something keeps a result of this line with "
+        "its autograd graph: use .detach(), .item() or torch.no_grad().";
   }
   if (&leak == summary.leaks.front() && summary.stepsUntilFull > 0) {
-    finding.detail += fmt::format(" At this rate memory runs out in about {}.", countOf(*summary.stepsUntilFull, "step"));
+    finding.detail +=
+        fmt::format(" At this rate memory runs out in about {}.", countOf(*summary.stepsUntilFull, "step"));
   }
   return finding;
 }
@@ -83,31 +91,41 @@ Finding describeLeak(const Summary& summary, const Trend& leak) {
 void addTrends(const Summary& summary, std::vector<Finding>& findings) {
   const Source& source = summary.source();
   const Moment end = source.device.lastMoment();
-  for (const Trend* leak : summary.leaks | std::views::take(kMostOfAKind)) findings.push_back(describeLeak(summary, *leak));
+  for (const Trend* leak : summary.leaks | std::views::take(kMostOfAKind))
+    findings.push_back(describeLeak(summary, *leak));
   if (summary.leaks.size() > kMostOfAKind) {
-    findings.push_back({Topic::Leak, fmt::format("{} less.", countOf(std::ssize(summary.leaks) - kMostOfAKind, "more site") + (summary.leaks.size() == kMostOfAKind + 1 ? " leaks" : " leak")), "", end});
+    findings.push_back(
+        {Topic::Leak,
+         fmt::format("{} less.", countOf(std::ssize(summary.leaks) - kMostOfAKind, "more site") +
+                                     (summary.leaks.size() == kMostOfAKind + 1 ? " leaks" : " leak")),
+         "", end});
   }
   for (const Trend* trend : summary.growing | std::views::take(kMostOfAKind)) {
     findings.push_back({Topic::Leak,
                         fmt::format("{} replaces a block with one {} larger every step: {} by the end.",
-                                    source.sites.label(trend->site), formatBytes(trend->bytesPerStep), formatBytes(trend->bytes)),
-                        "That is what torch.cat onto a history does, and so do ever longer inputs.", end, kNoBlock, trend});
+                                    source.sites.label(trend->site), formatBytes(trend->bytesPerStep),
+                                    formatBytes(trend->bytes)),
+                        "That is what torch.cat onto a history does, and so do ever longer inputs.", end,
+                        kNoBlock, trend});
   }
   for (const Trend* trend : summary.cycles | std::views::take(kMostOfAKind)) {
     findings.push_back({Topic::Leak,
                         fmt::format("{} piles up {} a step, to {}, until Python's collector frees it.",
-                                    source.sites.label(trend->site), formatBytes(trend->bytesPerStep), formatBytes(trend->bytes)),
+                                    source.sites.label(trend->site), formatBytes(trend->bytesPerStep),
+                                    formatBytes(trend->bytes)),
                         "A reference cycle probably holds these tensors.", end, kNoBlock, trend});
   }
 }
 
 Finding describePeak(const Summary& summary) {
   const Source& source = summary.source();
-  const std::string bytes = (source.device.has.everyBlock ? "" : "at least ") + formatBytes(summary.peak.level.active);
+  const std::string bytes =
+      (source.device.has.everyBlock ? "" : "at least ") + formatBytes(summary.peak.level.active);
   Finding finding{.topic = Topic::Peak, .moment = summary.peak.moment};
-  finding.headline = source.device.has.history
-                         ? fmt::format("The peak is {}{}.", bytes, inParentheses(describeMoment(source, finding.moment)))
-                         : fmt::format("The snapshot holds {}.", bytes);
+  finding.headline =
+      source.device.has.history
+          ? fmt::format("The peak is {}{}.", bytes, inParentheses(describeMoment(source, finding.moment)))
+          : fmt::format("The snapshot holds {}.", bytes);
   std::vector<std::string> sentences;
   if (const std::string categories = listCategories(summary.atPeak); !categories.empty()) {
     sentences.push_back("By purpose: " + categories + ".");
@@ -123,14 +141,16 @@ Finding describePeak(const Summary& summary) {
 std::string adviseOnCapacity(const Source& source, const OomVerdict& verdict) {
   const auto isMostly = [&](Bytes bytes) { return 2 * bytes >= verdict.level.requested; };
   std::string advice;
-  if (!verdict.leaked.empty()) advice += fmt::format(" Leaked by then: {}.", listSites(source, verdict.leaked));
+  if (!verdict.leaked.empty())
+    advice += fmt::format(" Leaked by then: {}.", listSites(source, verdict.leaked));
   if (verdict.oom.size > verdict.level.reserved) {
     advice += " The request alone is more than all that was reserved, so check its shape.";
   } else if (isMostly(verdict.breakdown[Category::Activations])) {
     advice += " Smaller batches or activation checkpointing would shrink the activations.";
   } else if (isMostly(verdict.breakdown[Category::Parameters] + verdict.breakdown[Category::Gradients] +
                       verdict.breakdown[Category::OptimizerState])) {
-    advice += " Most is model state, which a smaller batch does not shrink; sharding or lower precision does.";
+    advice +=
+        " Most is model state, which a smaller batch does not shrink; sharding or lower precision does.";
   }
   return advice;
 }
@@ -147,8 +167,8 @@ Finding describeOom(const Source& source, const OomVerdict& verdict) {
   std::string& detail = finding.detail;
   detail = fmt::format("{} was live", formatBytes(verdict.level.active));
   if (source.device.has.reserved) {
-    detail += fmt::format(" and {} cached but unusable; the largest free block was {}", formatBytes(verdict.unusable),
-                          formatBytes(verdict.largestFree));
+    detail += fmt::format(" and {} cached but unusable; the largest free block was {}",
+                          formatBytes(verdict.unusable), formatBytes(verdict.largestFree));
   }
   detail += ".";
   if (verdict.oom.driverFree) {
@@ -156,10 +176,13 @@ Finding describeOom(const Source& source, const OomVerdict& verdict) {
                           verdict.processLimit ? ", so a limit on this process refused, not the card" : "");
   }
   if (verdict.outsideAllocator) {
-    detail += fmt::format(" {} of the card was held outside the allocator.", formatBytes(*verdict.outsideAllocator));
+    detail += fmt::format(" {} of the card was held outside the allocator.",
+                          formatBytes(*verdict.outsideAllocator));
   }
   if (fragmented) {
-    if (!verdict.pinnedBy.empty()) detail += fmt::format(" Free memory is pinned by live blocks from {}.", listSites(source, verdict.pinnedBy));
+    if (!verdict.pinnedBy.empty())
+      detail +=
+          fmt::format(" Free memory is pinned by live blocks from {}.", listSites(source, verdict.pinnedBy));
     return finding;
   }
   if (const std::string categories = listCategories(verdict.breakdown); !categories.empty()) {
@@ -176,13 +199,15 @@ Finding describeLeakSearch(const Summary& summary) {
   Finding finding{.topic = Topic::Leak, .moment = source.device.lastMoment()};
   if (!source.growth().leaks.empty()) {
     const std::int64_t hidden = std::ssize(source.growth().leaks) - std::ssize(summary.leaks);
-    finding.headline = fmt::format("{} in {}.", countOf(std::ssize(source.growth().leaks), "leak"), countOf(steps, "step"));
+    finding.headline =
+        fmt::format("{} in {}.", countOf(std::ssize(source.growth().leaks), "leak"), countOf(steps, "step"));
     if (hidden > 0) finding.detail = fmt::format("The filter hides {}.", countOf(hidden, "leak"));
   } else if (source.growth().conclusive) {
     finding.headline = fmt::format("No leaks in {}.", countOf(steps, "step"));
   } else {
-    finding.headline = steps == 0 ? "Cannot tell whether it leaks: no steps were found."
-                                  : fmt::format("Cannot tell whether it leaks from only {}.", countOf(steps, "step"));
+    finding.headline =
+        steps == 0 ? "Cannot tell whether it leaks: no steps were found."
+                   : fmt::format("Cannot tell whether it leaks from only {}.", countOf(steps, "step"));
     finding.detail = fmt::format("Record {} steps or more.", kStepsToRuleOutLeaks);
   }
   return finding;
@@ -190,7 +215,8 @@ Finding describeLeakSearch(const Summary& summary) {
 
 std::string describeHidden(const Hidden& hidden) {
   std::string text = "The filter hides " + formatBytes(hidden.bytes);
-  if (hidden.withoutStack > 0) text += fmt::format(", of which {} has no stack", formatBytes(hidden.withoutStack));
+  if (hidden.withoutStack > 0)
+    text += fmt::format(", of which {} has no stack", formatBytes(hidden.withoutStack));
   return text;
 }
 

@@ -6,7 +6,8 @@ namespace {
 std::vector<const Trend*> shownAmong(const std::vector<Trend>& trends, const View& view) {
   std::vector<const Trend*> shown;
   for (const Trend& trend : trends) {
-    if (std::ranges::any_of(trend.blocks, [&](BlockId id) { return view.shows(id); })) shown.push_back(&trend);
+    if (std::ranges::any_of(trend.blocks, [&](BlockId id) { return view.shows(id); }))
+      shown.push_back(&trend);
   }
   return shown;
 }

@@ -33,7 +33,8 @@ Json sitesJson(const Source& source, const std::vector<SiteTotal>& totals) {
 
 Json breakdownJson(const Breakdown& breakdown) {
   Json object;
-  for (std::size_t i = 0; i < kCategoryKeys.size(); ++i) object[std::string(kCategoryKeys[i])] = breakdown.bytes[i];
+  for (std::size_t i = 0; i < kCategoryKeys.size(); ++i)
+    object[std::string(kCategoryKeys[i])] = breakdown.bytes[i];
   object["rounding"] = breakdown.rounding;
   return object;
 }
@@ -89,7 +90,8 @@ Json stepsJson(const Summary& summary) {
   Json list;
   for (const Peak& peak : summary.stepPeaks) {
     const Json reserved = summary.source().device.has.reserved ? Json(peak.level.reserved) : Json();
-    list.push_back({{"index", list.size()}, {"peak_allocated", peak.level.allocated}, {"peak_reserved", reserved}});
+    list.push_back(
+        {{"index", list.size()}, {"peak_allocated", peak.level.allocated}, {"peak_reserved", reserved}});
   }
   return list;
 }

@@ -40,7 +40,8 @@ std::string stepsTable(const Summary& summary) {
   const std::vector<Peak>& peaks = summary.stepPeaks;
   bool skipping = false;
   for (std::size_t step = 0; step < peaks.size(); ++step) {
-    const bool shown = step < kAtEachEnd || step + kAtEachEnd >= peaks.size() || peaks[step].moment == summary.peak.moment;
+    const bool shown =
+        step < kAtEachEnd || step + kAtEachEnd >= peaks.size() || peaks[step].moment == summary.peak.moment;
     if (shown) {
       const bool reserved = summary.source().device.has.reserved;
       text += fmt::format("  {:>6}{:>16}{:>16}\n", step, formatBytes(peaks[step].level.allocated),
@@ -74,7 +75,8 @@ std::string deviceText(const Summary& summary) {
     const std::string_view function = source.stacks.function(site.site);
     text += fmt::format("  {:>12}{:>8}{:>15}   {}\n", formatBytes(site.bytes), formatShare(site.bytes, total),
                         countOf(site.count, "block"),
-                        printable(location == function ? fmt::format("{:.120}", function) : fmt::format("{} ({:.60})", location, function)));
+                        printable(location == function ? fmt::format("{:.120}", function)
+                                                       : fmt::format("{} ({:.60})", location, function)));
   }
   if (!summary.stepPeaks.empty()) text += stepsTable(summary);
   return text + "\n";
@@ -86,7 +88,8 @@ std::string describeSettings(const AllocatorSettings& settings) {
   if (settings.shown.empty()) return "not recorded";
   std::vector<std::string> changed;
   for (const auto& [key, value] : settings.shown) {
-    const bool isDefault = isOneOf(value, {"", "0", "-1", "False"}) || (key == "pinned_num_register_threads" && value == "1");
+    const bool isDefault =
+        isOneOf(value, {"", "0", "-1", "False"}) || (key == "pinned_num_register_threads" && value == "1");
     if (!isDefault) changed.push_back(fmt::format("{}={}", key, value));
   }
   return changed.empty() ? "PyTorch's defaults" : fmt::format("{}", fmt::join(changed, ", "));

@@ -1,0 +1,268 @@
+#include "app/gui/main_window.h"
+
+#include <QActionGroup>
+#include <QBoxLayout>
+#include <QDropEvent>
+#include <QFileDialog>
+#include <QInputDialog>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QMimeData>
+#include <QProgressBar>
+#include <QPushButton>
+#include <QScreen>
+#include <QStackedWidget>
+#include <QStatusBar>
+
+#include "app/gui/preferences.h"
+#include "core/base/errors.h"
+#include "widgets/common/qt_text.h"
+#include "widgets/details/source_pane.h"
+
+namespace tidemark {
+namespace {
+
+constexpr const char* kKeys = R"(<table cellpadding=3>
+<tr><td>Wheel, W / S</td><td>Zoom the timeline</td></tr>
+<tr><td>Shift+drag, A / D</td><td>Pan</td></tr>
+<tr><td>Click, drag</td><td>Set the cursor and select; select a range</td></tr>
+<tr><td>F, 0</td><td>Fit the selection; show everything</td></tr>
+<tr><td>P, Home, End</td><td>Go to the peak, the start, the end</td></tr>
+<tr><td>, and .</td><td>Previous and next event</td></tr>
+<tr><td>[ and ]</td><td>Previous and next step</td></tr>
+<tr><td>Up, Down</td><td>Select the block above or below</td></tr>
+<tr><td>Esc</td><td>Clear the selection</td></tr>
+<tr><td>Ctrl+T, Ctrl+L, Ctrl+F</td><td>Go to the timeline, the filter, the search</td></tr>
+<tr><td>Ctrl+1, Ctrl+2, …</td><td>Switch tabs</td></tr></table>)";
+
+QString pathOf(const Origin& origin) {
+  return QFile::decodeName(QByteArray::fromStdString(origin.path));
+}
+
+QString titleOf(const Origin& origin) {
+  if (origin.sample) return "Sample";
+  return origin.path == "-" ? "Standard input" : QFileInfo(pathOf(origin)).fileName();
+}
+
+QString droppedFile(const QDropEvent& event) {
+  return event.mimeData()->urls().value(0).toLocalFile();
+}
+
+std::vector<std::string> toStrings(const QStringList& texts) {
+  std::vector<std::string> strings;
+  for (const QString& text : texts) strings.push_back(text.toStdString());
+  return strings;
+}
+
+}  // namespace
+
+MainWindow::MainWindow()
+    : startPage_(new StartPage),
+      pages_(new QStackedWidget),
+      problem_(plainLabel()),
+      opening_(plainLabel()),
+      progress_(new QProgressBar) {
+  setWindowTitle("Tidemark");
+  setAcceptDrops(true);
+  auto* openAction = new QAction("&Open…", this);
+  openAction->setShortcut(QKeySequence::Open);
+  workspace_ = new Workspace(session_, openAction);
+  pages_->addWidget(startPage_);
+  pages_->addWidget(workspace_);
+  problem_->setObjectName("problem");
+  problem_->setWordWrap(true);
+  problem_->setTextInteractionFlags(Qt::TextSelectableByMouse);
+  problem_->setStyleSheet("background: #c92a2a; color: white; padding: 8px");
+  problem_->hide();
+  auto* center = new QWidget;
+  auto* layout = new QVBoxLayout(center);
+  layout->setContentsMargins({});
+  layout->setSpacing(0);
+  layout->addWidget(problem_);
+  layout->addWidget(pages_, 1);
+  setCentralWidget(center);
+  addFileMenu(openAction);
+  addViewMenu();
+  addHelpMenu();
+  addStatusBar();
+
+  connect(openAction, &QAction::triggered, this, &MainWindow::chooseFile);
+  connect(startPage_, &StartPage::openRequested, this, &MainWindow::chooseFile);
+  connect(startPage_, &StartPage::sampleRequested, this, [this] { open({.sample = true}); });
+  connect(startPage_, &StartPage::fileChosen, this, &MainWindow::openFile);
+  connect(&session_, &Session::opened, this, &MainWindow::showOpened);
+  connect(&session_, &Session::failed, this, &MainWindow::showProblem);
+  connect(&session_, &Session::scopeChanged, problem_, &QWidget::hide);
+
+  session_.setHints({toStrings(preferences::ownPaths())});
+  startPage_->setRecentFiles(preferences::recentFiles());
+  const QSize preferred(1440, 900);
+  resize(QGuiApplication::platformName() == "offscreen" ? preferred
+                                                        : preferred.boundedTo(screen()->availableSize()));
+  preferences::restoreLayout(*this, *workspace_);
+}
+
+MainWindow::~MainWindow() {
+  delete takeCentralWidget();  // its views refer to the session, which would otherwise go first
+}
+
+void MainWindow::addFileMenu(QAction* openAction) {
+  QMenu* menu = menuBar()->addMenu("&File");
+  menu->addAction(openAction);
+  QMenu* recent = menu->addMenu("Open &recent");
+  connect(recent, &QMenu::aboutToShow, this, [this, recent] {
+    recent->clear();
+    for (const QString& path : preferences::recentFiles()) {
+      recent->addAction(QString(path).replace("&", "&&"), this, [this, path] { openFile(path); });
+    }
+  });
+  menu->addAction("Re&load", QKeySequence::Refresh, this, [this] {
+    if (!shown_.empty() && shown_.path != "-") open(shown_);
+  });
+  menu->addSeparator();
+  menu->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
+}
+
+void MainWindow::addViewMenu() {
+  QMenu* menu = menuBar()->addMenu("&View");
+  menu->addActions(workspace_->viewActions());
+  menu->addSeparator();
+  menu->addAction("&My code paths…", this, &MainWindow::askForOwnPaths);
+  menu->addAction("&Card size…", this, &MainWindow::askForCapacity);
+  menu->addAction("&Editor…", this, [this] { askForEditor(this); });
+  QMenu* themes = menu->addMenu("&Theme");
+  auto* group = new QActionGroup(this);
+  using preferences::Appearance;
+  for (const auto& [name, appearance] : {std::pair("&System", Appearance::System),
+                                         {"&Light", Appearance::Light},
+                                         {"&Dark", Appearance::Dark}}) {
+    QAction* action =
+        themes->addAction(name, this, [chosen = appearance] { preferences::setAppearance(chosen); });
+    action->setCheckable(true);
+    action->setChecked(appearance == preferences::appearance());
+    group->addAction(action);
+  }
+}
+
+void MainWindow::addHelpMenu() {
+  QMenu* menu = menuBar()->addMenu("&Help");
+  menu->addAction("Open the &sample", this, [this] { open({.sample = true}); })->setObjectName("openSample");
+  menu->addAction("How to &record", this, [this] {
+    QMessageBox::information(this, "How to record a snapshot",
+                             "<pre>" + recordingRecipe().toHtmlEscaped() + "</pre>");
+  });
+  menu->addAction("&Keys", Qt::Key_Question, this, [this] { QMessageBox::information(this, "Keys", kKeys); });
+}
+
+void MainWindow::addStatusBar() {
+  auto* cancel = new QPushButton("Cancel");
+  cancel->setObjectName("cancel");
+  progress_->setMaximumWidth(300);
+  statusBar()->addWidget(opening_, 1);
+  statusBar()->addPermanentWidget(progress_);
+  statusBar()->addPermanentWidget(cancel);
+  statusBar()->hide();
+  connect(cancel, &QPushButton::clicked, this, [this] {
+    session_.cancelOpening();
+    showProgress();
+  });
+  progressTimer_.setInterval(150);  // most files are open before the first tick, so nothing flashes
+  connect(&progressTimer_, &QTimer::timeout, this, &MainWindow::showProgress);
+}
+
+void MainWindow::chooseFile() {
+  const QString path = QFileDialog::getOpenFileName(this, "Open a snapshot",
+                                                    QFileInfo(preferences::recentFiles().value(0)).path());
+  if (!path.isEmpty()) openFile(path);
+}
+
+void MainWindow::open(const Origin& origin) {
+  session_.open([origin](Progress& progress) { return origin.open(progress); });
+  beginOpening(origin);
+}
+
+void MainWindow::start(const Arguments& arguments, Session::Loader loader,
+                       const std::shared_ptr<Progress>& progress) {
+  Hints hints = arguments.hints;
+  hints.ownPaths.insert(hints.ownPaths.begin(), session_.hints().ownPaths.begin(),
+                        session_.hints().ownPaths.end());
+  session_.setHints(hints);
+  workspace_->setFilterText(qt(arguments.filter.text()));
+  workspace_->showTab(qt(arguments.tab));
+  if (arguments.origin.empty()) return;
+  session_.open(std::move(loader), arguments.device, progress);
+  beginOpening(arguments.origin);
+}
+
+void MainWindow::beginOpening(const Origin& origin) {
+  requested_ = origin;
+  problem_->hide();
+  opening_->setText("Opening " + titleOf(origin) + "…");
+  progressTimer_.start();
+}
+
+void MainWindow::showProgress() {
+  const Progress* progress = session_.opening();
+  statusBar()->setVisible(progress != nullptr);
+  if (!progress) return progressTimer_.stop();
+  // A pipe has no size, so its bar only shows that something is going on.
+  progress_->setMaximum(progress->fraction() > 0 ? 100 : 0);
+  progress_->setValue(static_cast<int>(progress->fraction() * 100));
+}
+
+void MainWindow::showOpened() {
+  shown_ = requested_;
+  setWindowTitle(titleOf(shown_) + " — Tidemark");
+  if (const QFileInfo file(pathOf(shown_)); file.isFile())
+    preferences::addRecentFile(file.absoluteFilePath());
+  showProgress();
+  pages_->setCurrentWidget(workspace_);
+  workspace_->setFocus();
+}
+
+void MainWindow::showProblem(const QString& message) {
+  showProgress();
+  problem_->setText(message);
+  problem_->show();
+}
+
+void MainWindow::askForOwnPaths() {
+  QStringList paths;
+  for (const std::string& path : session_.hints().ownPaths) paths << qt(path);
+  bool accepted = false;
+  paths =
+      QInputDialog::getMultiLineText(
+          this, "My code paths",
+          "Your code is all but installed packages, the standard library and generated files.\n"
+          "Add substrings or globs, one to a line, such as transformers/. Start one with - to take it away.",
+          paths.join('\n'), &accepted)
+          .split('\n', Qt::SkipEmptyParts);
+  if (!accepted) return;
+  preferences::setOwnPaths(paths);
+  session_.setHints({toStrings(paths), session_.hints().capacity});
+}
+
+void MainWindow::askForCapacity() {
+  const QString size = QInputDialog::getText(
+      this, "Card size", "Snapshots do not say how much memory the card has. Size, such as 80GiB:");
+  if (size.isEmpty()) return;
+  try {
+    session_.setHints({session_.hints().ownPaths, parseBytes(size.toStdString())});
+  } catch (const InputError& error) {
+    showProblem(error.what());
+  }
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+  event->setAccepted(!droppedFile(*event).isEmpty());
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+  openFile(droppedFile(*event));
+}
+
+void MainWindow::closeEvent(QCloseEvent* /*event*/) {
+  preferences::saveLayout(*this, *workspace_);
+}
+
+}  // namespace tidemark

@@ -1,0 +1,70 @@
+#include "app/gui/start_page.h"
+
+#include <QBoxLayout>
+#include <QFontDatabase>
+#include <QListWidget>
+#include <QPushButton>
+
+#include "widgets/common/qt_text.h"
+
+namespace tidemark {
+
+QString recordingRecipe() {
+  return "torch.cuda.memory._record_memory_history(max_entries=1_000_000)\n"
+         "try:\n"
+         "    train()  # eight steps or more, to find leaks\n"
+         "finally:\n"
+         "    torch.cuda.memory._dump_snapshot(\"snapshot.pickle\")";
+}
+
+StartPage::StartPage() : recentTitle_(plainLabel("Recent")), recent_(new QListWidget) {
+  setObjectName("startPage");
+  QLabel* title = plainLabel("Tidemark");
+  QFont large = font();
+  large.setPointSizeF(large.pointSizeF() * 2);
+  title->setFont(large);
+  QLabel* recipe = plainLabel(recordingRecipe());
+  recipe->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+  recipe->setTextInteractionFlags(Qt::TextSelectableByMouse);
+  recipe->setBackgroundRole(QPalette::Base);
+  recipe->setAutoFillBackground(true);
+  recipe->setMargin(12);
+  auto* open = new QPushButton("Open a snapshot…");
+  auto* sample = new QPushButton("Try the sample");
+  sample->setObjectName("trySample");
+  recent_->setObjectName("recent");
+  recent_->setMaximumHeight(170);
+  auto* buttons = new QHBoxLayout;
+  buttons->addWidget(open);
+  buttons->addWidget(sample);
+  buttons->addStretch();
+
+  auto* column = new QVBoxLayout;
+  column->setSpacing(10);
+  column->addStretch();
+  column->addWidget(title);
+  column->addWidget(plainLabel("Record a snapshot in your trainer, then open it or drop it here."));
+  column->addWidget(recipe);
+  column->addLayout(buttons);
+  column->addWidget(recentTitle_);
+  column->addWidget(recent_);
+  column->addStretch(2);
+  auto* layout = new QHBoxLayout(this);
+  layout->addStretch();
+  layout->addLayout(column);
+  layout->addStretch();
+
+  connect(open, &QPushButton::clicked, this, &StartPage::openRequested);
+  connect(sample, &QPushButton::clicked, this, &StartPage::sampleRequested);
+  connect(recent_, &QListWidget::itemActivated, this,
+          [this](const QListWidgetItem* item) { Q_EMIT fileChosen(item->text()); });
+}
+
+void StartPage::setRecentFiles(const QStringList& paths) {
+  recent_->clear();
+  recent_->addItems(paths);
+  recent_->setVisible(!paths.isEmpty());
+  recentTitle_->setVisible(!paths.isEmpty());
+}
+
+}  // namespace tidemark

@@ -1,0 +1,170 @@
+#include "app/gui/workspace.h"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QDockWidget>
+#include <QSplitter>
+#include <QTabWidget>
+#include <QToolBar>
+
+#include "widgets/common/qt_text.h"
+#include "widgets/details/details_panel.h"
+#include "widgets/panels/allocations_panel.h"
+#include "widgets/panels/leaks_panel.h"
+#include "widgets/panels/segments_panel.h"
+#include "widgets/panels/stacks_panel.h"
+#include "widgets/panels/steps_panel.h"
+#include "widgets/panels/summary_panel.h"
+#include "widgets/timeline/timeline_pane.h"
+
+namespace tidemark {
+
+Workspace::Workspace(Session& session, QAction* open)
+    : session_(session),
+      devices_(new QComboBox),
+      filter_(new FilterEdit(session)),
+      search_(new FilterEdit(session)),
+      filterEffect_(plainLabel()),
+      tabs_(new QTabWidget) {
+  setWindowFlags(Qt::Widget);
+  setContextMenuPolicy(Qt::NoContextMenu);
+  addQueryBar(open);
+  auto* timeline = new TimelinePane(session);
+  addTabs();
+  auto* splitter = new QSplitter(Qt::Vertical);
+  splitter->setObjectName("mainSplitter");
+  splitter->setChildrenCollapsible(false);
+  splitter->addWidget(timeline);
+  splitter->addWidget(tabs_);
+  splitter->setSizes({1000, 1000});
+  filterEffect_->setObjectName("filterEffect");
+  filterEffect_->setMargin(4);
+  filterEffect_->setIndent(4);
+  filterEffect_->setBackgroundRole(QPalette::Highlight);
+  filterEffect_->setForegroundRole(QPalette::HighlightedText);
+  filterEffect_->setAutoFillBackground(true);
+  filterEffect_->hide();
+  auto* center = new QWidget;
+  auto* layout = new QVBoxLayout(center);
+  layout->setContentsMargins({});
+  layout->setSpacing(0);
+  layout->addWidget(filterEffect_);
+  layout->addWidget(splitter, 1);
+  setCentralWidget(center);
+  setFocusProxy(timeline);
+
+  auto* details = new QDockWidget("Details");
+  details->setObjectName("details");
+  details->setWidget(new DetailsPanel(session));
+  addDockWidget(Qt::RightDockWidgetArea, details);
+  addViewActions(timeline, details);
+
+  connect(&session, &Session::opened, this, &Workspace::showDevices);
+  connect(&session, &Session::viewChanged, this, &Workspace::showFilterEffect);
+  connect(&session, &Session::scopeChanged, this, &Workspace::showFilterEffect);
+}
+
+void Workspace::addQueryBar(QAction* open) {
+  QToolBar* bar = addToolBar("Query");
+  bar->setObjectName("queryBar");
+  bar->setMovable(false);
+  bar->layout()->setSpacing(6);
+  bar->addAction(open);
+  devices_->setObjectName("devices");
+  devices_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+  bar->addWidget(devices_);
+  filter_->setObjectName("filter");
+  filter_->setPlaceholderText(
+      "Filter, such as  path:lab/  -fn:backward  size>1MiB  step:3  category:activations");
+  bar->addWidget(filter_);
+  auto* ownCode = new QCheckBox("My code");
+  ownCode->setObjectName("myCode");
+  ownCode->setChecked(session_.ownCodeOnly());
+  ownCode->setToolTip("Fold stacks to your own frames. View > My code paths says which are yours.");
+  bar->addWidget(ownCode);
+  search_->setObjectName("search");
+  search_->setPlaceholderText("Search: dims the rest");
+  search_->setMaximumWidth(260);
+  bar->addWidget(search_);
+
+  connect(devices_, &QComboBox::activated, &session_, &Session::setDevice);
+  connect(ownCode, &QCheckBox::toggled, &session_, &Session::setOwnCodeOnly);
+  connect(filter_, &FilterEdit::filterChanged, &session_, &Session::setFilter);
+  connect(search_, &FilterEdit::filterChanged, &session_, &Session::setSearch);
+  for (const FilterEdit* edit : {filter_, search_}) {
+    connect(edit, &FilterEdit::problemChanged, this, [this](const QString& problem) {
+      filterProblem_ = problem;
+      showFilterEffect();
+    });
+  }
+}
+
+void Workspace::addTabs() {
+  auto* summary = new SummaryPanel(session_);
+  auto* steps = new StepsPanel(session_);
+  tabs_->setObjectName("tabs");
+  tabs_->setDocumentMode(true);
+  tabs_->addTab(summary, "Summary");
+  tabs_->addTab(new StacksPanel(session_), "Stacks");
+  tabs_->addTab(new LeaksPanel(session_), "Leaks");
+  tabs_->addTab(steps, "Steps");
+  tabs_->addTab(new AllocationsPanel(session_), "Allocations");
+  tabs_->addTab(new SegmentsPanel(session_), "Segments");
+  connect(steps, &StepsPanel::filterRequested, filter_, &FilterEdit::setTerm);
+  connect(summary, &SummaryPanel::evidenceRequested, this, [this](Finding::Topic topic) {
+    switch (topic) {
+      case Finding::Topic::Oom: return showTab("Segments");
+      case Finding::Topic::Difference: return showTab("Steps");
+      case Finding::Topic::Leak: return showTab("Leaks");
+      case Finding::Topic::Peak: return showTab("Stacks");
+    }
+  });
+}
+
+void Workspace::addViewActions(QWidget* timeline, QDockWidget* details) {
+  const auto add = [&](const QString& name, const QKeySequence& keys, const std::function<void()>& run) {
+    viewActions_ << addAction(name, keys, this, run);
+  };
+  for (int i = 0; i < tabs_->count(); ++i) {
+    add(tabs_->tabText(i), QKeySequence(QString("Ctrl+%1").arg(i + 1)), [this, i] {
+      tabs_->setCurrentIndex(i);
+      tabs_->setFocus();
+    });
+  }
+  add("Timeline", QKeySequence("Ctrl+T"), [timeline] { timeline->setFocus(); });
+  add("Filter", QKeySequence("Ctrl+L"), [this] { filter_->setFocus(Qt::ShortcutFocusReason); });
+  add("Search", QKeySequence::Find, [this] { search_->setFocus(Qt::ShortcutFocusReason); });
+  add("Clear selection", Qt::Key_Escape, [this] {
+    session_.select({});
+    session_.setRange(std::nullopt);
+  });
+  details->toggleViewAction()->setShortcut(QKeySequence("Ctrl+D"));
+  viewActions_ << details->toggleViewAction();
+}
+
+void Workspace::showTab(const QString& name) {
+  for (int i = 0; i < tabs_->count(); ++i) {
+    if (tabs_->tabText(i).compare(name, Qt::CaseInsensitive) == 0) tabs_->setCurrentIndex(i);
+  }
+}
+
+void Workspace::showDevices() {
+  devices_->clear();
+  for (const Device& device : session_.source().recording->devices) devices_->addItem(qt(device.name()));
+  devices_->setCurrentIndex(static_cast<int>(session_.deviceSlot()));
+}
+
+void Workspace::showFilterEffect() {
+  hiddenJob_.cancel();
+  const bool filtered = session_.view() && !session_.view()->filter.empty();
+  filterEffect_->setVisible(filtered || !filterProblem_.isEmpty());
+  const QString problem = filterProblem_.isEmpty() ? "" : "Not applied yet: " + filterProblem_ + ".  ";
+  if (!filtered) return filterEffect_->setText(problem);
+  hiddenJob_.start([view = session_.view(), cursor = session_.cursor()] { return view->hiddenAt(cursor); },
+                   [this, problem](const Hidden& hidden) {
+                     filterEffect_->setText(problem + "At the cursor: " + qt(describeHidden(hidden)) + ".");
+                   });
+}
+
+}  // namespace tidemark

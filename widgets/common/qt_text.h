@@ -1,0 +1,41 @@
+#pragma once
+
+#include <QLabel>
+#include <QString>
+
+#include "core/base/text.h"
+#include "core/model/types.h"
+
+namespace tidemark {
+
+inline QString qt(std::string_view text) {
+  return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
+}
+
+inline QString bytesText(Bytes bytes) {
+  return qt(formatBytes(bytes));
+}
+
+inline QString countText(std::int64_t count) {
+  return qt(formatCount(count));
+}
+
+inline QString hexText(std::uint64_t value) {
+  return value == 0 ? "0" : "0x" + QString::number(value, 16);
+}
+
+/// Qt guesses whether a tooltip is markup. This one is, and shows `text` as it stands.
+inline QString plainTip(const QString& text) {
+  return "<p style='white-space:pre-wrap'>" + text.left(2000).toHtmlEscaped() + "</p>";
+}
+
+/// A label that never takes its text for markup, nor widens its window.
+inline QLabel* plainLabel(const QString& text = {}) {
+  auto* label = new QLabel;
+  label->setTextFormat(Qt::PlainText);
+  label->setText(text);
+  label->setMinimumWidth(1);
+  return label;
+}
+
+}  // namespace tidemark

@@ -1,0 +1,72 @@
+#include "widgets/common/theme.h"
+
+namespace tidemark {
+namespace {
+
+QPalette paletteOf(const QColor& window, const QColor& base, const QColor& text) {
+  QPalette palette(window, window);
+  for (const auto role :
+       {QPalette::Text, QPalette::WindowText, QPalette::ButtonText, QPalette::ToolTipText}) {
+    palette.setColor(role, text);
+    palette.setColor(QPalette::Disabled, role, Theme::mix(window, text, 0.4));
+  }
+  palette.setColor(QPalette::Base, base);
+  palette.setColor(QPalette::ToolTipBase, base);
+  palette.setColor(QPalette::AlternateBase, Theme::mix(base, text, 0.04));
+  palette.setColor(QPalette::PlaceholderText, Theme::mix(base, text, 0.5));
+  palette.setColor(QPalette::Highlight, QColor(0x2f6fbf));
+  palette.setColor(QPalette::HighlightedText, Qt::white);
+  palette.setColor(QPalette::Link, Theme(palette).link);
+  return palette;
+}
+
+}  // namespace
+
+Theme::Theme(const QPalette& palette)
+    : background(palette.color(QPalette::Base)),
+      text(palette.color(QPalette::Text)),
+      faintText(mix(background, text, 0.65)),
+      grid(mix(background, text, 0.12)),
+      accent(palette.color(QPalette::Active, QPalette::Highlight)),
+      dark(background.lightness() < 128) {
+  link = dark ? QColor(0x7ab4ff) : QColor(0x1a5fb4);
+  danger = dark ? QColor(0xff6b6b) : QColor(0xc92a2a);
+}
+
+QColor Theme::mix(const QColor& from, const QColor& to, double share) {
+  const auto between = [&](int a, int b) { return qRound(a + ((b - a) * share)); };
+  return {between(from.red(), to.red()), between(from.green(), to.green()), between(from.blue(), to.blue())};
+}
+
+/// Lightness stays in a range against which the palette's text can be read.
+QColor Theme::tint(int hue, int shade) const {
+  return QColor::fromHsl(hue, dark ? 90 : 120, (dark ? 82 : 145) + (shade * 21)).toRgb();
+}
+
+QColor Theme::site(const Source& source, SiteId site) const {
+  if (site == BackwardPass) return dark ? QColor(0x66728a) : QColor(0x9aa7bd);
+  if (StackTable::isPlaceholder(site)) return mix(background, text, 0.33);
+  const std::uint32_t fingerprint = source.sites.fingerprint(site);
+  return tint(static_cast<int>((std::uint64_t{fingerprint} * 360) >> 32), source.stacks.frame(site).line % 3);
+}
+
+QColor Theme::category(Category category) const {
+  constexpr std::array kHues{212, 355, 268, 135, 40, 180};
+  return category == Category::Other ? mix(background, text, 0.33)
+                                     : tint(kHues.at(static_cast<int>(category)), 1);
+}
+
+QColor Theme::phase(Phase phase) const {
+  constexpr std::array kMakes{Category::Activations, Category::Gradients, Category::OptimizerState};
+  return mix(background, category(kMakes.at(static_cast<int>(phase))), 0.6);
+}
+
+QPalette lightPalette() {
+  return paletteOf(QColor(0xf1f2f4), Qt::white, QColor(0x1c1f24));
+}
+
+QPalette darkPalette() {
+  return paletteOf(QColor(0x2b2e33), QColor(0x1c1e22), QColor(0xe6e8eb));
+}
+
+}  // namespace tidemark

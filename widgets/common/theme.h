@@ -1,0 +1,39 @@
+#pragma once
+
+#include <QColor>
+#include <QPalette>
+
+#include "core/analysis/source.h"
+
+namespace tidemark {
+
+/// The colours of what is painted by hand, derived from a widget's palette.
+class Theme {
+ public:
+  explicit Theme(const QPalette& palette);
+
+  QColor site(const Source& source, SiteId site) const;
+  QColor category(Category category) const;
+  QColor phase(Phase phase) const;
+  /// Mostly background, for what a selection or a search leaves out.
+  QColor dimmed(const QColor& color) const { return mix(background, color, dark ? 0.2 : 0.17); }
+
+  static QColor mix(const QColor& from, const QColor& to, double share);
+
+  QColor background;
+  QColor text;
+  QColor faintText;
+  QColor grid;
+  QColor accent;
+  QColor link;
+  QColor danger;
+  bool dark;
+
+ private:
+  QColor tint(int hue, int shade) const;
+};
+
+QPalette lightPalette();
+QPalette darkPalette();
+
+}  // namespace tidemark

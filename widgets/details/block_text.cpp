@@ -1,0 +1,54 @@
+#include "widgets/details/block_text.h"
+
+#include "core/report/findings.h"
+#include "widgets/common/qt_text.h"
+
+namespace tidemark {
+
+QString lifetimeText(const Device& device, const Block& block) {
+  if (!device.has.history) return "unknown";
+  const std::int64_t lifetime = device.lifetime(block);
+  const QString length = qt(device.has.clock ? formatDuration(lifetime) : countOf(lifetime, "event"));
+  return block.born == 0 || block.freed == kNever ? "≥ " + length : length;
+}
+
+QList<std::pair<QString, QString>> blockFacts(const Source& source, BlockId id, bool analysed) {
+  const Block& block = source.device.blocks[id];
+  const Context& context = source.recording->contexts[block.context];
+  const auto when = [&](Moment moment) -> QString {
+    if (moment == 0) return "before the recording";
+    if (moment == kNever) return "never";
+    const QString step = analysed ? qt(describeMoment(source, moment)) : QString();
+    return "event " + countText(moment) + (step.isEmpty() ? "" : ", " + step);
+  };
+  QList<std::pair<QString, QString>> facts;
+  const auto add = [&](const QString& name, const QString& value) {
+    if (!value.isEmpty()) facts.emplace_back(name, value.left(4000).trimmed());
+  };
+  add("Size", QString("%1 (%2 bytes)").arg(bytesText(block.requested), countText(block.requested)));
+  if (block.size != block.requested)
+    add("Block", QString("%1 (%2 bytes)").arg(bytesText(block.size), countText(block.size)));
+  if (analysed) add("Category", qt(nameOf(source.categories()[id])));
+  add("Allocated", when(block.born));
+  // The two halves of a free are next to each other unless a stream delayed the second.
+  if (block.freed - block.released > 1)
+    add("Released", when(block.released) + "; then it waits for a stream");
+  add("Freed", when(block.freed));
+  add("Lifetime", lifetimeText(source.device, block));
+  add("Stream", hexText(context.stream));
+  if (context.pool != PoolId())
+    add("Pool", QString("(%1, %2)").arg(context.pool.first).arg(context.pool.second));
+  add("Address", hexText(block.address));
+  add("Metadata", qt(source.stacks.text(context.metadata)));
+  for (const auto& [annotated, text] : source.device.lateMetadata) {
+    if (annotated == id && facts.size() < 100) add("Metadata", qt(source.stacks.text(text)));
+  }
+  add("Compiled in", qt(source.stacks.text(context.compileContext)));
+  add("Forward call", qt(source.stacks.text(context.forwardFrames)));
+  for (const FrameId frame : source.stacks.frames(block.stack)) {
+    add("Graph node", qt(source.stacks.text(source.stacks.frame(frame).origin)));
+  }
+  return facts;
+}
+
+}  // namespace tidemark

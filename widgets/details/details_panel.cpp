@@ -1,0 +1,141 @@
+#include "widgets/details/details_panel.h"
+
+#include <QApplication>
+#include <QBoxLayout>
+#include <QClipboard>
+#include <QHeaderView>
+#include <QSplitter>
+#include <QTabBar>
+#include <QTextEdit>
+#include <QToolButton>
+
+#include "widgets/common/qt_text.h"
+#include "widgets/common/theme.h"
+#include "widgets/details/block_text.h"
+
+namespace tidemark {
+
+DetailsPanel::DetailsPanel(Session& session)
+    : Panel(session, {&Session::selectionChanged, &Session::summaryChanged}),
+      hint_(plainLabel(
+          "Click an allocation in the timeline, or a row in any list, to see its stack and source.")),
+      content_(new QSplitter(Qt::Vertical)),
+      facts_(new QTextEdit),
+      which_(new QTabBar),
+      model_(new RowModel({{"Frame"}}, this)),
+      stack_(makeTable(model_, "stack")),
+      source_(new SourcePane) {
+  hint_->setWordWrap(true);
+  hint_->setAlignment(Qt::AlignCenter);
+  hint_->setMargin(16);
+  hint_->setForegroundRole(QPalette::PlaceholderText);
+  facts_->setObjectName("facts");
+  facts_->setReadOnly(true);
+  facts_->setTabChangesFocus(true);
+  which_->setObjectName("whichStack");
+  which_->addTab("Allocated by");
+  which_->addTab("Freed by");
+  which_->setDrawBase(false);
+  stack_->horizontalHeader()->hide();
+  auto* copy = new QToolButton;
+  copy->setObjectName("copyDetails");
+  copy->setText("Copy");
+  copy->setToolTip("Copy these facts and the whole stacks");
+
+  auto* stackPane = new QWidget;
+  auto* grid = new QGridLayout(stackPane);
+  grid->setContentsMargins({});
+  grid->setSpacing(0);
+  grid->addWidget(which_, 0, 0, Qt::AlignLeft);
+  grid->addWidget(copy, 0, 1);
+  grid->addWidget(stack_, 1, 0, 1, 2);
+  content_->setObjectName("detailsSplitter");
+  for (QWidget* part : std::initializer_list<QWidget*>{facts_, stackPane, source_}) content_->addWidget(part);
+  content_->setSizes({900, 1000, 1100});
+  content_->hide();
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins(2, 0, 2, 2);
+  layout->addWidget(hint_);
+  layout->addWidget(content_);
+
+  connect(which_, &QTabBar::currentChanged, this, &DetailsPanel::showStack);
+  connect(copy, &QToolButton::clicked, this, &DetailsPanel::copy);
+  onRowChosen(stack_, [this](const QModelIndex& index) { showFrame(frames_[index.row()]); });
+}
+
+void DetailsPanel::refresh() {
+  const Selection& selection = session.selection();
+  hint_->setVisible(!selection.lit);
+  content_->setVisible(selection.lit != nullptr);
+  if (!selection.lit) return clear();
+  QString html = QString("<b>%1</b><div>%2</div><table cellspacing=0>")
+                     .arg(selection.title.toHtmlEscaped(), selection.description.toHtmlEscaped());
+  if (selection.block != kNoBlock) {
+    for (const auto& [name, value] :
+         blockFacts(session.source(), selection.block, session.summary() != nullptr)) {
+      html += QString(
+                  "<tr><td style='color:%1; padding-right:8px; white-space:pre'>%2</td><td "
+                  "style='white-space:pre-wrap'>%3</td></tr>")
+                  .arg(Theme(palette()).faintText.name(), name, value.toHtmlEscaped());
+    }
+  }
+  facts_->setHtml(html + "</table>");
+  which_->setTabEnabled(1, selection.block != kNoBlock &&
+                               session.source().device.blocks[selection.block].freeStack != kEmptyStack);
+  showStack();
+}
+
+void DetailsPanel::clear() {
+  model_->setRows(0, {});
+  source_->showLine({}, 0);
+}
+
+void DetailsPanel::showStack() {
+  const Selection& selection = session.selection();
+  const Source& source = session.source();
+  const bool freeing = which_->currentIndex() == 1 && selection.block != kNoBlock;
+  const StackId stack = freeing ? source.device.blocks[selection.block].freeStack : selection.stack;
+  if (stack == kEmptyStack) return clear();
+  frames_ = source.sites.fold(stack, Fold::NoPlumbing);
+  model_->setRows(frames_.size(), [this, view = session.view()](int row, int) {
+    const Sites& sites = view->source.sites;
+    return Cell{.text = qt(sites.label(frames_[row])),
+                .tip = qt(sites.location(frames_[row])),
+                .bold = sites.kind(frames_[row]) == FrameKind::Own};
+  });
+  // The frame that was clicked, if it is one of these; else the site.
+  auto shown = std::ranges::find(frames_, selection.title,
+                                 [&](FrameId frame) { return qt(source.sites.label(frame)); });
+  if (shown == frames_.end()) shown = std::ranges::find(frames_, source.sites.of(stack));
+  if (shown == frames_.end()) shown = frames_.begin();
+  showRow(stack_, model_->index(static_cast<int>(shown - frames_.begin()), 0));
+  showFrame(*shown);
+}
+
+void DetailsPanel::showFrame(FrameId frame) {
+  const StackTable& stacks = session.source().stacks;
+  source_->showLine(qt(stacks.file(frame)), stacks.frame(frame).line);
+}
+
+void DetailsPanel::copy() const {
+  const Selection& selection = session.selection();
+  const Source& source = session.source();
+  QStringList lines{"Site: " + selection.title, selection.description};
+  const auto addStack = [&](const QString& title, StackId stack) {
+    if (stack != kEmptyStack) lines << title;
+    for (const FrameId frame : source.stacks.frames(stack)) {
+      lines << "  at " + qt(source.sites.location(frame)) + " in " + qt(source.stacks.function(frame));
+    }
+  };
+  if (selection.block != kNoBlock) {
+    for (const auto& [name, value] : blockFacts(source, selection.block, session.summary() != nullptr))
+      lines << name + ": " + value;
+  }
+  addStack("Allocated by", selection.stack);
+  if (selection.block != kNoBlock) addStack("Freed by", source.device.blocks[selection.block].freeStack);
+  lines.removeAll("");
+  for (QString& line : lines) line = qt(printable(line.toStdString()));
+  QApplication::clipboard()->setText(lines.join('\n'));
+}
+
+}  // namespace tidemark

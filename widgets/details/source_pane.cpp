@@ -1,0 +1,97 @@
+#include "widgets/details/source_pane.h"
+
+#include <QBoxLayout>
+#include <QFileDialog>
+#include <QFontDatabase>
+#include <QInputDialog>
+#include <QPlainTextEdit>
+#include <QPushButton>
+#include <QTextBlock>
+
+#include "widgets/common/theme.h"
+#include "widgets/details/source_files.h"
+
+namespace tidemark {
+
+bool askForEditor(QWidget* parent) {
+  const QString command = QInputDialog::getText(
+      parent, "Editor", "Command, such as code --goto {file}:{line}", QLineEdit::Normal, editorCommand());
+  if (!command.isEmpty()) setEditorCommand(command);
+  return !command.isEmpty();
+}
+
+SourcePane::SourcePane()
+    : text_(new QPlainTextEdit),
+      locate_(new QPushButton("Locate file…")),
+      edit_(new QPushButton("Open in editor")) {
+  text_->setObjectName("source");
+  text_->setReadOnly(true);
+  text_->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+  text_->setTabChangesFocus(true);
+  edit_->setObjectName("edit");
+  auto* buttons = new QHBoxLayout;
+  buttons->addWidget(locate_);
+  buttons->addWidget(edit_);
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins({});
+  layout->setSpacing(3);
+  layout->addWidget(text_, 1);
+  layout->addLayout(buttons);
+  connect(locate_, &QPushButton::clicked, this, &SourcePane::locate);
+  connect(edit_, &QPushButton::clicked, this, &SourcePane::edit);
+  showLine({}, 0);
+}
+
+void SourcePane::showLine(const QString& file, int line) {
+  file_ = line > 0 ? file : QString();
+  line_ = line;
+  locate_->setEnabled(!file_.isEmpty());
+  job_.cancel();
+  if (file_.isEmpty()) return showLines({});
+  // The path may be on a network drive that is slow to answer.
+  job_.start([file] { return readSourceLines(file); },
+             [this](const QStringList& lines) { showLines(lines); });
+}
+
+void SourcePane::showLines(const QStringList& lines) {
+  constexpr int kAround = 40;
+  const bool found = line_ > 0 && line_ <= lines.size();
+  edit_->setEnabled(found);
+  text_->setLineWrapMode(found ? QPlainTextEdit::NoWrap : QPlainTextEdit::WidgetWidth);
+  text_->setExtraSelections({});
+  if (!found) {
+    const char* why = lines.isEmpty()
+                          ? " is not on this machine. Locate it once, and the files beside it are found too."
+                          : " has changed since it was recorded: it has no such line.";
+    return text_->setPlainText(file_.isEmpty() ? QString() : file_ + why);
+  }
+  const int first = std::max(line_ - kAround, 1);
+  const int last = std::min<int>(line_ + kAround, lines.size());
+  QStringList numbered;
+  for (int number = first; number <= last; ++number) {
+    numbered << QString::number(number).rightJustified(QString::number(last).size()) + " " +
+                    lines[number - 1].left(500);
+  }
+  text_->setPlainText(numbered.join('\n'));
+  QTextEdit::ExtraSelection mark{QTextCursor(text_->document()->findBlockByNumber(line_ - first)), {}};
+  const Theme theme(palette());
+  mark.format.setBackground(Theme::mix(theme.background, theme.accent, 0.3));
+  mark.format.setProperty(QTextFormat::FullWidthSelection, true);
+  text_->setExtraSelections({mark});
+  text_->setTextCursor(mark.cursor);
+  text_->centerCursor();
+}
+
+void SourcePane::locate() {
+  const QString local = QFileDialog::getOpenFileName(this, "Where is " + file_ + " on this machine?");
+  if (local.isEmpty()) return;
+  rememberSourceFile(file_, local);
+  showLine(file_, line_);
+}
+
+void SourcePane::edit() {
+  while (!openInEditor(findSourceFile(file_), line_) && askForEditor(this)) {
+  }
+}
+
+}  // namespace tidemark

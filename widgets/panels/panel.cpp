@@ -1,0 +1,43 @@
+#include "widgets/panels/panel.h"
+
+#include <QBoxLayout>
+
+namespace tidemark {
+
+Panel::Panel(Session& session, std::initializer_list<Signal> causes) : session(session) {
+  connect(&job, &LatestJob::failed, &session, &Session::failed);
+  connect(&session, &Session::viewChanged, this, [this] {
+    if (std::exchange(source_, &this->session.source()) != &this->session.source()) {
+      job.cancel();
+      clear();
+    }
+    invalidate();
+  });
+  for (const Signal cause : causes) connect(&session, cause, this, &Panel::invalidate);
+  connect(&session, &Session::selectionChanged, this, [this] {
+    if (isVisible() && !stale_) showSelection();
+  });
+}
+
+void Panel::invalidate() {
+  stale_ = !isVisible() || !session.view();
+  if (!stale_) refresh();
+}
+
+void Panel::showEvent(QShowEvent* /*event*/) {
+  if (stale_) return invalidate();
+  showSelection();
+}
+
+void Panel::arrange(std::initializer_list<QWidget*> controls, QWidget* content) {
+  auto* row = new QHBoxLayout;
+  row->setContentsMargins(4, 0, 0, 0);
+  for (QWidget* control : controls) row->addWidget(control, row->isEmpty() ? 1 : 0);
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins(2, 4, 2, 2);
+  layout->setSpacing(4);
+  layout->addLayout(row);
+  layout->addWidget(content, 1);
+}
+
+}  // namespace tidemark

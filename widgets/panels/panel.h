@@ -1,0 +1,41 @@
+#pragma once
+
+#include <QWidget>
+
+#include "widgets/session.h"
+
+class QBoxLayout;
+
+namespace tidemark {
+
+/// A view of the session that does no work while it is hidden.
+class Panel : public QWidget {
+  Q_OBJECT
+
+ protected:
+  using Signal = void (Session::*)();
+
+  /// refresh() follows each of `causes`, and any change of the view.
+  Panel(Session& session, std::initializer_list<Signal> causes);
+
+  /// Called only while a recording is open.
+  virtual void refresh() = 0;
+  /// Drops what belongs to a source that has just been replaced, before anyone can click on it.
+  virtual void clear() = 0;
+  /// Follows a selection made elsewhere.
+  virtual void showSelection() {}
+
+  void invalidate();
+  void showEvent(QShowEvent* event) override;
+  /// A row of controls above `content`.
+  void arrange(std::initializer_list<QWidget*> controls, QWidget* content);
+
+  Session& session;
+  LatestJob job;
+
+ private:
+  const Source* source_ = nullptr;
+  bool stale_ = true;
+};
+
+}  // namespace tidemark

@@ -1,0 +1,97 @@
+#include "widgets/panels/summary_panel.h"
+
+#include <QBoxLayout>
+#include <QSplitter>
+#include <QTextBrowser>
+
+#include "core/report/summary_text.h"
+#include "widgets/common/qt_text.h"
+#include "widgets/common/theme.h"
+#include "widgets/panels/scope_panel.h"
+
+namespace tidemark {
+namespace {
+
+QString escaped(std::string_view text) {
+  return qt(text).toHtmlEscaped();
+}
+
+QString countersTable(const Source& source) {
+  const auto size = [](std::optional<Bytes> bytes) { return bytes ? bytesText(*bytes) : "unknown"; };
+  const auto row = [](const QString& name, const QString& peak, const QString& exact, const QString& final) {
+    return QString(
+               "<tr><td>%1</td><td align=right>%2</td><td align=right class=faint>%3</td><td "
+               "align=right>%4</td></tr>")
+        .arg(name, peak, exact, final);
+  };
+  QString table = "<table width=100% cellspacing=0 cellpadding=1 style='margin-top:8px'>" +
+                  row("", "<b>Peak</b>", "in bytes", "<b>At the end</b>");
+  for (const CounterRow& counter : counterRows(source)) {
+    table += row(QString("<span title='%1'>%2</span>").arg(escaped(counter.meaning), escaped(counter.name)),
+                 size(counter.peak), counter.peak ? countText(*counter.peak) : "", size(counter.final));
+  }
+  return table + "</table>";
+}
+
+}  // namespace
+
+SummaryPanel::SummaryPanel(Session& session)
+    : Panel(session, {&Session::summaryChanged}), text_(new QTextBrowser) {
+  text_->setObjectName("findings");
+  text_->setOpenLinks(false);
+  text_->document()->setDocumentMargin(8);
+  auto* splitter = new QSplitter;
+  splitter->setObjectName("summarySplitter");
+  splitter->addWidget(text_);
+  splitter->addWidget(new ScopePanel(session));
+  splitter->setSizes({1000, 1000});
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins(2, 2, 2, 2);
+  layout->addWidget(splitter);
+  connect(text_, &QTextBrowser::anchorClicked, this,
+          [this](const QUrl& link) { follow(findings_.at(link.path().toInt())); });
+}
+
+void SummaryPanel::refresh() {
+  const Theme theme(palette());
+  const Source& source = session.source();
+  findings_ = session.summary() ? findingsOf(*session.summary()) : std::vector<Finding>();
+  QString html =
+      QString(
+          "<style>p { margin: 0 0 7px 0 } .faint { color: %1 } a { color: %2; text-decoration: none } "
+          "a.oom { color: %3 }</style>")
+          .arg(theme.faintText.name(), theme.link.name(), theme.danger.name());
+  if (!session.summary()) html += "<p class=faint>Looking for steps and leaks…</p>";
+  for (std::size_t i = 0; i < findings_.size(); ++i) {
+    const Finding& finding = findings_[i];
+    html += QString("<p><a href='%1' class='%2'><b>%3</b></a> %4</p>")
+                .arg(QString::number(i), finding.topic == Finding::Topic::Oom ? "oom" : "",
+                     escaped(finding.headline), escaped(finding.detail));
+  }
+  for (const std::string& note : source.recording->notes) html += "<p><b>Note.</b> " + escaped(note) + "</p>";
+  html += countersTable(source);
+  html += "<p class=faint style='margin-top:7px'>Allocator settings: " +
+          escaped(describeSettings(source.recording->settings)) + "</p>";
+  text_->setHtml(html);
+}
+
+void SummaryPanel::clear() {
+  findings_.clear();
+  text_->clear();
+}
+
+void SummaryPanel::changeEvent(QEvent* event) {
+  if (event->type() == QEvent::PaletteChange) invalidate();
+}
+
+void SummaryPanel::follow(const Finding& finding) {
+  session.reveal(finding.moment);
+  if (finding.trend) {
+    session.selectTrend(*finding.trend);
+  } else {
+    session.selectBlock(finding.block);
+  }
+  Q_EMIT evidenceRequested(finding.topic);
+}
+
+}  // namespace tidemark

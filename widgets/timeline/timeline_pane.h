@@ -1,0 +1,29 @@
+#pragma once
+
+#include <QWidget>
+
+#include "widgets/session.h"
+#include "widgets/timeline/viewport.h"
+
+class QComboBox;
+class QLabel;
+
+namespace tidemark {
+
+/// The timeline with its overview, its options and the counters at the cursor.
+class TimelinePane : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit TimelinePane(Session& session);
+
+ private:
+  void showCursor();
+
+  Session& session_;
+  Viewport* viewport_;
+  QLabel* readout_;
+  QComboBox* axis_;
+};
+
+}  // namespace tidemark
