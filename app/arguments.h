@@ -1,12 +1,15 @@
 #pragma once
 
-#include <optional>
+#include <functional>
 #include <string>
-#include <variant>
 
 #include "core/analysis/filter.h"
 #include "core/analysis/source.h"
 #include "core/base/progress.h"
+
+namespace CLI {
+class App;
+}
 
 namespace tidemark {
 
@@ -21,22 +24,28 @@ struct Origin {
   std::shared_ptr<const Recording> open(Progress& progress) const;
 };
 
-/// The command line of both `tidemark` and `tidemark-gui`.
-struct Arguments {
-  enum class Command : std::uint8_t { Window, Summary };
-
-  Command command = Command::Window;
+/// What to read, and how to look at it.
+struct Reading {
   Origin origin;
   std::string device;
   Filter filter;
   Hints hints;
-  bool json = false;
+};
+
+/// The command line that opens the window, which `tidemark` hands on to `tidemark-gui`.
+struct Arguments : Reading {
   std::string screenshot;
   std::string tab;
 };
 
-/// Prints help or an error itself, and then returns the status to exit with.
-std::variant<Arguments, ExitStatus> parseArguments(int argc, char** argv);
+/// --device, --filter, --own and --capacity.
+void addQueryOptions(CLI::App& command, Reading& reading);
+/// Those, FILE and --sample.
+void addFileOptions(CLI::App& command, Reading& reading);
+void addWindowOptions(CLI::App& program, Arguments& arguments);
+
+/// Parses the command line and returns the status of `run`. Prints help and errors itself.
+int parseAndRun(CLI::App& program, int argc, char** argv, const std::function<int()>& run);
 
 /// Prints a message that may quote a recording.
 void printError(std::string_view message);

@@ -4,28 +4,11 @@
 
 #include <cstdlib>
 
-#include "app/arguments.h"
+#include "app/cli/command.h"
 #include "core/base/errors.h"
-#include "core/report/summary_json.h"
-#include "core/report/summary_text.h"
 
 namespace tidemark {
 namespace {
-
-void printSummary(const Arguments& arguments) {
-  Progress progress;
-  const std::shared_ptr<const Recording> recording = arguments.origin.open(progress);
-  std::vector<Summary> summaries;
-  const auto add = [&](std::size_t slot) {
-    const auto source = std::make_shared<Source>(recording, slot, arguments.hints);
-    summaries.push_back(summarize(std::make_shared<View>(source, arguments.filter)));
-  };
-  if (!arguments.device.empty()) add(findDevice(*recording, arguments.device));
-  for (std::size_t slot = 0; arguments.device.empty() && slot < recording->devices.size(); ++slot) add(slot);
-  fmt::print("{}", arguments.json ? summaryJson(*recording, summaries) : summaryText(*recording, summaries));
-  if (std::fflush(stdout) != 0)
-    throw std::system_error(errno, std::generic_category(), "cannot write the summary");
-}
 
 bool hasDisplay() {
 #ifdef __APPLE__
@@ -53,23 +36,34 @@ void openWindow(const Arguments& arguments, char** argv) {
     throw InputError(reason + ". 'tidemark summary FILE' needs no window.");
   }
   printError(reason + ", so here is the summary instead of the window.");
-  printSummary(arguments);
+  printSummary(arguments, false);
 }
 
 }  // namespace
+
+void printResult(std::string_view text) {
+  fmt::print("{}", text);
+  if (std::fflush(stdout) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot write the result");
+}
+
 }  // namespace tidemark
 
-int main(int argc, char** argv) try {
+// NOLINTNEXTLINE(bugprone-exception-escape): only a faulty definition of an option throws
+int main(int argc, char** argv) {
   using namespace tidemark;
-  const auto parsed = parseArguments(argc, argv);
-  if (const auto* status = std::get_if<ExitStatus>(&parsed)) return *status;
-  const auto& arguments = std::get<Arguments>(parsed);
-  switch (arguments.command) {
-    case Arguments::Command::Window: openWindow(arguments, argv); break;
-    case Arguments::Command::Summary: printSummary(arguments); break;
+  CLI::App program;
+  Arguments arguments;
+  addWindowOptions(program, arguments);
+  program.require_subcommand(0, 1);
+  std::map<const CLI::App*, Command::Run> runs;
+  for (const auto& [rank, command] : Command::all()) {
+    CLI::App* options = program.add_subcommand(command->name, command->description);
+    runs[options] = command->define(*options);
   }
-  return Success;
-} catch (const std::exception& error) {
-  tidemark::printError(error.what());
-  return tidemark::Unusable;
+  return parseAndRun(program, argc, argv, [&]() -> int {
+    if (!program.get_subcommands().empty()) return runs.at(program.get_subcommands().front())();
+    openWindow(arguments, argv);
+    return Success;
+  });
 }

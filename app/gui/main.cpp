@@ -1,3 +1,5 @@
+#include <CLI/CLI.hpp>
+
 #include <QApplication>
 #include <QSettings>
 
@@ -50,11 +52,11 @@ void screenshotWhenDrawn(MainWindow& window, const QString& path) {
 }  // namespace
 }  // namespace tidemark
 
-int main(int argc, char** argv) try {
-  const auto parsed = tidemark::parseArguments(argc, argv);
-  if (const auto* status = std::get_if<tidemark::ExitStatus>(&parsed)) return *status;
-  tidemark::runWindow(std::get<tidemark::Arguments>(parsed), 1, argv);
-} catch (const std::exception& error) {
-  tidemark::printError(error.what());
-  return tidemark::Unusable;
+// NOLINTNEXTLINE(bugprone-exception-escape): only a faulty definition of an option throws
+int main(int argc, char** argv) {
+  CLI::App program;
+  tidemark::Arguments arguments;
+  tidemark::addWindowOptions(program, arguments);
+  return tidemark::parseAndRun(program, argc, argv,
+                               [&]() -> int { tidemark::runWindow(arguments, 1, argv); });
 }
