@@ -15,14 +15,24 @@ dependencies:
   - fmt=12
   - cli11=2.7
   - libboost-headers=1.91
+  - simdjson=4.6
+  - lz4-c=1.10
+  - libunwind=1.8
+  - elfutils=0.194
   # Tests, benchmarks and the example trainers
   - python=3.13
   - pytorch-cpu=2.14
   - libtorch=2.14
   - gtest=1.17
   - pytest=9
+  - memray=1.19
+  - firefox=157
+  - geckodriver=0.37
+  - selenium=4
   # Linters
   - clang-tools=22.1
   - ruff=0.16
   - mypy=1.20
   - shellcheck=0.11
+  - biome=2.4
+  - typescript=5.9

@@ -165,6 +165,12 @@ std::vector<Category> categorize(const Source& source) {
   for (const Trend& leak : source.growth().leaks) {
     for (const BlockId id : leak.blocks) categories[id] = Category::Other;
   }
+  const std::vector<Context>& contexts = source.recording->contexts;
+  if (std::ranges::none_of(contexts, [](const Context& each) { return each.category.has_value(); }))
+    return categories;
+  for (BlockId id = 0; id < categories.size(); ++id) {
+    categories[id] = contexts[source.device.blocks[id].context].category.value_or(categories[id]);
+  }
   return categories;
 }
 

@@ -11,16 +11,6 @@ namespace tidemark {
 
 class Source;
 
-enum class Category : std::uint8_t {
-  Parameters,
-  Gradients,
-  OptimizerState,
-  Activations,
-  Temporaries,
-  Communication,
-  Other,
-};
-
 /// As JSON and filters spell them.
 constexpr std::array<std::string_view, 7> kCategoryKeys{
     "parameters", "gradients", "optimizer_state", "activations", "temporaries", "communication", "other"};

@@ -40,9 +40,13 @@ const Growth& Source::growth() const {
 std::size_t findDevice(const Recording& recording, std::string_view name) {
   std::vector<std::string> names;
   for (const Device& device : recording.devices) {
-    names.push_back(device.kind == DeviceKind::Host ? "host" : std::to_string(device.index));
+    const std::string_view host = device.kind == DeviceKind::Host ? "host" : "cpu";
+    names.emplace_back(device.kind == DeviceKind::Accelerator ? std::to_string(device.index) : host);
     if (names.back() == name.substr(name.find(':') + 1)) return names.size() - 1;
   }
+  // JSON calls both kinds "host".
+  if (const auto cpu = std::ranges::find(names, "cpu"); name == "host" && cpu != names.end())
+    return cpu - names.begin();
   throw InputError(fmt::format("The recording has no device '{}'. It has: {}.", name,
                                names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "))));
 }

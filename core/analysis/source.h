@@ -52,7 +52,7 @@ class Source {
   Lazy<Growth> growth_;
 };
 
-/// The slot in `recording.devices` for "0", "cuda:0" or "host". Throws InputError.
+/// The slot in `recording.devices` for "0", "cuda:0", "cpu" or "host". Throws InputError.
 std::size_t findDevice(const Recording& recording, std::string_view name);
 
 /// The device to show first: one that ran out of memory, else the one with the most to show.

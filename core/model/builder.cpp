@@ -44,7 +44,8 @@ void namePlaceholders(Device& device, bool eventsHaveStacks) {
 }
 
 /// Annotations outlive a ring buffer that wrapped, so those that end before the first event are dropped.
-std::vector<Span> pairSpans(const std::vector<Annotation>& annotations, const Device& device) {
+std::vector<Span> pairSpans(const std::vector<Annotation>& annotations, const Repairs& repairs,
+                            const Device& device) {
   std::vector<Span> spans;
   if (!device.has.clock) return spans;
   const Microseconds origin = device.events.front().time;
@@ -52,7 +53,9 @@ std::vector<Span> pairSpans(const std::vector<Annotation>& annotations, const De
   HashMap<StringId, std::vector<Moment>> open;
   for (const Annotation& annotation : annotations) {
     std::vector<Moment>& starts = open[annotation.name];
-    const Moment moment = device.momentAt(annotation.time - origin - (annotation.start ? 1 : 0));
+    const Moment moment = annotation.position
+                              ? repairs.momentAfter(*annotation.position)
+                              : device.momentAt(annotation.time - origin - (annotation.start ? 1 : 0));
     if (annotation.start) {
       starts.push_back(moment);
       continue;
@@ -121,7 +124,7 @@ std::vector<std::string> notesOn(const Device& device, const Repairs& repairs, b
   return notes;
 }
 
-Device buildDevice(const DeviceTrace& trace, const Recording& recording, std::vector<std::string>& notes) {
+Device buildDevice(DeviceTrace& trace, const Recording& recording, std::vector<std::string>& notes) {
   Device device;
   device.kind = trace.kind;
   device.index = trace.index;
@@ -140,33 +143,40 @@ Device buildDevice(const DeviceTrace& trace, const Recording& recording, std::ve
   }
 
   const bool anchored = trace.finalState.has_value();
-  const bool segmentsAddUp =
-      rebuildSegments(anchored ? trace.finalState->segments : std::vector<Segment>(), device);
-  device.has.everyBlock = anchored ? !trace.finalStateIsPartial : segmentsHoldEveryBlock(device);
-  device.has.reserved = device.has.everyBlock;
+  const bool segmentsAddUp = rebuildSegments(trace, device);
+  if (!trace.initialState)
+    device.has.everyBlock = anchored ? !trace.finalStateIsPartial : segmentsHoldEveryBlock(device);
+  device.has.reserved = trace.initialState ? trace.hasSegments : device.has.everyBlock;
 
-  if (device.kind == DeviceKind::Host) {
+  if (device.kind != DeviceKind::Accelerator) {
     for (Block& block : device.blocks) block.size = std::max(block.size, block.requested);
   } else {
     device.rounding = recording.settings.recorded ? recording.settings.rounding : inferRounding(device);
     rebuildBlockSizes(device, recording.settings.maxSplitSize);
   }
   namePlaceholders(device, eventsHaveStacks);
-  device.spans = pairSpans(trace.annotations, device);
-  notes = notesOn(device, repairs, segmentsAddUp || !anchored, eventsHaveStacks);
+  device.spans = pairSpans(trace.annotations, repairs, device);
+  device.tracks = std::move(trace.tracks);
+  for (Track& track : device.tracks) {
+    for (Track::Sample& sample : track.samples) sample.moment = repairs.momentAfter(sample.moment);
+  }
+  device.moduleCalls = std::move(trace.moduleCalls);
+  for (ModuleCall& call : device.moduleCalls) {
+    call.range = {repairs.momentAfter(call.range.first), repairs.momentAfter(call.range.last)};
+  }
+  if (!trace.initialState) notes = notesOn(device, repairs, segmentsAddUp, eventsHaveStacks);
   return device;
 }
 
 }  // namespace
 
 Recording buildRecording(Trace trace, Progress& progress) {
-  Recording recording{std::move(trace.tables.stacks),
-                      std::move(trace.tables.contexts),
-                      {},
-                      std::move(trace.settings),
-                      std::move(trace.notes)};
+  Recording recording{
+      std::move(trace.tables.stacks), std::move(trace.tables.contexts), {},
+      std::move(trace.settings),      std::move(trace.notes),           std::move(trace.modules)};
   std::erase_if(trace.devices, [](const DeviceTrace& device) {
-    return device.events.empty() && (!device.finalState || device.finalState->segments.empty());
+    return device.events.empty() && !device.initialState &&
+           (!device.finalState || device.finalState->segments.empty());
   });
   for (DeviceTrace& deviceTrace : trace.devices) {
     progress.report(progress.fraction());

@@ -7,14 +7,24 @@ namespace {
 
 class Pairing {
  public:
-  Pairing(const std::vector<Context>& contexts, Device& device, bool hasFreeRequests)
-      : contexts_(contexts), device_(device), hasFreeRequests_(hasFreeRequests) {}
+  Pairing(const DeviceTrace& trace, const std::vector<Context>& contexts, Device& device)
+      : contexts_(contexts),
+        device_(device),
+        blockSizes_(trace.blockSizes),
+        hasFreeRequests_(std::ranges::any_of(
+            trace.events, [](const TraceEvent& event) { return event.action == Action::FreeRequested; })) {
+    if (!trace.initialState) return;
+    for (const Block& block : trace.initialState->blocks) latest_[block.address] = addBlock(block);
+  }
 
   void add(const TraceEvent& event) {
     // Threads read the clock before they take the allocator's lock, so times can step back.
     now_ = std::max(now_, event.time);
     switch (event.action) {
-      case Action::Alloc: allocate(event, event.stack); break;
+      case Action::Alloc:
+        allocate(event, event.stack);
+        if (allocs_ < blockSizes_.size()) device_.blocks.back().size = blockSizes_[allocs_++];
+        break;
       case Action::FreeRequested:
       case Action::FreeCompleted: free(event); break;
       case Action::Oom: addOom(event); break;
@@ -22,6 +32,8 @@ class Pairing {
       case Action::Other: emit(Action::Other, 0); break;
       default: changeSegment(event);
     }
+    while (device_.events.size() > position_ + 1 + repairs.added.size()) repairs.added.push_back(position_);
+    ++position_;
   }
 
   /// Makes the blocks that are left equal those of `state`.
@@ -167,6 +179,9 @@ class Pairing {
 
   const std::vector<Context>& contexts_;
   Device& device_;
+  const std::vector<Bytes>& blockSizes_;
+  std::size_t allocs_ = 0;
+  std::uint32_t position_ = 0;
   bool hasFreeRequests_;
   HashMap<Address, BlockId> latest_;  // the last block seen at each address, freed or not
   std::vector<BlockId> older_;
@@ -180,8 +195,7 @@ Repairs pairLifetimes(const DeviceTrace& trace, const std::vector<Context>& cont
   const std::size_t finalBlocks = trace.finalState ? trace.finalState->blocks.size() : 0;
   device.events.reserve(trace.events.size());
   device.blocks.reserve((trace.events.size() / 3) + (2 * finalBlocks) + 1024);
-  const auto isRequest = [](const TraceEvent& event) { return event.action == Action::FreeRequested; };
-  Pairing pairing(contexts, device, std::ranges::any_of(trace.events, isRequest));
+  Pairing pairing(trace, contexts, device);
   for (const TraceEvent& event : trace.events) pairing.add(event);
   if (trace.finalState) pairing.anchor(*trace.finalState);
   pairing.moveOlderBlocksFirst();

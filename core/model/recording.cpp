@@ -2,7 +2,14 @@
 
 namespace tidemark {
 
+std::string_view Track::name() const {
+  constexpr std::array<std::string_view, 4> kNames{"RSS", "virtual size", "workers' RSS",
+                                                   "process on the GPU"};
+  return kNames[static_cast<int>(kind)];
+}
+
 std::string Device::name() const {
+  if (kind == DeviceKind::Cpu) return "CPU memory";
   return kind == DeviceKind::Host ? "Pinned host memory" : "Device " + std::to_string(index);
 }
 

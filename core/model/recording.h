@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/model/allocator_settings.h"
+#include "core/model/modules.h"
 #include "core/model/stack_table.h"
 
 namespace tidemark {
@@ -21,6 +22,12 @@ struct Context {
   StringId compileContext = kEmptyString;
   /// The forward call behind a backward allocation, as preformatted text.
   StringId forwardFrames = kEmptyString;
+  /// The input shapes of the operator that allocated, as text.
+  StringId shapes = kEmptyString;
+  /// The innermost one that was running, or whose backward pass was.
+  ModuleId module = kNoModule;
+  /// Where the file states it.
+  std::optional<Category> category;
 
   bool operator==(const Context&) const = default;
 };
@@ -89,7 +96,23 @@ struct Span {
   Range range;
 };
 
-enum class DeviceKind : std::uint8_t { Accelerator, Host };
+/// A figure of the whole process that was sampled as it ran.
+struct Track {
+  enum class Kind : std::uint8_t { Rss, VirtualSize, WorkerRss, ProcessGpu };
+  struct Sample {
+    Moment moment = 0;
+    Bytes bytes = 0;
+  };
+
+  Kind kind = Kind::Rss;
+  /// In order. Each holds until the next.
+  std::vector<Sample> samples;
+
+  std::string_view name() const;
+};
+
+/// `Host` is the pinned memory that PyTorch caches, and `Cpu` ordinary memory.
+enum class DeviceKind : std::uint8_t { Accelerator, Host, Cpu };
 
 /// What a recording can tell about a device. Views ask this, never which format it came from.
 struct Coverage {
@@ -116,12 +139,14 @@ struct Device {
   std::vector<SegmentChange> segmentChanges;
   std::vector<Oom> ooms;
   std::vector<Span> spans;
+  std::vector<Track> tracks;
+  std::vector<ModuleCall> moduleCalls;
   /// Metadata attached after the allocation.
   std::vector<std::pair<BlockId, StringId>> lateMetadata;
 
   Moment lastMoment() const { return static_cast<Moment>(events.size()); }
   Range wholeRange() const { return {0, lastMoment()}; }
-  /// "Device 0" or "Pinned host memory".
+  /// "Device 0", "Pinned host memory" or "CPU memory".
   std::string name() const;
 
   /// Since the first event.
@@ -147,6 +172,8 @@ struct Recording {
   AllocatorSettings settings;
   /// What limits this recording, and how to make a better one.
   std::vector<std::string> notes;
+  /// The first stands for no module.
+  std::vector<Module> modules{1};
 };
 
 }  // namespace tidemark

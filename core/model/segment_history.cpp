@@ -54,18 +54,20 @@ Segment segmentOf(const SegmentChange& change, Action action, Moment born) {
 
 }  // namespace
 
-bool rebuildSegments(const std::vector<Segment>& finalSegments, Device& device) {
+bool rebuildSegments(const DeviceTrace& trace, Device& device) {
   const auto actionOf = [&](const SegmentChange& change) { return device.events[change.moment - 1].action; };
   const auto ignore = [](const Segment&) {};
   AddressSpace space;
   Bytes unexplained = 0;
   HashMap<Address, ContextId> finalContexts;
-  for (const Segment& segment : finalSegments) {
+  const std::optional<DeviceState>& known = trace.initialState ? trace.initialState : trace.finalState;
+  for (const Segment& segment : known ? std::span(known->segments) : std::span<const Segment>()) {
     unexplained += segment.size - space.cut(segment.address, segment.size, 0, ignore);
     space.add(segment);
-    finalContexts[segment.address] = segment.context;
+    if (!trace.initialState) finalContexts[segment.address] = segment.context;
   }
   for (const SegmentChange& change : device.segmentChanges | std::views::reverse) {
+    if (trace.initialState) break;
     space.cut(change.address, change.size, 0, ignore);
     if (!reserves(actionOf(change))) space.add(segmentOf(change, actionOf(change), 0));
   }
@@ -81,14 +83,14 @@ bool rebuildSegments(const std::vector<Segment>& finalSegments, Device& device) 
   }
   for (auto& [address, segment] : space.pieces) {
     // Before PyTorch 2.12 only the final state says which pool a segment is in.
-    if (const auto known = finalContexts.find(address); known != finalContexts.end()) {
-      segment.context = known->second;
+    if (const auto final = finalContexts.find(address); final != finalContexts.end()) {
+      segment.context = final->second;
     }
     device.segments.push_back(segment);
     unexplained -= segment.size;
   }
   std::ranges::stable_sort(device.segments, {}, &Segment::born);
-  return unexplained == 0;
+  return unexplained == 0 || !trace.finalState;
 }
 
 }  // namespace tidemark

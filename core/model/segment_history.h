@@ -4,9 +4,9 @@
 
 namespace tidemark {
 
-/// Fills `device.segments`, and the deltas of its segment changes. The segments from before the trace
-/// are found by undoing those changes on `finalSegments`.
-/// Returns false if replaying them does not end at `finalSegments`.
-bool rebuildSegments(const std::vector<Segment>& finalSegments, Device& device);
+/// Fills `device.segments`, and the deltas of its segment changes. Without an initial state, the
+/// segments from before the trace are found by undoing those changes on the final one.
+/// Returns false if replaying them does not end at the final state.
+bool rebuildSegments(const DeviceTrace& trace, Device& device);
 
 }  // namespace tidemark

@@ -30,6 +30,8 @@ struct Annotation {
   StringId name = kEmptyString;
   Microseconds time = 0;
   bool start = true;
+  /// How many of the device's events came before it, where the file says; else `time` places it.
+  std::optional<std::uint32_t> position;
 };
 
 struct DeviceTrace {
@@ -41,6 +43,16 @@ struct DeviceTrace {
   std::optional<DeviceState> finalState;
   /// The file ends inside that state.
   bool finalStateIsPartial = false;
+  /// The state before the first event. A reader that gives it vouches that no event is missing and that one
+  /// FreeCompleted may be a whole free; it needs no final state, and writes its own notes on coverage.
+  std::optional<DeviceState> initialState;
+  /// With an initial state: whether it and the events account for reserved memory.
+  bool hasSegments = false;
+  /// The block size of each Alloc event, in order, where the file has them; 0 leaves one to be worked out.
+  std::vector<Bytes> blockSizes;
+  /// In these, a moment is a number of events of this trace.
+  std::vector<Track> tracks;
+  std::vector<ModuleCall> moduleCalls;
 };
 
 /// The tables that a reader fills while it reads.
@@ -58,7 +70,10 @@ class Tables {
   ContextId find(const Context& context);
 
   ContextId lastContext_ = 0;
-  HashMap<std::tuple<std::uint64_t, PoolId, StringId, StringId, StringId>, ContextId> contextIds_{{{}, 0}};
+  struct Hash {
+    std::size_t operator()(const Context& context) const;
+  };
+  boost::unordered_flat_map<Context, ContextId, Hash> contextIds_{{Context{}, 0}};
 };
 
 struct Trace {
@@ -66,6 +81,7 @@ struct Trace {
   std::vector<DeviceTrace> devices;
   AllocatorSettings settings;
   std::vector<std::string> notes;
+  std::vector<Module> modules{1};
 };
 
 }  // namespace tidemark

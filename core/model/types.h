@@ -14,6 +14,7 @@ using FrameId = std::uint32_t;
 using StackId = std::uint32_t;
 using ContextId = std::uint32_t;
 using BlockId = std::uint32_t;
+using ModuleId = std::uint32_t;
 
 /// Moment m is the state of a device after m events; moment 0 is the state before the first.
 using Moment = std::uint32_t;
@@ -22,6 +23,7 @@ constexpr Moment kNever = std::numeric_limits<Moment>::max();
 constexpr BlockId kNoBlock = std::numeric_limits<BlockId>::max();
 constexpr StackId kEmptyStack = 0;
 constexpr StringId kEmptyString = 0;
+constexpr ModuleId kNoModule = 0;
 
 constexpr Bytes kKiB = 1024;
 constexpr Bytes kMiB = 1024 * kKiB;
@@ -46,6 +48,17 @@ enum class Action : std::uint8_t {
   SegmentUnmap,
   Oom,
   Annotate,
+  Other,
+};
+
+/// What memory is for.
+enum class Category : std::uint8_t {
+  Parameters,
+  Gradients,
+  OptimizerState,
+  Activations,
+  Temporaries,
+  Communication,
   Other,
 };
 

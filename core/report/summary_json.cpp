@@ -4,6 +4,7 @@
 
 #include <ranges>
 
+#include "core/analysis/module_costs.h"
 #include "core/report/findings.h"
 
 namespace tidemark {
@@ -96,15 +97,51 @@ Json stepsJson(const Summary& summary) {
   return list;
 }
 
+Json tracksJson(const Device& device) {
+  constexpr std::array kKeys{"rss", "virtual_size", "worker_rss", "process_gpu"};
+  Json object;
+  for (const Track& track : device.tracks) {
+    if (track.samples.empty()) continue;
+    object[kKeys[static_cast<int>(track.kind)]] = {
+        {"peak", std::ranges::max(track.samples, {}, &Track::Sample::bytes).bytes},
+        {"final", track.samples.back().bytes}};
+  }
+  return object;
+}
+
+Json modulesJson(const View& view) {
+  const std::vector<ModuleRow> rows = moduleCosts(view, lastWholeStep(view.source));
+  Json list;
+  for (const ModuleRow& row : rows | std::views::drop(1)) {
+    if (!row.shown) continue;
+    const ModuleCost& cost = row.inclusive;
+    list.push_back({{"name", row.name},
+                    {"class", row.className},
+                    {"calls", row.calls},
+                    {"saved_bytes", orNull(cost.saved)},
+                    {"activation_bytes", orNull(cost.activation)},
+                    {"rss_before", orNull(row.rssBefore)},
+                    {"rss_after", orNull(row.rssAfter)},
+                    {"rss_delta", orNull(cost.rssDelta)},
+                    {"forward_delta", orNull(cost.forwardDelta)},
+                    {"forward_peak", orNull(row.forwardPeak)},
+                    {"backward_delta", orNull(cost.backwardDelta)},
+                    {"backward_peak", orNull(row.backwardPeak)},
+                    {"parameter_bytes", orNull(cost.parameters)}});
+  }
+  return list;
+}
+
 Json deviceJson(const Summary& summary) {
   const Source& source = summary.source();
   const Device& device = source.device;
-  Json object{{"kind", device.kind == DeviceKind::Host ? "host" : "accelerator"},
+  Json object{{"kind", device.kind == DeviceKind::Accelerator ? "accelerator" : "host"},
               {"index", device.index},
               {"events", device.recordedEvents}};
   const std::vector<CounterRow> counters = counterRows(source);
   for (const CounterRow& row : counters) object["peak_" + std::string(row.name)] = orNull(row.peak);
   for (const CounterRow& row : counters) object["final_" + std::string(row.name)] = orNull(row.final);
+  object["tracks"] = tracksJson(device);
   object["findings"] = Json::array();
   for (const Finding& finding : findingsOf(summary)) {
     object["findings"].push_back(finding.headline + (finding.detail.empty() ? "" : " ") + finding.detail);
@@ -127,7 +164,11 @@ Json deviceJson(const Summary& summary) {
 
 std::string summaryJson(const Recording& recording, std::span<const Summary> devices) {
   Json root{{"schema", 1}, {"notes", recording.notes}, {"devices", Json::array()}, {"modules", nullptr}};
-  for (const Summary& summary : devices) root["devices"].push_back(deviceJson(summary));
+  for (const Summary& summary : devices) {
+    root["devices"].push_back(deviceJson(summary));
+    if (devices.size() == 1 || &summary.source().device == &recording.devices[busiestDevice(recording)])
+      root["modules"] = modulesJson(*summary.view);
+  }
   Json& settings = root["allocator_settings"];
   for (const auto& [key, value] : recording.settings.shown) settings[key] = value;
   // As ASCII, so that nothing in it can steer a terminal.

@@ -1,0 +1,113 @@
+#include "core/analysis/module_costs.h"
+
+#include <ranges>
+
+namespace tidemark {
+namespace {
+
+void add(std::optional<Bytes>& total, std::optional<Bytes> part, Bytes sign = 1) {
+  if (part) total = total.value_or(0) + (sign * *part);
+}
+
+void add(ModuleCost& total, const ModuleCost& part, Bytes sign = 1) {
+  for (const auto figure : {&ModuleCost::rssDelta, &ModuleCost::saved, &ModuleCost::activation,
+                            &ModuleCost::forwardDelta, &ModuleCost::backwardDelta}) {
+    add(total.*figure, part.*figure, sign);
+  }
+}
+
+/// A step starts at its first allocation, which is the event after the entry of the call that makes it.
+std::span<const ModuleCall> callsIn(const Device& device, Range range) {
+  const auto start = [&](const ModuleCall& call) {
+    return std::min(call.range.first + 1, device.lastMoment());
+  };
+  return {std::ranges::lower_bound(device.moduleCalls, range.first, {}, start),
+          std::ranges::upper_bound(device.moduleCalls, range.last, {}, start)};
+}
+
+class CostTable {
+ public:
+  explicit CostTable(const View& view) : view_(view), modules_(view.source.recording->modules) {
+    const StackTable& stacks = view.source.stacks;
+    for (const Module& module : modules_) {
+      rows.push_back(
+          {std::string(stacks.text(module.name)), std::string(stacks.text(module.className)), module.parent});
+      rows.back().own.parameters = rows.back().inclusive.parameters = module.parameterBytes;
+    }
+    for (ModuleId id = rows.size(); id-- > 1;)
+      add(rows[rows[id].parent].inclusive.parameters, rows[id].inclusive.parameters);
+    openWithin_.resize(rows.size());
+  }
+
+  void count(const ModuleCall& call) {
+    while (!open_.empty() && open_.back()->depth >= call.depth) {
+      for (ModuleId id = open_.back()->module; id != kNoModule; id = modules_[id].parent) --openWithin_[id];
+      open_.pop_back();
+    }
+    const Bytes atEntry = view_.levels().at(call.range.first).allocated;
+    const Bytes rise = view_.levels().peak(call.range).level.allocated - atEntry;
+    ModuleCost cost{.saved = call.saved, .activation = call.activation};
+    (call.backward ? cost.backwardDelta : cost.forwardDelta) =
+        view_.levels().at(call.range.last).allocated - atEntry;
+    if (call.rssBefore && call.rssAfter) cost.rssDelta = *call.rssAfter - *call.rssBefore;
+    // A container such as a ModuleList is never called, so every ancestor that has no open call counts it.
+    for (ModuleId id = call.module; id != kNoModule; id = modules_[id].parent) {
+      if (openWithin_[id]++ > 0) continue;
+      ModuleRow& row = rows[id];
+      add(row.inclusive, cost);
+      std::optional<Bytes>& peak = call.backward ? row.backwardPeak : row.forwardPeak;
+      peak = std::max(peak.value_or(0), rise);
+      if (!row.rssBefore) row.rssBefore = call.rssBefore;
+      if (call.rssAfter) row.rssAfter = call.rssAfter;
+    }
+    ModuleRow& row = rows[call.module];
+    row.calls += !call.backward;
+    cost.activation.reset();  // calls share storages, so these cannot be subtracted
+    add(row.own, cost);
+    add(row.own.activation, call.ownActivation);
+    if (!open_.empty()) add(rows[open_.back()->module].own, cost, -1);
+    open_.push_back(&call);
+  }
+
+  void hideFilteredOut(Range range) {
+    for (ModuleRow& row : rows) row.shown = false;
+    const Source& source = view_.source;
+    for (const BlockId id : view_.allocatedIn(range)) {
+      rows[source.recording->contexts[source.device.blocks[id].context].module].shown = true;
+    }
+    for (const ModuleRow& row : rows | std::views::reverse) rows[row.parent].shown |= row.shown;
+  }
+
+  std::vector<ModuleRow> rows;
+
+ private:
+  const View& view_;
+  const std::vector<Module>& modules_;
+  std::vector<const ModuleCall*> open_;
+  std::vector<std::uint32_t> openWithin_;  // by module: the open calls of it and its descendants
+};
+
+}  // namespace
+
+std::vector<ModuleRow> moduleCosts(const View& view, Range range) {
+  CostTable table(view);
+  for (const ModuleCall& call : callsIn(view.source.device, range)) table.count(call);
+  if (!view.filter.empty()) table.hideFilteredOut(range);
+  return std::move(table.rows);
+}
+
+Range lastWholeStep(const Source& source) {
+  const Steps& steps = source.steps();
+  if (steps.list.empty()) return source.device.wholeRange();
+  if (steps.origin == Steps::Origin::Annotations && !steps.optimizerSteps.empty()) {
+    const Moment end = steps.optimizerSteps.back().last;
+    if (const auto step = steps.indexAt(end)) return {steps.list[*step].first, end};
+  }
+  if (steps.list.size() == 1) return steps.list.back();
+  const Range before = steps.list[steps.list.size() - 2];
+  const bool whole =
+      callsIn(source.device, steps.list.back()).size() == callsIn(source.device, before).size();
+  return whole ? steps.list.back() : before;
+}
+
+}  // namespace tidemark

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/analysis/view.h"
+
+namespace tidemark {
+
+/// Sums over calls. What the recording cannot tell is empty.
+struct ModuleCost {
+  std::optional<Bytes> rssDelta;
+  std::optional<Bytes> saved;
+  std::optional<Bytes> activation;
+  /// The change in allocated bytes from entry to exit.
+  std::optional<Bytes> forwardDelta;
+  std::optional<Bytes> backwardDelta;
+  std::optional<Bytes> parameters;
+};
+
+struct ModuleRow {
+  std::string name;
+  std::string className;
+  /// An earlier row; row 0 stands for no module.
+  std::size_t parent = 0;
+  std::int64_t calls = 0;
+  /// Before the first call and after the last.
+  std::optional<Bytes> rssBefore;
+  std::optional<Bytes> rssAfter;
+  /// The most that allocated bytes rose above their level at entry, in any call.
+  std::optional<Bytes> forwardPeak;
+  std::optional<Bytes> backwardPeak;
+  ModuleCost inclusive;
+  ModuleCost own;
+  /// False if the filter hides all that it allocated.
+  bool shown = true;
+};
+
+/// By module id, over the calls that start in `range`. Allocated bytes obey the filter.
+std::vector<ModuleRow> moduleCosts(const View& view, Range range);
+
+/// The last step that ran to its end, without what followed it; all of the recording if it has no steps.
+Range lastWholeStep(const Source& source);
+
+}  // namespace tidemark

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/formats/input.h"
+#include "core/model/trace.h"
+
+namespace tidemark {
+
+/// Reads what another program wrote, choosing the reader by content. Throws InputError.
+Trace readByContent(Input& input);
+
+}  // namespace tidemark

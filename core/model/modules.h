@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+
+#include "core/model/types.h"
+
+namespace tidemark {
+
+/// One `nn.Module` of the model. Its parent has a lower id.
+struct Module {
+  /// The whole path, such as "blocks.3.attn".
+  StringId name = kEmptyString;
+  StringId className = kEmptyString;
+  ModuleId parent = kNoModule;
+  /// Without its children's.
+  std::optional<Bytes> parameterBytes;
+};
+
+/// One call of a module, or the part of a backward pass that undoes one. Calls are listed in the order of
+/// entry, and their figures include the calls that they make.
+struct ModuleCall {
+  ModuleId module = kNoModule;
+  /// The moments at entry and at exit.
+  Range range;
+  /// How many calls were open around it.
+  std::uint32_t depth = 0;
+  bool backward = false;
+  std::optional<Bytes> rssBefore;
+  std::optional<Bytes> rssAfter;
+  /// Of every tensor saved for backward that is not a parameter.
+  std::optional<Bytes> saved;
+  /// Of the distinct storages behind those, without the parameters'.
+  std::optional<Bytes> activation;
+  /// The part of `activation` that none of the calls that it made keeps.
+  std::optional<Bytes> ownActivation;
+};
+
+}  // namespace tidemark

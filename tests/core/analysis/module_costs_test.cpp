@@ -1,0 +1,72 @@
+#include "core/analysis/module_costs.h"
+
+#include <gtest/gtest.h>
+
+#include "core/model/builder.h"
+#include "tests/support/samples.h"
+
+namespace tidemark {
+namespace {
+
+enum : std::uint8_t { Model = 1, List, First, Second };
+
+/// The model keeps 100 bytes; each of two layers in a list that is never called keeps 10 and borrows 1,000.
+std::shared_ptr<const Recording> twoLayers() {
+  Trace trace;
+  StackTable& stacks = trace.tables.stacks;
+  trace.modules.push_back({stacks.intern("Net"), stacks.intern("Net"), kNoModule, 1});
+  trace.modules.push_back({stacks.intern("layers"), stacks.intern("ModuleList"), Model, 0});
+  trace.modules.push_back({stacks.intern("layers.0"), stacks.intern("Linear"), List, 20});
+  trace.modules.push_back({stacks.intern("layers.1"), stacks.intern("Linear"), List, 30});
+  DeviceTrace& device =
+      trace.devices.emplace_back(DeviceTrace{.kind = DeviceKind::Cpu, .initialState = DeviceState{}});
+  const auto add = [&](Action action, Address address, Bytes size, ModuleId module) {
+    device.events.push_back(
+        TraceEvent{address, size, 0, kEmptyStack, trace.tables.intern({.module = module}), action});
+  };
+  add(Action::Alloc, 1, 100, Model);
+  device.moduleCalls.push_back({Model, {0, 7}, 0, false, 500, 900, 70, 25, 5});
+  for (const ModuleId layer : {First, Second}) {
+    const Moment entry = device.events.size();
+    add(Action::Alloc, 2, 1000, layer);
+    add(Action::Alloc, layer, 10, layer);
+    add(Action::FreeCompleted, 2, 1000, layer);
+    device.moduleCalls.push_back({layer, {entry, entry + 3}, 1, false, 600, 700, 30, 20, 20});
+  }
+  Progress progress;
+  return std::make_shared<Recording>(buildRecording(std::move(trace), progress));
+}
+
+TEST(ModuleCosts, IncludeChildrenAndGiveOwnFiguresApart) {
+  const auto view = test::viewOf(twoLayers());
+  const ModuleRow model = moduleCosts(*view, view->source.device.wholeRange())[Model];
+  EXPECT_EQ(model.calls, 1);
+  EXPECT_EQ(model.inclusive.forwardDelta, 120);
+  EXPECT_EQ(model.own.forwardDelta, 100);
+  EXPECT_EQ(model.forwardPeak, 1120);
+  EXPECT_EQ(model.inclusive.saved, 70);
+  EXPECT_EQ(model.own.saved, 10);
+  EXPECT_EQ(model.own.activation, 5);
+  EXPECT_EQ(model.own.rssDelta, 200);
+  EXPECT_EQ(model.inclusive.parameters, 51);
+  EXPECT_EQ(model.backwardPeak, std::nullopt);
+}
+
+TEST(ModuleCosts, GiveAContainerTheSumOfItsChildren) {
+  const auto view = test::viewOf(twoLayers());
+  const ModuleRow list = moduleCosts(*view, view->source.device.wholeRange())[List];
+  EXPECT_EQ(list.calls, 0);
+  EXPECT_EQ(list.inclusive.saved, 60);
+  EXPECT_EQ(list.inclusive.forwardDelta, 20);
+}
+
+TEST(ModuleCosts, ObeyTheFilter) {
+  const auto view = test::viewOf(twoLayers(), "size>50 size<500");
+  const std::vector<ModuleRow> rows = moduleCosts(*view, view->source.device.wholeRange());
+  EXPECT_EQ(rows[Model].inclusive.forwardDelta, 100);
+  EXPECT_TRUE(rows[Model].shown);
+  EXPECT_FALSE(rows[List].shown);
+}
+
+}  // namespace
+}  // namespace tidemark
