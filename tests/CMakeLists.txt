@@ -31,6 +31,10 @@ if(TIDEMARK_GUI)
     add_test(NAME window/${name} COMMAND ${name})
     set_tests_properties(window/${name} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen)
   endforeach()
+
+  add_executable(window_bench bench/window_bench.cpp)
+  set_target_properties(window_bench PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+  target_link_libraries(window_bench PRIVATE tidemark_window)
 endif()
 
 file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)

@@ -1,0 +1,41 @@
+"""Times Tidemark beside Python's bare pickle.load.
+
+Every module in this folder that defines `run(bench)` is a topic; see harness.Bench for what it is given.
+"""
+
+import argparse
+import importlib
+import tempfile
+from pathlib import Path
+
+from harness import Bench
+
+
+def topics():
+    names = sorted(path.stem for path in Path(__file__).parent.glob("*.py") if path.stem != "bench")
+    modules = {name: importlib.import_module(name) for name in names}
+    return {name: module.run for name, module in modules.items() if hasattr(module, "run")}
+
+
+def main():
+    known = topics()
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument(
+        "file", nargs="?", type=Path, help="an unpacked snapshot; by default, a generated one"
+    )
+    parser.add_argument("--bin", type=Path, required=True, help="the folder of the built programs")
+    parser.add_argument("--only", action="append", choices=known, help="run this topic; may be repeated")
+    parser.add_argument("--events", type=int, default=850_000, help="in the generated snapshot")
+    parser.add_argument("--repeats", type=int, default=5, help="runs of each command; the median counts")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="tidemark-bench-") as scratch:
+        bench = Bench(
+            arguments.bin.resolve(), Path(scratch), arguments.file, arguments.events, arguments.repeats
+        )
+        for name in arguments.only or known:
+            print(f"\n{name}", flush=True)
+            known[name](bench)
+
+
+if __name__ == "__main__":
+    main()
