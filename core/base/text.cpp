@@ -21,6 +21,10 @@ std::string formatBytes(std::int64_t bytes) {
   return fmt::format("{:.{}f} {}", value, decimals, kUnits.at(unit));
 }
 
+std::string formatChange(std::int64_t bytes) {
+  return (bytes > 0 ? "+" : "") + formatBytes(bytes);
+}
+
 std::string formatCount(std::int64_t count) {
   return count < 0 ? "-" + formatCount(-count) : fmt::format("{}", fmt::group_digits(count));
 }
@@ -74,6 +78,12 @@ std::string printable(std::string_view text) {
     plain += quoted[i];
   }
   return plain;
+}
+
+std::string spreadsheetText(std::string_view text) {
+  const std::string plain = printable(text);
+  const std::size_t first = plain.find_first_not_of(" \"");
+  return first != std::string::npos && contains("=+-@", plain.substr(first, 1)) ? "'" + plain : plain;
 }
 
 std::string withForwardSlashes(std::string_view path) {

@@ -10,6 +10,8 @@ namespace tidemark {
 
 /// "1.50 GiB", "4.0 MiB", "512 B".
 std::string formatBytes(std::int64_t bytes);
+/// "+4.0 MiB", "-512 B", "0 B".
+std::string formatChange(std::int64_t bytes);
 /// "1,234,567".
 std::string formatCount(std::int64_t count);
 /// "1 block", "1,200 blocks".
@@ -23,6 +25,9 @@ std::int64_t parseBytes(std::string_view text);
 
 /// Escapes whatever a terminal would obey rather than show, and bytes that are not UTF-8.
 std::string printable(std::string_view text);
+
+/// The same on one line, and with a leading apostrophe if a spreadsheet would run it as a formula.
+std::string spreadsheetText(std::string_view text);
 
 std::string withForwardSlashes(std::string_view path);
 std::string_view baseName(std::string_view path);
