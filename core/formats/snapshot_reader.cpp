@@ -25,6 +25,7 @@ class SnapshotReader {
     pickle_ = readPickle(input, document_);
     input.verifyChecksum();
     if (pickle_.cutShort) {
+      trace_.incomplete = true;
       trace_.notes.push_back(fmt::format(
           "The file is cut short after {}: it is still being written, or its writer or a copy was stopped. "
           "This shows it as far as it goes.",

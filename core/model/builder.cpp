@@ -31,7 +31,7 @@ void namePlaceholders(Device& device, bool eventsHaveStacks) {
   const bool backward = eventsHaveStacks && device.kind == DeviceKind::Accelerator;
   for (Block& block : device.blocks) {
     if (block.stack != kEmptyStack) {
-      device.has.stacks = true;
+      device.has.stacks |= block.stack != NoStack;
     } else if (block.born == 0 && device.has.history) {
       block.stack = OlderThanTrace;
     } else {
@@ -124,11 +124,12 @@ std::vector<std::string> notesOn(const Device& device, const Repairs& repairs, b
   return notes;
 }
 
-Device buildDevice(DeviceTrace& trace, const Recording& recording, std::vector<std::string>& notes) {
+Device buildDevice(DeviceTrace& trace, Recording& recording, std::vector<std::string>& notes) {
   Device device;
   device.kind = trace.kind;
   device.index = trace.index;
-  device.recordedEvents = trace.events.size();
+  device.has = trace.atMost;
+  device.recordedEvents = trace.recordedEvents.value_or(trace.events.size());
   const auto isAlloc = [](const TraceEvent& event) { return event.action == Action::Alloc; };
   // With history off PyTorch still keeps one event.
   device.has.history = trace.events.size() > 1 || std::ranges::any_of(trace.events, isAlloc);
@@ -145,10 +146,11 @@ Device buildDevice(DeviceTrace& trace, const Recording& recording, std::vector<s
   const bool anchored = trace.finalState.has_value();
   const bool segmentsAddUp = rebuildSegments(trace, device);
   if (!trace.initialState)
-    device.has.everyBlock = anchored ? !trace.finalStateIsPartial : segmentsHoldEveryBlock(device);
-  device.has.reserved = trace.initialState ? trace.hasSegments : device.has.everyBlock;
+    device.has.everyBlock &= anchored ? !trace.finalStateIsPartial : segmentsHoldEveryBlock(device);
+  device.has.reserved &= trace.initialState ? trace.hasSegments : device.has.everyBlock;
+  device.has.segments &= device.has.reserved;
 
-  if (device.kind != DeviceKind::Accelerator) {
+  if (device.kind != DeviceKind::Accelerator || !device.has.requested || !device.has.allocated) {
     for (Block& block : device.blocks) block.size = std::max(block.size, block.requested);
   } else {
     device.rounding = recording.settings.recorded ? recording.settings.rounding : inferRounding(device);
@@ -164,16 +166,32 @@ Device buildDevice(DeviceTrace& trace, const Recording& recording, std::vector<s
   for (ModuleCall& call : device.moduleCalls) {
     call.range = {repairs.momentAfter(call.range.first), repairs.momentAfter(call.range.last)};
   }
-  if (!trace.initialState) notes = notesOn(device, repairs, segmentsAddUp, eventsHaveStacks);
+  if (trace.initialState) return device;
+  notes = notesOn(device, repairs, segmentsAddUp, eventsHaveStacks);
+  recording.incomplete |=
+      repairs.missingAllocs + repairs.missingFrees > 0 || !segmentsAddUp || !device.has.everyBlock;
   return device;
+}
+
+void addRanks(Recording& recording) {
+  constexpr Coverage kCountersOnly{.addresses = false, .segments = false, .allocations = false};
+  for (const Statistics::Row& row : recording.statistics.rows) {
+    if (recording.devices.empty() || recording.devices.back().index != row.rank)
+      recording.devices.push_back({.index = row.rank, .has = kCountersOnly});
+  }
 }
 
 }  // namespace
 
 Recording buildRecording(Trace trace, Progress& progress) {
-  Recording recording{
-      std::move(trace.tables.stacks), std::move(trace.tables.contexts), {},
-      std::move(trace.settings),      std::move(trace.notes),           std::move(trace.modules)};
+  Recording recording{std::move(trace.tables.stacks),
+                      std::move(trace.tables.contexts),
+                      {},
+                      std::move(trace.settings),
+                      std::move(trace.notes),
+                      std::move(trace.modules),
+                      std::move(trace.statistics),
+                      trace.incomplete};
   std::erase_if(trace.devices, [](const DeviceTrace& device) {
     return device.events.empty() && !device.initialState &&
            (!device.finalState || device.finalState->segments.empty());
@@ -187,6 +205,7 @@ Recording buildRecording(Trace trace, Progress& progress) {
     }
     deviceTrace = {};
   }
+  addRanks(recording);
   if (recording.devices.empty()) {
     recording.notes.push_back(fmt::format(
         "The snapshot holds no memory and no events. Take it in the process that uses the accelerator, after "

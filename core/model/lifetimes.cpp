@@ -194,7 +194,9 @@ class Pairing {
 Repairs pairLifetimes(const DeviceTrace& trace, const std::vector<Context>& contexts, Device& device) {
   const std::size_t finalBlocks = trace.finalState ? trace.finalState->blocks.size() : 0;
   device.events.reserve(trace.events.size());
-  device.blocks.reserve((trace.events.size() / 3) + (2 * finalBlocks) + 1024);
+  const std::size_t initialBlocks = trace.initialState ? trace.initialState->blocks.size() : 0;
+  // Untouched pages cost nothing, and growing would copy the largest table.
+  device.blocks.reserve(trace.events.size() + initialBlocks + finalBlocks);
   Pairing pairing(trace, contexts, device);
   for (const TraceEvent& event : trace.events) pairing.add(event);
   if (trace.finalState) pairing.anchor(*trace.finalState);

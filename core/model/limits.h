@@ -15,6 +15,10 @@ constexpr std::size_t kEvents = 200'000'000;
 /// Strings, stack nodes and every other kind of object, each counted apart.
 constexpr std::size_t kObjects = 200'000'000;
 constexpr std::size_t kDevices = 4096;
+constexpr std::size_t kRanks = 1 << 20;
+constexpr std::size_t kCounters = 1000;
+/// One event of a trace, or any other part of a JSON file that is read at one go.
+constexpr std::size_t kJsonValueBytes = 256 * kMiB;
 constexpr Bytes kUnpackedBytes = 128 * kGiB;
 constexpr Bytes kBlockBytes = Bytes{1} << 50;
 constexpr Bytes kTotalBytes = Bytes{1} << 61;

@@ -9,6 +9,7 @@ std::string_view Track::name() const {
 }
 
 std::string Device::name() const {
+  if (!has.allocations) return "Rank " + std::to_string(index);
   if (kind == DeviceKind::Cpu) return "CPU memory";
   return kind == DeviceKind::Host ? "Pinned host memory" : "Device " + std::to_string(index);
 }

@@ -8,6 +8,7 @@
 #include "core/model/allocator_settings.h"
 #include "core/model/modules.h"
 #include "core/model/stack_table.h"
+#include "core/model/statistics.h"
 
 namespace tidemark {
 
@@ -122,6 +123,16 @@ struct Coverage {
   bool reserved = false;
   /// False when blocks are missing, so that figures are lower bounds.
   bool everyBlock = true;
+  /// False for a counter that the file cannot tell. Blocks then have the one size that it does give.
+  bool requested = true;
+  bool allocated = true;
+  bool active = true;
+  /// False when addresses are made up, and only tell blocks apart.
+  bool addresses = true;
+  /// False when reserved memory is unknown or only a total, so that no block can be placed in a segment.
+  bool segments = true;
+  /// False when there are only the counters in Recording::statistics. The device's index is then a rank.
+  bool allocations = true;
 };
 
 struct Device {
@@ -146,7 +157,7 @@ struct Device {
 
   Moment lastMoment() const { return static_cast<Moment>(events.size()); }
   Range wholeRange() const { return {0, lastMoment()}; }
-  /// "Device 0", "Pinned host memory" or "CPU memory".
+  /// "Device 0", "Rank 0", "Pinned host memory" or "CPU memory".
   std::string name() const;
 
   /// Since the first event.
@@ -174,6 +185,9 @@ struct Recording {
   std::vector<std::string> notes;
   /// The first stands for no module.
   std::vector<Module> modules{1};
+  Statistics statistics;
+  /// Events are missing or wrong: the file is cut short or trimmed, or its totals don't add up.
+  bool incomplete = false;
 };
 
 }  // namespace tidemark

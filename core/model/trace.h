@@ -53,6 +53,10 @@ struct DeviceTrace {
   /// In these, a moment is a number of events of this trace.
   std::vector<Track> tracks;
   std::vector<ModuleCall> moduleCalls;
+  /// What the format can tell at best. The builder works out history, clock and stacks.
+  Coverage atMost{.reserved = true};
+  /// How many events the file holds, where `events` has others that stand for its totals.
+  std::optional<std::size_t> recordedEvents;
 };
 
 /// The tables that a reader fills while it reads.
@@ -82,6 +86,9 @@ struct Trace {
   AllocatorSettings settings;
   std::vector<std::string> notes;
   std::vector<Module> modules{1};
+  /// Each rank in them becomes a device without allocations.
+  Statistics statistics;
+  bool incomplete = false;
 };
 
 }  // namespace tidemark
