@@ -13,27 +13,6 @@ namespace {
 
 constexpr std::size_t kWidth = 100;
 
-/// Wraps at spaces. Lines after the first are indented as far as `lead`.
-std::string paragraph(std::string_view lead, std::string_view text) {
-  const std::string safe = printable(text);
-  std::string result(lead);
-  std::size_t column = lead.size();
-  for (const auto word : std::views::split(safe, ' ')) {
-    if (column > lead.size()) {
-      const bool full = column + word.size() >= kWidth;
-      result += full ? "\n" + std::string(lead.size(), ' ') : " ";
-      column = full ? lead.size() : column + 1;
-    }
-    result.append(word.begin(), word.end());
-    column += word.size();
-  }
-  return result + "\n";
-}
-
-std::string bytesOrUnknown(std::optional<Bytes> bytes) {
-  return bytes ? formatBytes(*bytes) : "unknown";
-}
-
 std::string stepsTable(const Summary& summary) {
   constexpr std::size_t kAtEachEnd = 3;
   std::string text = fmt::format("\n  {:>6}{:>16}{:>16}\n", "Step", "Peak allocated", "Peak reserved");
@@ -83,6 +62,26 @@ std::string deviceText(const Summary& summary) {
 }
 
 }  // namespace
+
+std::string paragraph(std::string_view lead, std::string_view text) {
+  const std::string safe = printable(text);
+  std::string result(lead);
+  std::size_t column = lead.size();
+  for (const auto word : std::views::split(safe, ' ')) {
+    if (column > lead.size()) {
+      const bool full = column + word.size() >= kWidth;
+      result += full ? "\n" + std::string(lead.size(), ' ') : " ";
+      column = full ? lead.size() : column + 1;
+    }
+    result.append(word.begin(), word.end());
+    column += word.size();
+  }
+  return result + "\n";
+}
+
+std::string bytesOrUnknown(std::optional<Bytes> bytes) {
+  return bytes ? formatBytes(*bytes) : "unknown";
+}
 
 std::string describeSettings(const AllocatorSettings& settings) {
   if (settings.shown.empty()) return "not recorded";
