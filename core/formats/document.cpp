@@ -4,6 +4,8 @@
 #include <ranges>
 
 #include "core/base/errors.h"
+#include "core/formats/profiler_stacks.h"
+#include "core/formats/timeline_reader.h"
 #include "core/model/limits.h"
 
 namespace tidemark {
@@ -16,13 +18,14 @@ using Kind = Value::Kind;
 enum class Word : std::uint8_t {
   Alloc, FreeRequested, FreeCompleted, SegmentAlloc, SegmentFree, SegmentMap, SegmentUnmap, Oom, Annotate,
   Action, Addr, Size, Stream, TimeUs, Frames, CompileContext, UserMetadata, PoolId, DeviceFree, ForwardFrames,
+  Category,
   Filename, Name, Line, FxNodeName, FxOriginalTrace, NotApplicable, Segments, Unknown,
 };
 constexpr std::array<std::string_view, static_cast<std::size_t>(Word::Unknown)> kWords{
   "alloc", "free_requested", "free_completed", "segment_alloc", "segment_free", "segment_map", "segment_unmap",
   "oom", "annotate",
   "action", "addr", "size", "stream", "time_us", "frames", "compile_context", "user_metadata", "pool_id",
-  "device_free", "forward_frames",
+  "device_free", "forward_frames", "category",
   "filename", "name", "line", "fx_node_name", "fx_original_trace", "N/A", "segments",
 };
 // clang-format on
@@ -145,6 +148,7 @@ bool Document::reduceToEvent(Value& dict, std::span<const Value> items) {
       case Word::UserMetadata: context.metadata = stringId(value); break;
       case Word::PoolId: context.pool = pool(value); break;
       case Word::DeviceFree: driverFree = value.integer(-1); break;
+      case Word::Category: context.category = profilerCategory(text(value)); break;
       case Word::ForwardFrames: context.forwardFrames = joinLines(value); break;
       case Word::Segments: return false;
       default: break;
@@ -187,7 +191,10 @@ bool Document::reduceToFrame(Value& dict, std::span<const Value> items) {
   }
   if (!hasFile) return false;
   frame.origin = tables.stacks.intern(origin);
-  dict.payload = tables.stacks.intern(frame);
+  // profile_plot puts all of "model.py(12): forward" in the name.
+  const bool fromProfiler = frame.line == 0 && tables.stacks.text(frame.file) == "none";
+  dict.payload = fromProfiler ? internProfilerFrame(tables.stacks, tables.stacks.text(frame.function))
+                              : tables.stacks.intern(frame);
   dict.kind = Kind::Frame;
   return true;
 }

@@ -26,6 +26,8 @@ struct Value {
     Stack,
     Events,
     Pool,
+    /// The class `dict` or one like it.
+    DictType,
   };
 
   std::int64_t payload = 0;

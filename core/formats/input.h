@@ -3,7 +3,9 @@
 #include <zlib.h>
 
 #include <filesystem>
+#include <functional>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -18,6 +20,10 @@ class Input {
   Input(const std::filesystem::path& path, Progress& progress);
   /// Reads `bytes`, gzipped or not.
   Input(std::string_view bytes, Progress& progress);
+  /// Fills as much of a buffer as it likes, and returns how much; 0 is the end.
+  using Decoder = std::function<std::size_t(std::span<char>)>;
+  /// Reads what `decoder` makes of `packed`, which must outlive this.
+  Input(Input& packed, Decoder decoder);
 
   /// The unread bytes that are in memory: at least `count`, unless the input ends sooner.
   /// Earlier results become invalid.
@@ -26,10 +32,14 @@ class Input {
     return {buffer_.data() + begin_, end_ - begin_};
   }
   void skip(std::size_t count) { begin_ += count; }
+  /// Reads to the end of the next `marker`, or else to the end of the input.
+  bool skipPast(std::string_view marker);
   /// In the unpacked bytes.
   std::uint64_t position() const { return unpacked_ - (end_ - begin_); }
   /// On disk; 0 if that is unknown.
   std::uint64_t storedSize() const { return storedSize_; }
+  /// Empty unless this reads a named file.
+  const std::filesystem::path& path() const { return path_; }
 
   /// Reads on to the checksum of a gzipped file, and throws if that is wrong.
   void verifyChecksum();
@@ -37,8 +47,13 @@ class Input {
  private:
   void open(int descriptor);
   void refill(std::size_t count);
+  std::size_t readFile(std::span<char> room);
+  std::size_t decode(std::span<char> room);
 
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file_{nullptr, gzclose};
+  Input* packed_ = nullptr;
+  Decoder decoder_;
+  std::filesystem::path path_;
   Progress& progress_;
   std::vector<char> buffer_;
   std::size_t begin_ = 0;
@@ -47,5 +62,8 @@ class Input {
   std::uint64_t storedSize_ = 0;
   bool ended_ = false;
 };
+
+/// For a file that ends too soon, once it has been read.
+std::string cutShortNote(Input& input);
 
 }  // namespace tidemark

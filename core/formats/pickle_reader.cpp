@@ -2,10 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <bit>
-#include <cstring>
-
 #include "core/base/errors.h"
+#include "core/base/text.h"
+#include "core/formats/byte_reader.h"
 #include "core/formats/stack_runs.h"
 #include "core/model/limits.h"
 
@@ -13,7 +12,6 @@ namespace tidemark {
 namespace {
 
 using Kind = Value::Kind;
-static_assert(std::endian::native == std::endian::little);
 
 // clang-format off
 enum Opcode : std::uint8_t {
@@ -24,11 +22,9 @@ enum Opcode : std::uint8_t {
   LongBinPut = 'r', SetItem = 's', SetItems = 'u', Tuple = 't', Proto = 0x80, Tuple1 = 0x85, Tuple2 = 0x86,
   Tuple3 = 0x87, NewTrue = 0x88, NewFalse = 0x89, Long1 = 0x8a, ShortBinUnicode = 0x8c, BinUnicode8 = 0x8d,
   BinBytes8 = 0x8e, EmptySet = 0x8f, AddItems = 0x90, FrozenSet = 0x91, StackGlobal = 0x93, Memoize = 0x94,
-  FrameStart = 0x95, ByteArray8 = 0x96,
+  FrameStart = 0x95, ByteArray8 = 0x96, Reduce = 'R',
 };
 // clang-format on
-
-struct EndOfInput : std::exception {};
 
 /// Values by memo index, in four bytes each: there are about three for every event.
 class Memo {
@@ -70,9 +66,10 @@ class Memo {
 
 /// On the stack, a value's `extra` is its memo index plus one: Python memoizes a container before
 /// filling it, so the memo must learn what it became.
-class Machine {
+class Machine : ByteReader {
  public:
-  Machine(Input& input, Document& document) : input_(input), document_(document) {
+  Machine(Input& input, Document& document)
+      : ByteReader(input, [this] { checkSizes(); }), document_(document) {
     memo_.reserve(input.storedSize() / 64);
   }
 
@@ -83,7 +80,6 @@ class Machine {
     } catch (const EndOfInput&) {
       return salvage();
     }
-    input_.skip(next_ - windowStart_);
     return {top(), {}, false};
   }
 
@@ -152,11 +148,41 @@ class Machine {
       case Global:
       case Inst: {
         const std::string module = readLine();
-        refuseCode(module, readLine());
+        if (opcode == Inst) refuseCode(module, readLine());
+        pushDictType(module, readLine());
+        break;
       }
-      case StackGlobal: refuseCode(document_.text(stack_[lastItems(2)]), document_.text(top()));
+      case StackGlobal: {
+        const std::string_view module = document_.text(stack_[lastItems(2)]);
+        const std::string_view name = document_.text(top());
+        stack_.resize(lastItems(2));
+        pushDictType(module, name);
+        break;
+      }
+      case Reduce: makeEmptyDict(); break;
       default: damaged(fmt::format("opcode 0x{:02x} is not plain data", opcode));
     }
+  }
+
+  /// The one kind of name that is allowed, since statistics are saved as a `defaultdict(dict)`.
+  void pushDictType(std::string_view module, std::string_view name) {
+    const bool isDict = module == "collections"
+                            ? isOneOf(name, {"defaultdict", "OrderedDict"})
+                            : isOneOf(module, {"builtins", "__builtin__"}) && name == "dict";
+    if (!isDict) refuseCode(module, name);
+    push({0, Kind::DictType});
+  }
+
+  /// Stands in for the call of such a type. The items follow as those of any dict do.
+  void makeEmptyDict() {
+    const std::size_t type = lastItems(2);
+    const std::span<const Value> arguments = document_.items(top());
+    if (stack_[type].kind != Kind::DictType || !top().isList() || arguments.size() > 1 ||
+        (arguments.size() == 1 && arguments[0].kind != Kind::DictType)) {
+      damaged("it calls something, which is not plain data");
+    }
+    stack_.resize(type);
+    push({0, Kind::EmptyDict});
   }
 
   [[noreturn]] static void refuseCode(std::string_view module, std::string_view name) {
@@ -171,38 +197,16 @@ class Machine {
     throw InputError(fmt::format("the pickle is damaged near byte {}: {}", position(), what));
   }
 
-  std::uint64_t position() const { return input_.position() + (next_ - windowStart_); }
-  std::size_t available() const { return end_ - next_; }
-
-  [[gnu::noinline]] void slideWindow(std::size_t count) {
-    input_.skip(next_ - windowStart_);
-    const std::string_view window = input_.peek(count);
-    windowStart_ = next_ = window.data();
-    end_ = next_ + window.size();
-    // Checked here, not for each value: one window cannot add enough to matter.
+  /// Not for each value: one window of input cannot add enough to matter.
+  void checkSizes() const {
     limits::check(stack_.size(), limits::kObjects, "items in lists and dicts");
     limits::check(memo_.size(), 8 * limits::kEvents, "shared objects");
-  }
-
-  const char* take(std::size_t count) {
-    if (available() < count) [[unlikely]] {
-      slideWindow(count);
-      if (available() < count) throw EndOfInput();
-    }
-    return std::exchange(next_, next_ + count);
-  }
-
-  template <class Number>
-  Number read() {
-    Number number;
-    std::memcpy(&number, take(sizeof number), sizeof number);
-    return number;
   }
 
   /// Keeps the low 64 bits, so an address above 2^63 is the same from Python and from C++.
   std::int64_t readLong(std::size_t length) {
     const std::size_t kept = std::min<std::size_t>(length, 8);
-    const bool canReadWhole = available() >= 8;
+    const bool canReadWhole = rest().size() >= 8;
     const char* bytes = take(length);
     if (length == 0) return 0;
     std::uint64_t bits = 0;
@@ -293,11 +297,10 @@ class Machine {
 
   /// Reads at one go a list that holds only frames seen before.
   bool readStackRun() {
-    const std::string_view rest(next_, available());
-    const StackRuns::Run* run = runs_.predict(rest);
-    if (!run) run = decodeStackRun(rest);
+    const StackRuns::Run* run = runs_.predict(rest());
+    if (!run) run = decodeStackRun(rest());
     if (!run) return false;
-    next_ += run->bytes.size();
+    take(run->bytes.size());
     Value& list = stack_.back();
     list.payload = run->stack;
     list.kind = Kind::Stack;
@@ -356,11 +359,7 @@ class Machine {
            stack_.back().kind != Kind::String;
   }
 
-  Input& input_;
   Document& document_;
-  const char* windowStart_ = nullptr;
-  const char* next_ = nullptr;
-  const char* end_ = nullptr;
   std::vector<Value> stack_;
   std::vector<std::size_t> marks_{0};
   Memo memo_;

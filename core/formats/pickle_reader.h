@@ -13,7 +13,7 @@ struct Pickle {
 };
 
 /// Reads plain data in protocols 2 to 5. There is no way to call anything: a pickle that names a class
-/// or a function is refused.
+/// or a function is refused, except that the standard kinds of dict are read as plain ones.
 Pickle readPickle(Input& input, Document& document);
 
 }  // namespace tidemark

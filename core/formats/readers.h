@@ -8,4 +8,7 @@ namespace tidemark {
 /// Reads what another program wrote, choosing the reader by content. Throws InputError.
 Trace readByContent(Input& input);
 
+/// A snapshot or statistics.
+Trace readPickled(Input& input);
+
 }  // namespace tidemark

@@ -7,8 +7,6 @@
 #include <map>
 
 #include "core/base/errors.h"
-#include "core/base/text.h"
-#include "core/formats/pickle_reader.h"
 #include "core/model/limits.h"
 
 namespace tidemark {
@@ -19,21 +17,10 @@ constexpr int kHostIndex = -1;
 
 class SnapshotReader {
  public:
-  explicit SnapshotReader(Input& input) : document_(trace_.tables) {
-    constexpr std::size_t kLeastBytesPerEvent = 64;
-    document_.events.reserve(std::min(input.storedSize() / kLeastBytesPerEvent, std::uint64_t{16'000'000}));
-    pickle_ = readPickle(input, document_);
-    input.verifyChecksum();
-    if (pickle_.cutShort) {
-      trace_.incomplete = true;
-      trace_.notes.push_back(fmt::format(
-          "The file is cut short after {}: it is still being written, or its writer or a copy was stopped. "
-          "This shows it as far as it goes.",
-          formatBytes(static_cast<Bytes>(input.position() + input.peek(0).size()))));
-    }
-  }
+  SnapshotReader(const Pickle& pickle, Document& document, Trace& trace)
+      : trace_(trace), document_(document), pickle_(pickle) {}
 
-  Trace read() {
+  void read() {
     const Value root = pickle_.root;
     // PyTorch 1.13 wrote the bare list of segments.
     const Value segments = root.isList() ? root : get(root, "segments");
@@ -49,11 +36,12 @@ class SnapshotReader {
     readAnnotations(get(root, "external_annotations"));
     readSettings(get(root, "allocator_settings"));
     if (pickle_.cutShort && devices_.empty()) refuse();
+    markCpu(integer(root, "cpu_device", limits::kDevices));
+    markProfilePlot(segments, traces);
     for (auto& [index, device] : devices_) {
       if (index != kHostIndex) trace_.devices.push_back(std::move(device));
     }
     if (devices_.contains(kHostIndex)) trace_.devices.push_back(std::move(devices_[kHostIndex]));
-    return std::move(trace_);
   }
 
  private:
@@ -167,6 +155,26 @@ class SnapshotReader {
     }
   }
 
+  void markCpu(std::int64_t index) {
+    if (index < 0 || index >= std::int64_t{limits::kDevices} || !devices_.contains(index)) return;
+    devices_[index].kind = DeviceKind::Cpu;
+    devices_[index].index = 0;
+  }
+
+  /// `profile_plot` dresses a profiler's events as a snapshot, with one made-up segment for each device.
+  void markProfilePlot(const Value& segments, const Value& traces) {
+    const auto isReal = [&](const Value& segment) { return get(segment, "segment_type").kind != Kind::None; };
+    const auto hasCategory = [](const Context& context) { return context.category.has_value(); };
+    if (std::ranges::none_of(trace_.tables.contexts, hasCategory) ||
+        std::ranges::any_of(items(segments), isReal))
+      return;
+    markCpu(std::ssize(items(traces)) - 1);
+    for (auto& [index, owner] : devices_) {
+      const bool exact = owner.kind == DeviceKind::Cpu;
+      owner.atMost = {.requested = exact, .active = exact};
+    }
+  }
+
   void readAnnotations(const Value& list) {
     std::map<std::int64_t, std::vector<Annotation>> byDevice;
     for (const Value& entry : items(list)) {
@@ -218,9 +226,9 @@ class SnapshotReader {
     }
   }
 
-  Trace trace_;
-  Document document_;
-  Pickle pickle_;
+  Trace& trace_;
+  Document& document_;
+  const Pickle& pickle_;
   std::map<int, DeviceTrace> devices_;
   std::optional<int> cutDevice_;
   std::size_t itemsVisited_ = 0;
@@ -229,8 +237,11 @@ class SnapshotReader {
 
 }  // namespace
 
-Trace readSnapshot(Input& input) {
-  return SnapshotReader(input).read();
+void readSnapshot(const Pickle& pickle, Input& input, Document& document, Trace& trace) {
+  input.verifyChecksum();
+  trace.incomplete = pickle.cutShort;
+  if (pickle.cutShort) trace.notes.push_back(cutShortNote(input));
+  SnapshotReader(pickle, document, trace).read();
 }
 
 }  // namespace tidemark

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/formats/input.h"
-#include "core/model/trace.h"
+#include "core/formats/pickle_reader.h"
 
 namespace tidemark {
 
 /// Reads what `torch.cuda.memory._dump_snapshot` and its relatives write, from PyTorch 1.13 on.
-Trace readSnapshot(Input& input);
+/// `document` holds the values of `pickle`, and fills the tables of `trace`.
+void readSnapshot(const Pickle& pickle, Input& input, Document& document, Trace& trace);
 
 }  // namespace tidemark

@@ -1,22 +1,16 @@
 #include "core/report/summary_json.h"
 
-#include <nlohmann/json.hpp>
-
 #include <ranges>
 
 #include "core/analysis/module_costs.h"
 #include "core/report/findings.h"
+#include "core/report/json.h"
+#include "core/report/statistics_table.h"
 
 namespace tidemark {
 namespace {
 
-using Json = nlohmann::ordered_json;
 constexpr std::size_t kMostSites = 20;
-
-template <class T>
-Json orNull(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
 
 Json siteJson(const Source& source, SiteId site) {
   return {{"site", source.sites.location(site)}, {"function", source.stacks.function(site)}};
@@ -75,11 +69,11 @@ Json oomJson(const Source& source, const OomVerdict& verdict) {
   object["phase"] = verdict.phase ? Json(nameOf(*verdict.phase)) : Json();
   object["live"] = verdict.level.active;
   object["unusable"] = ifReserved(verdict.unusable);
-  object["largest_free"] = ifReserved(verdict.largestFree);
+  object["largest_free"] = source.device.has.segments ? Json(verdict.largestFree) : Json();
   object["driver_free"] = orNull(verdict.oom.driverFree);
   object["process_limit"] = verdict.oom.driverFree ? Json(verdict.processLimit) : Json();
   object["outside_allocator"] = orNull(verdict.outsideAllocator);
-  object["pinned_by"] = sitesJson(source, verdict.pinnedBy);
+  object["pinned_by"] = source.device.has.segments ? sitesJson(source, verdict.pinnedBy) : Json();
   object["filled_by"] = sitesJson(source, verdict.filledBy);
   object["leaked"] = sitesJson(source, verdict.leaked);
   object["categories"] = breakdownJson(verdict.breakdown);
@@ -87,12 +81,52 @@ Json oomJson(const Source& source, const OomVerdict& verdict) {
   return object;
 }
 
+Json statedStepsJson(const Source& source) {
+  const Statistics& statistics = source.recording->statistics;
+  const std::size_t allocated = statistics.find("allocated_bytes.all.peak");
+  const std::size_t reserved = statistics.find("reserved_bytes.all.peak");
+  Json list;
+  for (const Statistics::Row& row : rowsOfRank(statistics, source.device.index)) {
+    if (!row.step) continue;
+    list.push_back({{"index", *row.step},
+                    {"peak_allocated", orNull(row.at(Statistics::End, allocated))},
+                    {"peak_reserved", orNull(row.at(Statistics::End, reserved))}});
+  }
+  return list;
+}
+
+Json statisticsJson(const Source& source) {
+  const Statistics& statistics = source.recording->statistics;
+  Json list;
+  for (const Statistics::Row& row : rowsOfRank(statistics, source.device.index)) {
+    Json entry{
+        {"rank", row.rank}, {"phase", row.phase}, {"epoch", orNull(row.epoch)}, {"step", orNull(row.step)}};
+    Json start, end, change;
+    for (std::size_t counter = 0; counter < statistics.counters.size(); ++counter) {
+      const std::string& name = statistics.counters[counter].name;
+      if (const auto value = row.at(Statistics::Start, counter)) start[name] = *value;
+      if (const auto value = row.at(Statistics::End, counter)) end[name] = *value;
+      if (const auto value = row.change(counter)) change[name] = *value;
+    }
+    entry["start"] = std::move(start);
+    entry["end"] = std::move(end);
+    entry["change"] = std::move(change);
+    for (const auto& [key, edge] :
+         {std::pair("start_snapshot", Statistics::Start), {"end_snapshot", Statistics::End}})
+      entry[key] = row.readings[edge].snapshot.empty() ? Json() : Json(row.readings[edge].snapshot);
+    list.push_back(std::move(entry));
+  }
+  return list;
+}
+
 Json stepsJson(const Summary& summary) {
+  const Coverage& has = summary.source().device.has;
+  if (!has.allocations) return statedStepsJson(summary.source());
   Json list;
   for (const Peak& peak : summary.stepPeaks) {
-    const Json reserved = summary.source().device.has.reserved ? Json(peak.level.reserved) : Json();
-    list.push_back(
-        {{"index", list.size()}, {"peak_allocated", peak.level.allocated}, {"peak_reserved", reserved}});
+    const Json allocated = has.allocated ? Json(peak.level.allocated) : Json();
+    const Json reserved = has.reserved ? Json(peak.level.reserved) : Json();
+    list.push_back({{"index", list.size()}, {"peak_allocated", allocated}, {"peak_reserved", reserved}});
   }
   return list;
 }
@@ -146,7 +180,7 @@ Json deviceJson(const Summary& summary) {
   for (const Finding& finding : findingsOf(summary)) {
     object["findings"].push_back(finding.headline + (finding.detail.empty() ? "" : " ") + finding.detail);
   }
-  object["top_sites"] = sitesJson(source, summary.topSites);
+  object["top_sites"] = device.has.allocations ? sitesJson(source, summary.topSites) : Json();
   object["hidden_by_filter"] = summary.hiddenAtPeak.bytes;
   object["steps"] = stepsJson(summary);
   object["at_peak"] = device.has.history ? breakdownJson(summary.atPeak) : Json();
@@ -157,6 +191,7 @@ Json deviceJson(const Summary& summary) {
   object["unusual_step"] = differenceJson(source, summary.unusualStep);
   Json& ooms = object["ooms"] = device.has.history || !device.ooms.empty() ? Json::array() : Json();
   for (const OomVerdict& verdict : summary.ooms) ooms.push_back(oomJson(source, verdict));
+  object["statistics"] = statisticsJson(source);
   return object;
 }
 
@@ -171,8 +206,7 @@ std::string summaryJson(const Recording& recording, std::span<const Summary> dev
   }
   Json& settings = root["allocator_settings"];
   for (const auto& [key, value] : recording.settings.shown) settings[key] = value;
-  // As ASCII, so that nothing in it can steer a terminal.
-  return root.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+  return dumpJson(root);
 }
 
 }  // namespace tidemark

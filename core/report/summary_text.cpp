@@ -7,6 +7,7 @@
 
 #include "core/base/text.h"
 #include "core/report/findings.h"
+#include "core/report/statistics_table.h"
 
 namespace tidemark {
 namespace {
@@ -22,9 +23,10 @@ std::string stepsTable(const Summary& summary) {
     const bool shown =
         step < kAtEachEnd || step + kAtEachEnd >= peaks.size() || peaks[step].moment == summary.peak.moment;
     if (shown) {
-      const bool reserved = summary.source().device.has.reserved;
-      text += fmt::format("  {:>6}{:>16}{:>16}\n", step, formatBytes(peaks[step].level.allocated),
-                          reserved ? formatBytes(peaks[step].level.reserved) : "unknown");
+      const Coverage& has = summary.source().device.has;
+      text += fmt::format("  {:>6}{:>16}{:>16}\n", step,
+                          has.allocated ? formatBytes(peaks[step].level.allocated) : "unknown",
+                          has.reserved ? formatBytes(peaks[step].level.reserved) : "unknown");
     } else if (!skipping) {
       text += fmt::format("  {:>6}\n", "...");
     }
@@ -33,8 +35,44 @@ std::string stepsTable(const Summary& summary) {
   return text;
 }
 
+/// A long run shows its ends and its highest row.
+std::string statisticsText(const Source& source) {
+  constexpr std::size_t kAtEachEnd = 10;
+  const Statistics& statistics = source.recording->statistics;
+  const StatisticsTable table(statistics, statistics.mainCounters());
+  const auto rows = rowsOfRank(statistics, source.device.index);
+  const auto highest = std::ranges::max_element(
+      rows, {},
+      [counter = statistics.mainCounters()[0]](const auto& row) { return row.at(Statistics::End, counter); });
+  std::vector<std::vector<std::string>> lines{table.titles()};
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (i < kAtEachEnd || i + kAtEachEnd >= rows.size() || &rows[i] == &*highest) {
+      lines.push_back(table.cells(rows[i]));
+    } else if (lines.back().size() > 1) {
+      lines.push_back({"..."});
+    }
+  }
+  std::vector<std::size_t> widths(lines[0].size());
+  for (std::vector<std::string>& line : lines) {
+    for (std::size_t i = 0; i < line.size(); ++i)
+      widths[i] = std::max(widths[i], (line[i] = printable(line[i])).size());
+  }
+  std::string text = source.device.name() + "\n";
+  for (const CounterRow& row : counterRows(source)) {
+    if (row.peak)
+      text +=
+          fmt::format("  Peak {}: {} ({} bytes)\n", row.name, formatBytes(*row.peak), formatCount(*row.peak));
+  }
+  for (const std::vector<std::string>& line : lines) {
+    text += '\n';
+    for (std::size_t i = 0; i < line.size(); ++i) text += fmt::format("  {:>{}}", line[i], widths[i]);
+  }
+  return text + "\n\n";
+}
+
 std::string deviceText(const Summary& summary) {
   const Source& source = summary.source();
+  if (!source.device.has.allocations) return statisticsText(source);
   std::string text = fmt::format("{}: {}, {}\n\n", source.device.name(),
                                  countOf(static_cast<std::int64_t>(source.device.recordedEvents), "event"),
                                  countOf(std::ssize(source.device.blocks), "allocation"));
@@ -46,6 +84,12 @@ std::string deviceText(const Summary& summary) {
   for (const CounterRow& row : counterRows(source)) {
     text += fmt::format("  {:<10}{:>12}{:>18}{:>12}   {}\n", row.name, bytesOrUnknown(row.peak),
                         row.peak ? formatCount(*row.peak) : "", bytesOrUnknown(row.final), row.meaning);
+  }
+  for (const Track& track : source.device.tracks) {
+    if (track.samples.empty()) continue;
+    const Bytes peak = std::ranges::max(track.samples, {}, &Track::Sample::bytes).bytes;
+    text += fmt::format("  {:<10}{:>12}{:>18}{:>12}   sampled\n", track.name(), formatBytes(peak),
+                        formatCount(peak), formatBytes(track.samples.back().bytes));
   }
   text += fmt::format("\n  Top sites at the {}\n", source.device.has.history ? "peak" : "snapshot");
   const Bytes total = source.levels.at(summary.peak.moment).requested;
@@ -97,7 +141,8 @@ std::string describeSettings(const AllocatorSettings& settings) {
 std::string summaryText(const Recording& recording, std::span<const Summary> devices) {
   std::string text;
   for (const Summary& summary : devices) text += deviceText(summary);
-  text += paragraph("Allocator settings: ", describeSettings(recording.settings));
+  if (recording.statistics.rows.empty())
+    text += paragraph("Allocator settings: ", describeSettings(recording.settings));
   for (const std::string& note : recording.notes) text += paragraph("Note: ", note);
   return text;
 }

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/formats/input.h"
+#include "core/model/trace.h"
+
+namespace tidemark {
+
+/// Reads the snapshot or the profiler trace that a page embeds.
+Trace readHtml(Input& input);
+
+}  // namespace tidemark
