@@ -1,14 +1,14 @@
 #include "core/formats/memray_heap.h"
 
 namespace tidemark {
-namespace {
 
-/// An allocator may hand out the first byte of a mapping, and the two blocks need different addresses.
-Address blockAddress(Address mapping) {
-  return mapping | 1;
+MemrayHeap::MemrayHeap(std::size_t expectedCalls) {
+  constexpr std::size_t kMostReserved = 40'000'000;
+  // Unmapping part of a mapping makes more than one event. Untouched pages cost nothing.
+  const std::size_t events = std::min(expectedCalls, kMostReserved) / 8 * 9;
+  trace.pairedEvents.reserve(events);
+  trace.pairedBlocks.reserve(events);
 }
-
-}  // namespace
 
 void MemrayHeap::map(Address address, Bytes size, StackId stack) {
   unmap(address, size);
@@ -16,21 +16,22 @@ void MemrayHeap::map(Address address, Bytes size, StackId stack) {
 }
 
 void MemrayHeap::addMapping(Address address, Address end, StackId stack) {
-  if (end <= address) return;
-  mappings_[address] = {end, stack};
-  allocate(blockAddress(address), static_cast<Bytes>(end - address), stack);
+  if (end > address) mappings_[address] = begin(address, static_cast<Bytes>(end - address), stack);
 }
 
 void MemrayHeap::unmap(Address address, Bytes size) {
-  const Address end = address + size;
+  const Address last = address + size;
+  const auto endOf = [&](auto mapping) { return mapping->first + trace.pairedBlocks[mapping->second].size; };
   auto next = mappings_.upper_bound(address);
-  if (next != mappings_.begin() && std::prev(next)->second.end > address) --next;
-  while (address < end && next != mappings_.end() && next->first < end) {
-    const auto [start, mapping] = *next;
+  if (next != mappings_.begin() && endOf(std::prev(next)) > address) --next;
+  while (address < last && next != mappings_.end() && next->first < last) {
+    const auto [start, id] = *next;
+    const Address mappedEnd = endOf(next);
+    const StackId stack = trace.pairedBlocks[id].stack;
     next = mappings_.erase(next);
-    free(blockAddress(start));
-    addMapping(start, address, mapping.stack);
-    addMapping(end, mapping.end, mapping.stack);
+    end(id);
+    addMapping(start, address, stack);
+    addMapping(last, mappedEnd, stack);
   }
 }
 

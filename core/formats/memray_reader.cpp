@@ -68,6 +68,8 @@ struct Header {
   std::uint32_t pythonVersion = 0;
   bool native = false;
   bool aggregated = false;
+  /// 0 if the process was killed.
+  std::uint64_t calls = 0;
   std::uint64_t mainThread = 0;
   std::uint64_t runnerFrames = 0;
   bool tracesPythonAllocators = false;
@@ -85,7 +87,8 @@ Header readHeader(Fields& in) {
   if (header.version >= 12) header.pythonVersion = in.read<std::uint32_t>();
   header.native = in.byte() != 0;
   header.aggregated = in.byte() != 0;
-  in.take(4 * sizeof(std::uint64_t));  // counts and times, which a killed process never fills in
+  header.calls = in.read<std::uint64_t>();
+  in.take(3 * sizeof(std::uint64_t));  // the number of frames, and the start and end times
   in.string();                         // command line
   in.read<std::int32_t>();             // pid
   header.mainThread = in.read<std::uint64_t>();
@@ -105,8 +108,7 @@ enum class Call : std::uint8_t { Allocate, Free, Map, Unmap };
 class CaptureReader {
  public:
   CaptureReader(Fields& in, const Header& header)
-      : in_(in), header_(header), stacks_(trace_.tables.stacks, header.runnerFrames), heap_(writer_) {
-    writer_.now = 1;  // the builder takes a time of 0 for none
+      : in_(in), header_(header), stacks_(trace_.tables.stacks, header.runnerFrames), heap_(header.calls) {
     switchTo(header.mainThread);
   }
 
@@ -127,8 +129,8 @@ class CaptureReader {
     }
     if (header_.aggregated) finishAggregated();
     addNotes();
-    if (!rss_.samples.empty()) writer_.trace.tracks.push_back(std::move(rss_));
-    trace_.devices.push_back(std::move(writer_.trace));
+    if (!rss_.samples.empty()) heap_.trace.tracks.push_back(std::move(rss_));
+    trace_.devices.push_back(std::move(heap_.trace));
     return std::move(trace_);
   }
 
@@ -329,15 +331,15 @@ class CaptureReader {
     const std::uint64_t rss = in_.number();
     const std::uint64_t milliseconds = in_.number();
     in_.stopIfInPadding();
-    writer_.now =
-        1 + (1000 * static_cast<Microseconds>(std::min<std::uint64_t>(milliseconds, limits::kTime / 2000)));
+    heap_.setTime(1000 *
+                  static_cast<Microseconds>(std::min<std::uint64_t>(milliseconds, limits::kTime / 2000)));
     addSample(rss);
   }
 
   void addSample(std::uint64_t rss) {
     limits::check(rss, limits::kBlockBytes, "bytes in a block");
     limits::check(rss_.samples.size(), limits::kEvents, "events");
-    rss_.samples.push_back({writer_.position(), static_cast<Bytes>(rss)});
+    rss_.samples.push_back({heap_.lastMoment(), static_cast<Bytes>(rss)});
   }
 
   void readAggregatedFrame11() {
@@ -358,27 +360,27 @@ class CaptureReader {
     const auto [thread, allocator, native, python, generation, countAtPeak, countAtEnd, atPeak, atEnd] =
         in_.read<std::array<std::uint64_t, 9>>();
     limits::check(std::max(atPeak, atEnd), limits::kBlockBytes, "bytes in a block");
-    aggregates_.push_back({writer_.madeUpAddress(),
+    aggregates_.push_back({aggregates_.size() + 1,
                            stacks_.stack(python, native, generation, thread == header_.mainThread),
                            static_cast<Bytes>(atPeak), static_cast<Bytes>(atEnd)});
   }
 
   /// Rises to the peak and then goes to the final state, by way of nothing higher.
   void finishAggregated() {
-    writer_.trace.atMost.addresses = false;
-    writer_.trace.recordedEvents = aggregates_.size();
+    heap_.trace.atMost.addresses = false;
+    heap_.trace.recordedEvents = aggregates_.size();
     for (const Aggregate& each : aggregates_) {
-      if (each.atPeak > 0) writer_.allocate(each.block, each.atPeak, each.stack);
+      if (each.atPeak > 0) heap_.allocate(each.block, each.atPeak, each.stack);
     }
     for (const Aggregate& each : aggregates_) {
-      if (each.atPeak > 0 && each.atEnd != each.atPeak) writer_.free(each.block);
+      if (each.atPeak > 0 && each.atEnd != each.atPeak) heap_.free(each.block);
     }
     for (const Aggregate& each : aggregates_) {
-      if (each.atEnd > 0 && each.atEnd != each.atPeak) writer_.allocate(each.block, each.atEnd, each.stack);
+      if (each.atEnd > 0 && each.atEnd != each.atPeak) heap_.allocate(each.block, each.atEnd, each.stack);
     }
     if (!rss_.samples.empty()) {
       rss_.samples = {std::ranges::max(rss_.samples, {}, &Track::Sample::bytes),
-                      {writer_.position(), rss_.samples.back().bytes}};
+                      {heap_.lastMoment(), rss_.samples.back().bytes}};
     }
     trace_.notes.emplace_back(
         "An aggregated capture has only the peak and the end: each block is the total of one stack, and "
@@ -409,7 +411,7 @@ class CaptureReader {
   Fields& in_;
   Header header_;
   Trace trace_;
-  DeviceWriter writer_{DeviceKind::Cpu, 0, {}};
+
   MemrayStacks stacks_;
   MemrayHeap heap_;
   Track rss_;

@@ -129,7 +129,7 @@ Device buildDevice(DeviceTrace& trace, Recording& recording, std::vector<std::st
   device.kind = trace.kind;
   device.index = trace.index;
   device.has = trace.atMost;
-  device.recordedEvents = trace.recordedEvents.value_or(trace.events.size());
+  device.recordedEvents = trace.recordedEvents.value_or(trace.events.size() + trace.pairedEvents.size());
   const auto isAlloc = [](const TraceEvent& event) { return event.action == Action::Alloc; };
   // With history off PyTorch still keeps one event.
   device.has.history = trace.events.size() > 1 || std::ranges::any_of(trace.events, isAlloc);
@@ -137,6 +137,11 @@ Device buildDevice(DeviceTrace& trace, Recording& recording, std::vector<std::st
       trace.events, [&](const TraceEvent& event) { return isAlloc(event) && event.stack != kEmptyStack; });
 
   const Repairs repairs = pairLifetimes(trace, recording.contexts, device);
+  if (!trace.pairedEvents.empty()) {
+    device.events = std::move(trace.pairedEvents);
+    device.blocks = std::move(trace.pairedBlocks);
+    device.has.history = true;
+  }
   const auto firstTimed = std::ranges::upper_bound(device.events, 0, {}, &Event::time);
   if (firstTimed != device.events.end()) {
     std::for_each(device.events.begin(), firstTimed, [&](Event& event) { event.time = firstTimed->time; });

@@ -57,6 +57,10 @@ struct DeviceTrace {
   Coverage atMost{.reserved = true};
   /// How many events the file holds, where `events` has others that stand for its totals.
   std::optional<std::size_t> recordedEvents;
+  /// Instead of `events`, from a reader that has to pair them anyway and has too many to copy.
+  /// It needs an initial state without blocks.
+  std::vector<Event> pairedEvents;
+  std::vector<Block> pairedBlocks;
 };
 
 /// The tables that a reader fills while it reads.

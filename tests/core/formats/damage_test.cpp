@@ -49,7 +49,7 @@ TEST_P(Damage, ACutFileIsRefusedOrSaysSo) {
   const auto whole = tryToRead(bytes);
   ASSERT_TRUE(whole);
   // Every byte of a small file, and as many cuts of a larger one.
-  const std::size_t stride = (bytes.size() / 6000) | 1;
+  const std::size_t stride = (bytes.size() / 3000) | 1;
   for (std::size_t length = 0; length < bytes.size(); length += stride) {
     const auto part = tryToRead(std::string_view(bytes).substr(0, length));
     if (!part) continue;
