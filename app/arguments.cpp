@@ -10,7 +10,22 @@
 
 namespace tidemark {
 
+namespace {
+
+void addSampleOption(CLI::App& command, Reading& reading, CLI::Option* file) {
+  command.add_flag("--sample", reading.origin.sample, "Use the built-in sample instead of a file")
+      ->excludes(file);
+}
+
+}  // namespace
+
+std::string Origin::title() const {
+  if (sample) return "Sample";
+  return path == "-" ? "Standard input" : std::filesystem::path(path).filename().string();
+}
+
 std::shared_ptr<const Recording> Origin::open(Progress& progress) const {
+  if (empty()) throw InputError("FILE is required. See --help.");
   return sample ? parseRecording(sampleRecording(), progress) : openRecording(path, progress);
 }
 
@@ -36,8 +51,22 @@ void addQueryOptions(CLI::App& command, Reading& reading) {
 void addFileOptions(CLI::App& command, Reading& reading) {
   auto* file =
       command.add_option("FILE", reading.origin.path, "A recording, plain or gzipped; - is standard input");
-  command.add_flag("--sample", reading.origin.sample, "Use the built-in sample instead of a file")
-      ->excludes(file);
+  addSampleOption(command, reading, file);
+  addQueryOptions(command, reading);
+}
+
+void addFilesOptions(CLI::App& command, Reading& reading) {
+  const auto take = [&](const std::vector<std::string>& paths) {
+    if (std::error_code missing;
+        paths.size() == 1 && !std::filesystem::is_directory(paths.front(), missing)) {
+      reading.origin.path = paths.front();
+    } else {
+      reading.several.assign(paths.begin(), paths.end());
+    }
+  };
+  addSampleOption(command, reading,
+                  command.add_option_function<std::vector<std::string>>(
+                      "FILE", take, "Recordings, plain or gzipped, or folders of them; - is standard input"));
   addQueryOptions(command, reading);
 }
 
@@ -45,13 +74,14 @@ void addWindowOptions(CLI::App& program, Arguments& arguments) {
   program.name("tidemark")
       ->description("A memory profiler for PyTorch. With no command, it opens the window.");
   program.set_version_flag("--version", "tidemark " TIDEMARK_VERSION);
-  addFileOptions(program, arguments);
+  addFilesOptions(program, arguments);
   program
       .add_option("--screenshot", arguments.screenshot, "Save the window once it is fully drawn, and quit")
       ->type_name("OUT.png");
   program.add_option("--tab", arguments.tab, "The tab to open")
-      ->transform(CLI::IsMember({"summary", "stacks", "leaks", "steps", "modules", "allocations", "segments"},
-                                CLI::ignore_case));
+      ->transform(CLI::IsMember(
+          {"summary", "stacks", "leaks", "steps", "modules", "allocations", "segments", "compare", "files"},
+          CLI::ignore_case));
 }
 
 int parseAndRun(CLI::App& program, int argc, char** argv, const std::function<int()>& run) {

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <string>
 
-#include "core/analysis/filter.h"
-#include "core/analysis/source.h"
 #include "core/base/progress.h"
+#include "core/compare/excerpt.h"
 
 namespace CLI {
 class App;
@@ -13,7 +13,7 @@ class App;
 
 namespace tidemark {
 
-enum ExitStatus : std::uint8_t { Success = 0, Unusable = 2 };
+enum ExitStatus : std::uint8_t { Success = 0, CheckFailed = 1, Unusable = 2 };
 
 /// A file, or the embedded sample.
 struct Origin {
@@ -21,15 +21,17 @@ struct Origin {
   bool sample = false;
 
   bool empty() const { return path.empty() && !sample; }
+  /// Without its folder.
+  std::string title() const;
+  /// Throws InputError, also if it is empty.
   std::shared_ptr<const Recording> open(Progress& progress) const;
 };
 
 /// What to read, and how to look at it.
-struct Reading {
+struct Reading : Query {
   Origin origin;
-  std::string device;
-  Filter filter;
-  Hints hints;
+  /// Instead of `origin`: a folder, or more than one file.
+  std::vector<std::filesystem::path> several;
 };
 
 /// The command line that opens the window, which `tidemark` hands on to `tidemark-gui`.
@@ -42,6 +44,8 @@ struct Arguments : Reading {
 void addQueryOptions(CLI::App& command, Reading& reading);
 /// Those, FILE and --sample.
 void addFileOptions(CLI::App& command, Reading& reading);
+/// The same with any number of files and folders.
+void addFilesOptions(CLI::App& command, Reading& reading);
 void addWindowOptions(CLI::App& program, Arguments& arguments);
 
 /// Parses the command line and returns the status of `run`. Prints help and errors itself.

@@ -1,7 +1,29 @@
-# The command line has no Qt resources, so the sample is compiled in as a string.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS sample.pickle.gz)
-file(READ sample.pickle.gz sample_bytes HEX)
-string(REGEX REPLACE "(..)" "\\\\x\\1" sample_bytes "${sample_bytes}")
-configure_file(sample.cpp.in sample.cpp)
-add_library(tidemark_resources STATIC ${CMAKE_CURRENT_BINARY_DIR}/sample.cpp)
+# The command line has no Qt resources, so files are compiled in as strings.
+add_library(tidemark_resources STATIC)
 target_include_directories(tidemark_resources PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(tidemark_core PRIVATE tidemark_resources)
+
+# Defines `function`, which `header` declares, to return the bytes of `file`.
+function(embed header function file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  configure_file(embedded.cpp.in ${function}.cpp)
+  target_sources(tidemark_resources PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
+endfunction()
+
+# A page of one file can import nothing, so its modules become one, each after those that it uses.
+set(script "")
+foreach(module format data dom trees history timeline sections overview main)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/${module}.js)
+  file(READ report/${module}.js text)
+  string(APPEND script "\n${text}")
+endforeach()
+string(REGEX REPLACE "\nimport [^;]*;" "" script "${script}")
+file(CONFIGURE OUTPUT report.js CONTENT "@script@" @ONLY)
+
+embed(sample.h sampleRecording sample.pickle.gz)
+embed(icon.h applicationIcon icons/tidemark.png)
+embed(report_page.h reportPage report/page.html)
+embed(report_page.h reportStyle report/style.css)
+embed(report_page.h reportScript ${CMAKE_CURRENT_BINARY_DIR}/report.js)

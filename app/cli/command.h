@@ -35,6 +35,9 @@ struct Command {
 /// Writes a result to standard output, and throws if that fails.
 void printResult(std::string_view text);
 
+/// Adds -o, which is required.
+void addOutputOption(CLI::App& command, std::string& path);
+
 void printSummary(const Reading& reading, bool json);
 
 }  // namespace tidemark

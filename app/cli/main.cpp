@@ -32,7 +32,7 @@ void openWindow(const Arguments& arguments, char** argv) {
     execv(program.c_str(), argv);
     reason = fmt::format("{} cannot be started ({})", program, std::generic_category().message(errno));
   }
-  if (arguments.origin.empty() || !arguments.screenshot.empty()) {
+  if ((arguments.origin.empty() && arguments.several.empty()) || !arguments.screenshot.empty()) {
     throw InputError(reason + ". 'tidemark summary FILE' needs no window.");
   }
   printError(reason + ", so here is the summary instead of the window.");
@@ -40,6 +40,12 @@ void openWindow(const Arguments& arguments, char** argv) {
 }
 
 }  // namespace
+
+void addOutputOption(CLI::App& command, std::string& path) {
+  command.add_option("-o,--output", path, "The file to write; - is standard output")
+      ->type_name("OUT")
+      ->required();
+}
 
 void printResult(std::string_view text) {
   fmt::print("{}", text);

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include <QApplication>
+#include <QFile>
 #include <QSettings>
 
 #include <future>

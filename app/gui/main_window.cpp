@@ -39,13 +39,19 @@ QString pathOf(const Origin& origin) {
   return QFile::decodeName(QByteArray::fromStdString(origin.path));
 }
 
-QString titleOf(const Origin& origin) {
-  if (origin.sample) return "Sample";
-  return origin.path == "-" ? "Standard input" : QFileInfo(pathOf(origin)).fileName();
+Origin originOf(const QString& path) {
+  return {QFile::encodeName(path).toStdString()};
 }
 
-QString droppedFile(const QDropEvent& event) {
-  return event.mimeData()->urls().value(0).toLocalFile();
+QString lastFolder() {
+  return QFileInfo(preferences::recentFiles().value(0)).path();
+}
+
+QStringList droppedFiles(const QDropEvent& event) {
+  QStringList paths;
+  for (const QUrl& url : event.mimeData()->urls()) paths << url.toLocalFile();
+  paths.removeAll("");
+  return paths;
 }
 
 std::vector<std::string> toStrings(const QStringList& texts) {
@@ -57,7 +63,8 @@ std::vector<std::string> toStrings(const QStringList& texts) {
 }  // namespace
 
 MainWindow::MainWindow()
-    : startPage_(new StartPage),
+    : exporter_(session_, this),
+      startPage_(new StartPage),
       pages_(new QStackedWidget),
       problem_(plainLabel()),
       opening_(plainLabel()),
@@ -66,7 +73,7 @@ MainWindow::MainWindow()
   setAcceptDrops(true);
   auto* openAction = new QAction("&Open…", this);
   openAction->setShortcut(QKeySequence::Open);
-  workspace_ = new Workspace(session_, openAction);
+  workspace_ = new Workspace(session_, openAction, exporter_.reportAction());
   pages_->addWidget(startPage_);
   pages_->addWidget(workspace_);
   problem_->setObjectName("problem");
@@ -85,13 +92,16 @@ MainWindow::MainWindow()
   addViewMenu();
   addHelpMenu();
   addStatusBar();
+  connectComparison();
 
-  connect(openAction, &QAction::triggered, this, &MainWindow::chooseFile);
-  connect(startPage_, &StartPage::openRequested, this, &MainWindow::chooseFile);
+  connect(openAction, &QAction::triggered, this, &MainWindow::chooseFiles);
+  connect(startPage_, &StartPage::openRequested, this, &MainWindow::chooseFiles);
   connect(startPage_, &StartPage::sampleRequested, this, [this] { open({.sample = true}); });
   connect(startPage_, &StartPage::fileChosen, this, &MainWindow::openFile);
   connect(&session_, &Session::opened, this, &MainWindow::showOpened);
   connect(&session_, &Session::failed, this, &MainWindow::showProblem);
+  connect(&overviewJob_, &LatestJob::failed, &session_, &Session::failed);
+  connect(&exporter_, &Exporter::started, this, &MainWindow::beginWaiting);
   connect(&session_, &Session::scopeChanged, problem_, &QWidget::hide);
 
   session_.setHints({toStrings(preferences::ownPaths())});
@@ -109,6 +119,10 @@ MainWindow::~MainWindow() {
 void MainWindow::addFileMenu(QAction* openAction) {
   QMenu* menu = menuBar()->addMenu("&File");
   menu->addAction(openAction);
+  menu->addAction("Open &folder…", QKeySequence("Ctrl+Shift+O"), this, [this] {
+    const QString path = QFileDialog::getExistingDirectory(this, "Open a folder of recordings", lastFolder());
+    if (!path.isEmpty()) openFile(path);
+  });
   QMenu* recent = menu->addMenu("Open &recent");
   connect(recent, &QMenu::aboutToShow, this, [this, recent] {
     recent->clear();
@@ -116,9 +130,9 @@ void MainWindow::addFileMenu(QAction* openAction) {
       recent->addAction(QString(path).replace("&", "&&"), this, [this, path] { openFile(path); });
     }
   });
-  menu->addAction("Re&load", QKeySequence::Refresh, this, [this] {
-    if (!shown_.empty() && shown_.path != "-") open(shown_);
-  });
+  menu->addAction("Re&load", QKeySequence::Refresh, this, &MainWindow::reload);
+  menu->addSeparator();
+  exporter_.addActionsTo(*menu);
   menu->addSeparator();
   menu->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
 }
@@ -164,16 +178,83 @@ void MainWindow::addStatusBar() {
   statusBar()->hide();
   connect(cancel, &QPushButton::clicked, this, [this] {
     session_.cancelOpening();
+    overviewJob_.cancel();
+    exporter_.cancel();
     showProgress();
   });
   progressTimer_.setInterval(150);  // most files are open before the first tick, so nothing flashes
   connect(&progressTimer_, &QTimer::timeout, this, &MainWindow::showProgress);
 }
 
-void MainWindow::chooseFile() {
-  const QString path = QFileDialog::getOpenFileName(this, "Open a snapshot",
-                                                    QFileInfo(preferences::recentFiles().value(0)).path());
-  if (!path.isEmpty()) openFile(path);
+void MainWindow::connectComparison() {
+  connect(&workspace_->comparePanel(), &ComparePanel::baselineRequested, this, [this] {
+    const QString path = QFileDialog::getOpenFileName(this, "Compare with", lastFolder());
+    if (!path.isEmpty()) compareWith(originOf(path));
+  });
+  connect(&workspace_->filesPanel(), &FilesPanel::openRequested, this,
+          [this](std::size_t index) { openMember(index); });
+  connect(&workspace_->filesPanel(), &FilesPanel::compareRequested, this, [this](std::size_t index) {
+    compareWith({overview_->members[index].path});
+    workspace_->showTab("Compare");
+  });
+}
+
+void MainWindow::chooseFiles() {
+  const QStringList paths = QFileDialog::getOpenFileNames(this, "Open recordings", lastFolder());
+  if (!paths.isEmpty()) openPaths(paths);
+}
+
+void MainWindow::openPaths(const QStringList& paths) {
+  if (paths.size() == 1 && !QFileInfo(paths.front()).isDir()) return open(originOf(paths.front()));
+  std::vector<std::filesystem::path> several;
+  for (const QString& path : paths) several.emplace_back(originOf(path).path);
+  openSeveral(several, {.hints = session_.hints()}, {});
+}
+
+void MainWindow::openSeveral(const std::vector<std::filesystem::path>& paths, const Query& query,
+                             const QString& tab) {
+  session_.cancelOpening();
+  const auto progress = std::make_shared<Progress>();
+  overviewJob_.start(
+      [paths, query, progress] {
+        return std::make_shared<const Overview>(overviewOf(readCollection(paths, query, *progress)));
+      },
+      [this, paths, tab, device = query.device](const std::shared_ptr<const Overview>& overview) {
+        several_ = paths;
+        overview_ = overview;
+        workspace_->setOverview(overview);
+        workspace_->showTab("Files");
+        workspace_->showTab(tab);
+        // Two files are before and after, as for `tidemark diff`.
+        const bool isPair = paths.size() == 2 && overview->members.size() == 2;
+        const std::size_t member =
+            isPair ? overview->members.front().path != paths.back() : overview->focus();
+        openMember(member, device);
+        const auto baseline = isPair ? 1 - member : overview->baselineOf(member);
+        if (baseline) compareWith({overview->members[*baseline].path});
+      },
+      progress);
+  beginWaiting("Reading the files…");
+}
+
+void MainWindow::openMember(std::size_t index, const std::string& device) {
+  const Member& member = overview_->members[index];
+  const Origin origin{member.path};
+  // The ranks in a file of counters are its devices.
+  session_.open([origin](Progress& progress) { return origin.open(progress); },
+                member.has.allocations ? device : std::to_string(*member.tags.rank));
+  beginOpening(origin);
+  member_ = index;
+}
+
+void MainWindow::compareWith(const Origin& origin) {
+  workspace_->comparePanel().setBaseline(qt(origin.title()),
+                                         [origin](Progress& progress) { return origin.open(progress); });
+}
+
+void MainWindow::reload() {
+  if (!several_.empty()) return openSeveral(several_, {.hints = session_.hints()}, {});
+  if (!shown_.empty() && shown_.path != "-") open(shown_);
 }
 
 void MainWindow::open(const Origin& origin) {
@@ -189,20 +270,30 @@ void MainWindow::start(const Arguments& arguments, Session::Loader loader,
   session_.setHints(hints);
   workspace_->setFilterText(qt(arguments.filter.text()));
   workspace_->showTab(qt(arguments.tab));
+  if (!arguments.several.empty())
+    openSeveral(arguments.several, {arguments.device, arguments.filter, hints}, qt(arguments.tab));
   if (arguments.origin.empty()) return;
   session_.open(std::move(loader), arguments.device, progress);
   beginOpening(arguments.origin);
 }
 
 void MainWindow::beginOpening(const Origin& origin) {
+  overviewJob_.cancel();
   requested_ = origin;
+  member_.reset();
+  beginWaiting("Opening " + qt(origin.title()) + "…");
+}
+
+void MainWindow::beginWaiting(const QString& text) {
   problem_->hide();
-  opening_->setText("Opening " + titleOf(origin) + "…");
+  opening_->setText(text);
   progressTimer_.start();
 }
 
 void MainWindow::showProgress() {
   const Progress* progress = session_.opening();
+  if (!progress) progress = overviewJob_.progress();
+  if (!progress) progress = exporter_.progress();
   statusBar()->setVisible(progress != nullptr);
   if (!progress) return progressTimer_.stop();
   // A pipe has no size, so its bar only shows that something is going on.
@@ -212,8 +303,16 @@ void MainWindow::showProgress() {
 
 void MainWindow::showOpened() {
   shown_ = requested_;
-  setWindowTitle(titleOf(shown_) + " — Tidemark");
-  if (const QFileInfo file(pathOf(shown_)); file.isFile())
+  setWindowTitle(qt(shown_.title()) + " — Tidemark");
+  if (!member_) {
+    several_.clear();
+    overview_.reset();
+    workspace_->setOverview(nullptr);
+  }
+  workspace_->filesPanel().setOpenMember(member_);
+  exporter_.setOrigin(shown_, member_ ? overview_ : nullptr, member_.value_or(0));
+  if (const QFileInfo file(pathOf(several_.size() == 1 ? Origin{several_.front()} : shown_));
+      file.isFile() || file.isDir())
     preferences::addRecentFile(file.absoluteFilePath());
   showProgress();
   pages_->setCurrentWidget(workspace_);
@@ -254,11 +353,11 @@ void MainWindow::askForCapacity() {
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
-  event->setAccepted(!droppedFile(*event).isEmpty());
+  event->setAccepted(!droppedFiles(*event).isEmpty());
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-  openFile(droppedFile(*event));
+  openPaths(droppedFiles(*event));
 }
 
 void MainWindow::closeEvent(QCloseEvent* /*event*/) {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <QFile>
 #include <QMainWindow>
 #include <QTimer>
 
 #include "app/arguments.h"
+#include "app/gui/exporter.h"
 #include "app/gui/start_page.h"
 #include "app/gui/workspace.h"
 
@@ -22,11 +22,16 @@ class MainWindow : public QMainWindow {
   ~MainWindow() override;
 
   void open(const Origin& origin);
+  /// One file, or else an overview of them all, and the one to look at first.
+  void openPaths(const QStringList& paths);
+  /// Makes it the baseline of the Compare tab.
+  void compareWith(const Origin& origin);
   /// Opens what the command line named, with `loader`, which may have started already.
   void start(const Arguments& arguments, Session::Loader loader, const std::shared_ptr<Progress>& progress);
 
   Session& session() { return session_; }
   Workspace& workspace() { return *workspace_; }
+  Exporter& exporter() { return exporter_; }
 
  protected:
   void dragEnterEvent(QDragEnterEvent* event) override;
@@ -38,9 +43,14 @@ class MainWindow : public QMainWindow {
   void addViewMenu();
   void addHelpMenu();
   void addStatusBar();
-  void chooseFile();
-  void openFile(const QString& path) { open({QFile::encodeName(path).toStdString()}); }
+  void connectComparison();
+  void chooseFiles();
+  void openFile(const QString& path) { openPaths({path}); }
+  void openSeveral(const std::vector<std::filesystem::path>& paths, const Query& query, const QString& tab);
+  void openMember(std::size_t index, const std::string& device = {});
+  void reload();
   void beginOpening(const Origin& origin);
+  void beginWaiting(const QString& text);
   void showOpened();
   void showProblem(const QString& message);
   void showProgress();
@@ -48,6 +58,8 @@ class MainWindow : public QMainWindow {
   void askForCapacity();
 
   Session session_;
+  Exporter exporter_;
+  LatestJob overviewJob_;
   StartPage* startPage_;
   Workspace* workspace_;
   QStackedWidget* pages_;
@@ -57,6 +69,11 @@ class MainWindow : public QMainWindow {
   QTimer progressTimer_;
   Origin requested_;
   Origin shown_;
+  /// What was opened, if it was a folder or several files.
+  std::vector<std::filesystem::path> several_;
+  std::shared_ptr<const Overview> overview_;
+  /// Of `requested_`, if it is one of those.
+  std::optional<std::size_t> member_;
 };
 
 }  // namespace tidemark

@@ -5,6 +5,7 @@
 #include <QSettings>
 #include <QSplitter>
 
+#include "resources/icon.h"
 #include "widgets/common/theme.h"
 
 namespace tidemark::preferences {
@@ -21,6 +22,7 @@ void apply(Appearance appearance) {
 void initialize() {
   QApplication::setOrganizationName("tidemark");
   QApplication::setApplicationName("tidemark");
+  QApplication::setWindowIcon(QPixmap::fromImage(QImage::fromData(QByteArrayView(applicationIcon()), "PNG")));
   if (appearance() != Appearance::System) apply(appearance());
 }
 

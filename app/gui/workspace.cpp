@@ -20,16 +20,18 @@
 
 namespace tidemark {
 
-Workspace::Workspace(Session& session, QAction* open)
+Workspace::Workspace(Session& session, QAction* open, QAction* exportReport)
     : session_(session),
       devices_(new QComboBox),
       filter_(new FilterEdit(session)),
       search_(new FilterEdit(session)),
       filterEffect_(plainLabel()),
-      tabs_(new QTabWidget) {
+      tabs_(new QTabWidget),
+      compare_(new ComparePanel(session)),
+      files_(new FilesPanel) {
   setWindowFlags(Qt::Widget);
   setContextMenuPolicy(Qt::NoContextMenu);
-  addQueryBar(open);
+  addQueryBar(open, exportReport);
   auto* timeline = new TimelinePane(session);
   addTabs();
   auto* splitter = new QSplitter(Qt::Vertical);
@@ -65,7 +67,7 @@ Workspace::Workspace(Session& session, QAction* open)
   connect(&session, &Session::scopeChanged, this, &Workspace::showFilterEffect);
 }
 
-void Workspace::addQueryBar(QAction* open) {
+void Workspace::addQueryBar(QAction* open, QAction* exportReport) {
   QToolBar* bar = addToolBar("Query");
   bar->setObjectName("queryBar");
   bar->setMovable(false);
@@ -87,6 +89,7 @@ void Workspace::addQueryBar(QAction* open) {
   search_->setPlaceholderText("Search: dims the rest");
   search_->setMaximumWidth(260);
   bar->addWidget(search_);
+  bar->addAction(exportReport);
 
   connect(devices_, &QComboBox::activated, &session_, &Session::setDevice);
   connect(ownCode, &QCheckBox::toggled, &session_, &Session::setOwnCodeOnly);
@@ -111,6 +114,8 @@ void Workspace::addTabs() {
   tabs_->addTab(steps, "Steps");
   tabs_->addTab(new AllocationsPanel(session_), "Allocations");
   tabs_->addTab(new SegmentsPanel(session_), "Segments");
+  tabs_->addTab(compare_, "Compare");
+  tabs_->setTabVisible(tabs_->addTab(files_, "Files"), false);
   connect(steps, &StepsPanel::filterRequested, filter_, &FilterEdit::setTerm);
   connect(summary, &SummaryPanel::evidenceRequested, this, [this](Finding::Topic topic) {
     switch (topic) {
@@ -128,6 +133,7 @@ void Workspace::addViewActions(QWidget* timeline, QDockWidget* details) {
   };
   for (int i = 0; i < tabs_->count(); ++i) {
     add(tabs_->tabText(i), QKeySequence(QString("Ctrl+%1").arg(i + 1)), [this, i] {
+      if (!tabs_->isTabVisible(i)) return;
       tabs_->setCurrentIndex(i);
       tabs_->setFocus();
     });
@@ -145,8 +151,14 @@ void Workspace::addViewActions(QWidget* timeline, QDockWidget* details) {
 
 void Workspace::showTab(const QString& name) {
   for (int i = 0; i < tabs_->count(); ++i) {
-    if (tabs_->tabText(i).compare(name, Qt::CaseInsensitive) == 0) tabs_->setCurrentIndex(i);
+    if (tabs_->isTabVisible(i) && tabs_->tabText(i).compare(name, Qt::CaseInsensitive) == 0)
+      tabs_->setCurrentIndex(i);
   }
+}
+
+void Workspace::setOverview(std::shared_ptr<const Overview> overview) {
+  tabs_->setTabVisible(tabs_->indexOf(files_), overview != nullptr);
+  files_->setOverview(std::move(overview));
 }
 
 void Workspace::showDevices() {

@@ -2,6 +2,8 @@
 
 #include <QMainWindow>
 
+#include "widgets/compare/compare_panel.h"
+#include "widgets/compare/files_panel.h"
 #include "widgets/filter_edit.h"
 
 class QComboBox;
@@ -16,16 +18,20 @@ class Workspace : public QMainWindow {
   Q_OBJECT
 
  public:
-  Workspace(Session& session, QAction* open);
+  Workspace(Session& session, QAction* open, QAction* exportReport);
 
   void setFilterText(const QString& text) { filter_->setText(text); }
   /// By its title, in any case.
   void showTab(const QString& name);
+  /// Shows the Files tab, or with null, hides it.
+  void setOverview(std::shared_ptr<const Overview> overview);
+  ComparePanel& comparePanel() { return *compare_; }
+  FilesPanel& filesPanel() { return *files_; }
   /// For a menu: focus the filter, switch tabs, and the like.
   QList<QAction*> viewActions() const { return viewActions_; }
 
  private:
-  void addQueryBar(QAction* open);
+  void addQueryBar(QAction* open, QAction* exportReport);
   void addTabs();
   void addViewActions(QWidget* timeline, QDockWidget* details);
   void showDevices();
@@ -38,6 +44,8 @@ class Workspace : public QMainWindow {
   QLabel* filterEffect_;
   QString filterProblem_;
   QTabWidget* tabs_;
+  ComparePanel* compare_;
+  FilesPanel* files_;
   QList<QAction*> viewActions_;
   LatestJob hiddenJob_;
 };

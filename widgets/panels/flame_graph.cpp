@@ -7,7 +7,6 @@
 #include <ranges>
 
 #include "widgets/common/qt_text.h"
-#include "widgets/common/theme.h"
 
 namespace tidemark {
 
@@ -19,8 +18,9 @@ FlameGraph::FlameGraph(Session& session) : session_(session) {
   setFocusPolicy(Qt::StrongFocus);
 }
 
-void FlameGraph::setTree(std::shared_ptr<const SourcedTree> tree) {
+void FlameGraph::setTree(std::shared_ptr<const SourcedTree> tree, std::vector<Bytes> growth) {
   tree_ = std::move(tree);
+  growth_ = std::move(growth);
   current_ = CallTree::kRoot;
   zoomTo(CallTree::kRoot);
   showSelection();
@@ -28,7 +28,7 @@ void FlameGraph::setTree(std::shared_ptr<const SourcedTree> tree) {
 
 void FlameGraph::showSelection() {
   const Selection& selection = session_.selection();
-  if (!tree_ || (selection.lit && selection.block == kNoBlock)) return;
+  if (!isOfSession() || (selection.lit && selection.block == kNoBlock)) return;
   current_ = nodeOfSite(*tree_->source, tree_->tree, selection.stack);
   update();
 }
@@ -69,7 +69,22 @@ const FlameGraph::Box* FlameGraph::boxAt(QPointF point) const {
 QString FlameGraph::label(NodeId node) const {
   const CallTree::Node& shown = tree_->tree.nodes[node];
   return (node == CallTree::kRoot ? "All" : qt(tree_->source->sites.label(shown.frame))) + "  " +
-         bytesText(shown.bytes);
+         bytesText(shown.bytes) +
+         (growth_.empty() || growth_[node] == 0 ? "" : "  (" + qt(formatChange(growth_[node])) + ")");
+}
+
+QColor FlameGraph::colorOf(NodeId node, const Theme& theme) const {
+  const CallTree::Node& shown = tree_->tree.nodes[node];
+  const QColor plain = Theme::mix(theme.background, theme.text, 0.16);
+  if (!growth_.empty()) {
+    const Bytes change = std::abs(growth_[node]);
+    if (change == 0) return plain;
+    const double share = static_cast<double>(change) / static_cast<double>(std::max(shown.bytes, change));
+    return Theme::mix(plain, growth_[node] > 0 ? theme.danger : theme.link, 0.15 + (0.45 * share));
+  }
+  const bool colored = tree_->source->sites.kind(shown.frame) == FrameKind::Own ||
+                       (node != CallTree::kRoot && StackTable::isPlaceholder(shown.frame));
+  return colored ? theme.site(*tree_->source, shown.frame) : plain;
 }
 
 void FlameGraph::paintEvent(QPaintEvent* event) {
@@ -79,13 +94,8 @@ void FlameGraph::paintEvent(QPaintEvent* event) {
   for (const auto& [node, area] : boxes_) {
     if (!area.intersects(event->rect())) continue;
     const QRectF box = area.adjusted(0, 0, area.width() > 2 ? -1 : 0, -1);
-    const FrameId frame = tree_->tree.nodes[node].frame;
-    const bool colored = tree_->source->sites.kind(frame) == FrameKind::Own ||
-                         (node != CallTree::kRoot && StackTable::isPlaceholder(frame));
     const bool current = node == current_ && node != CallTree::kRoot;
-    const QColor fill =
-        colored ? theme.site(*tree_->source, frame) : Theme::mix(theme.background, theme.text, 0.16);
-    painter.fillRect(box, current ? theme.accent : fill);
+    painter.fillRect(box, current ? theme.accent : colorOf(node, theme));
     if (box.width() < 30) continue;
     painter.setPen(current ? palette().color(QPalette::HighlightedText) : theme.text);
     painter.drawText(
@@ -113,7 +123,7 @@ bool FlameGraph::event(QEvent* event) {
 void FlameGraph::choose(NodeId node) {
   current_ = node;
   update();
-  if (node == CallTree::kRoot) return session_.select({});
+  if (node == CallTree::kRoot || !isOfSession()) return session_.select({});
   session_.selectNode(tree_->tree, node);
 }
 

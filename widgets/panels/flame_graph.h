@@ -2,6 +2,7 @@
 
 #include <QWidget>
 
+#include "widgets/common/theme.h"
 #include "widgets/panels/call_tree_view.h"
 
 namespace tidemark {
@@ -13,7 +14,8 @@ class FlameGraph : public QWidget {
  public:
   explicit FlameGraph(Session& session);
 
-  void setTree(std::shared_ptr<const SourcedTree> tree);
+  /// With `growth`, by node, boxes are red where memory grew and blue where it shrank.
+  void setTree(std::shared_ptr<const SourcedTree> tree, std::vector<Bytes> growth = {});
   void showSelection();
   /// Empty if the node is not drawn.
   QRectF boxOf(CallTree::NodeId node) const;
@@ -37,9 +39,13 @@ class FlameGraph : public QWidget {
   void zoomTo(CallTree::NodeId node);
   const Box* boxAt(QPointF point) const;
   QString label(CallTree::NodeId node) const;
+  QColor colorOf(CallTree::NodeId node, const Theme& theme) const;
+  /// The tree may be that of a recording that the session's is compared with.
+  bool isOfSession() const { return tree_ && tree_->source.get() == &session_.source(); }
 
   Session& session_;
   std::shared_ptr<const SourcedTree> tree_;
+  std::vector<Bytes> growth_;
   std::vector<Box> boxes_;
   CallTree::NodeId zoomed_ = CallTree::kRoot;
   CallTree::NodeId current_ = CallTree::kRoot;

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "core/analysis/call_tree.h"
+#include "core/compare/excerpt.h"
+
+namespace tidemark {
+
+/// Something in the first of two excerpts, and in the second.
+template <class T>
+struct Both {
+  T before{};
+  T after{};
+};
+
+/// Requested bytes, and the number of blocks that hold them.
+struct Amount {
+  Bytes bytes = 0;
+  std::int64_t count = 0;
+};
+
+inline Bytes growthOf(const Both<Amount>& amounts) {
+  return amounts.after.bytes - amounts.before.bytes;
+}
+
+/// "larger blocks", "more blocks", "new", "gone" and the like; empty if nothing changed.
+std::string_view describeChange(const Both<Amount>& amounts);
+
+struct Change {
+  /// Of a category or a module, or a site's label.
+  std::string name;
+  Both<Amount> atPeak;
+  Both<Amount> atEnd;
+  /// For a site, its frame in each recording that has it.
+  Both<std::optional<SiteId>> site;
+};
+
+/// The stacks at one peak, and by how much each grew from the first peak to the second.
+struct ChangeTree {
+  CallTree tree;
+  std::vector<Bytes> growth;
+};
+
+/// Counters describe the whole device; the rest obeys the filters. Lists have the largest change first.
+struct Comparison {
+  Both<Excerpt> excerpts;
+  Both<Peak> peak;
+  Both<Level> end;
+  std::vector<Change> categories;
+  /// Without what their children allocated. Empty unless both recordings have modules.
+  std::vector<Change> modules;
+  std::vector<Change> sites;
+  Both<ChangeTree> trees;
+};
+
+/// Throws InputError.
+Comparison compare(const Excerpt& before, const Excerpt& after, Fold fold = Fold::OwnCode);
+
+/// A sentence or two on what changed most.
+std::string describeComparison(const Comparison& comparison);
+
+/// What limits the comparison, such as a recording without history.
+std::vector<std::string> notesOn(const Comparison& comparison);
+
+}  // namespace tidemark

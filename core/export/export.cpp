@@ -1,0 +1,19 @@
+#include "core/export/export.h"
+
+#include "core/base/errors.h"
+#include "core/base/output_file.h"
+#include "core/compare/excerpt.h"
+
+namespace tidemark {
+
+void exportViews(const Views& views, ExportFormat format, const std::filesystem::path& path,
+                 Progress& progress) {
+  if (views.empty()) throw InputError("The recording holds no memory and no events.");
+  for (const auto& view : views) requireAllocations(*view);
+  OutputFile file(path);
+  constexpr std::array kWriters{writeCsv, writePerfetto, writeSnapshot};
+  kWriters.at(static_cast<std::size_t>(format))(views, file, progress);
+  file.commit();
+}
+
+}  // namespace tidemark

@@ -1,0 +1,266 @@
+/** @import { Allocations, Device, Finding, Module, Statistics } from "./data.js" */
+/** @import { TimelineChart } from "./timeline.js" */
+import { categoryColor, report } from "./data.js";
+import {
+  bar,
+  button,
+  choice,
+  frameLabel,
+  highest,
+  html,
+  remark,
+  section,
+  size,
+  sourceOf,
+  sparkline,
+  stackList,
+  swatch,
+  table,
+} from "./dom.js";
+import { countOf, formatCount } from "./format.js";
+import { flameGraph, frameTable, sumTree, treeTable } from "./trees.js";
+
+/** @typedef {{node: HTMLElement, filter?: (passes: boolean[], filtered: boolean) => void}} Part */
+
+/** @param {Finding} finding */
+export function findingCard({ headline, detail, tone }) {
+  return html("div", { class: `finding ${tone}` }, html("h3", {}, headline), html("p", {}, detail));
+}
+
+/** @param {Device} device */
+export function findingsPart(device) {
+  const tiles = device.counters.map(({ name, meaning, peak, final }) =>
+    html(
+      "div",
+      { class: "tile", id: name, title: meaning },
+      remark(`Peak ${name}`),
+      html("strong", {}, size(peak)),
+      remark(size(final), " at the end"),
+    ),
+  );
+  const notes = report.notes.map((note) => html("p", { class: "note" }, note));
+  const node = section("findings", "Findings", ...device.findings.map(findingCard), ...notes);
+  node.append(html("div", { class: "tiles" }, ...tiles));
+  return { node };
+}
+
+/**
+ * @param {Allocations} allocations
+ * @param {boolean[]} passes
+ */
+function categoryBar(allocations, passes) {
+  const held = report.categories.map(() => 0);
+  for (const leaf of allocations.atPeak.leaves) held[leaf.category] += passes[leaf.stack] ? leaf.bytes : 0;
+  const present = [...held.keys()].filter((category) => held[category] > 0);
+  const parts = present.map((i) =>
+    html("i", { style: `flex-grow:${held[i]};background:${categoryColor(i)}` }),
+  );
+  const legend = present.map((i) =>
+    html("span", {}, swatch(categoryColor(i)), `${report.categories[i]} `, size(held[i])),
+  );
+  return [
+    html("div", { class: "parts" }, ...parts),
+    html("p", { id: "categories", class: "legend" }, ...legend),
+  ];
+}
+
+/**
+ * @param {string} text
+ * @param {number} stack
+ */
+function stackDetails(text, stack) {
+  return html("details", {}, html("summary", {}, text), stackList(stack));
+}
+
+/**
+ * @param {Allocations} allocations
+ * @returns {Part}
+ */
+export function peakPart(allocations) {
+  const { atPeak, largest, peakPlace, timeline } = allocations;
+  const [caption, categories, flame, rows] = [
+    remark(),
+    html("div"),
+    html("div"),
+    html("div", { id: "sites" }),
+  ];
+  /** @type {boolean[]} */
+  let passes = [];
+  let callers = 1;
+  let listing = 0;
+  const listings = [
+    () => frameTable(sumTree(atPeak, 0, passes), "Site"),
+    () => frameTable(sumTree(atPeak, callers, passes), "Call", 0.2),
+    () =>
+      table(
+        ["Site", "Category", "Module, shapes and metadata", ">Requested"],
+        largest.filter((block) => passes[block.stack]),
+        (block) => [
+          frameLabel(block.site),
+          report.categories[block.category],
+          block.labels.join(" · "),
+          bar(block.bytes, largest[0].bytes),
+        ],
+      ),
+  ];
+  const draw = () => {
+    const root = sumTree(atPeak, callers, passes);
+    caption.replaceChildren(
+      size(root.bytes),
+      ` requested in ${countOf(root.count, "block")}${peakPlace && ` (${peakPlace})`}`,
+    );
+    categories.replaceChildren(...categoryBar(allocations, passes));
+    flame.replaceChildren(flameGraph(root));
+    rows.replaceChildren(listings[listing]());
+  };
+  const fold = choice(["My code", "With libraries"], (index) => {
+    callers = index + 1;
+    draw();
+  });
+  const lists = choice(["By site", "Stack tree", "Largest blocks"], (index) => {
+    listing = index;
+    draw();
+  });
+  const node = section(
+    "peak",
+    timeline ? "At the peak" : "At the snapshot",
+    html("div", { class: "controls" }, caption, fold),
+  );
+  node.append(categories, flame, html("div", { class: "controls" }, lists), rows);
+  return {
+    node,
+    filter(stacks) {
+      passes = stacks;
+      draw();
+    },
+  };
+}
+
+/**
+ * @param {Allocations} allocations
+ * @param {boolean} whole
+ * @returns {Part}
+ */
+export function leaksPart({ leakSearch, trends, neverFreed }, whole) {
+  const [leaks, survivors] = [html("div", { id: "trends" }), html("div", { id: "never-freed" })];
+  return {
+    node: section("leaks", "Leaks", html("p", {}, leakSearch), leaks, survivors),
+    filter(passes) {
+      const shown = trends.filter((trend) => passes[trend.stack]);
+      const rows = table(["Site", "Kind", ">A step", ">Held", ">Blocks", "By step"], shown, (trend) => [
+        html("div", {}, frameLabel(trend.site), sourceOf(trend.site), stackDetails("Stack", trend.stack)),
+        trend.kind,
+        size(trend.perStep),
+        size(trend.bytes),
+        formatCount(trend.count),
+        sparkline(trend.held),
+      ]);
+      const hidden = trends.length - shown.length;
+      leaks.replaceChildren(
+        shown.length ? rows : "",
+        hidden ? remark(`The path filter hides ${countOf(hidden, "site")}.`) : "",
+      );
+      const root = sumTree(neverFreed, 0, passes);
+      const title = whole ? "Never freed: " : "Allocated in the range and not freed in it: ";
+      survivors.replaceChildren(html("h3", {}, title, size(root.bytes)), frameTable(root, "Site"));
+    },
+  };
+}
+
+/** @param {Allocations} allocations */
+export function oomPart({ ooms }) {
+  const verdicts = ooms.flatMap((oom) => [
+    findingCard(oom),
+    stackDetails("The request's stack", oom.stack),
+    table(
+      ["Site", oom.pinned ? ">Free bytes that it pins" : ">Live then", ">Blocks"],
+      oom.sites,
+      ({ site, bytes, count }) => [frameLabel(site), bar(bytes, oom.sites[0].bytes), formatCount(count)],
+      5,
+    ),
+  ]);
+  return { node: section("ooms", "Out of memory", ...verdicts) };
+}
+
+/**
+ * @param {string} name
+ * @param {(number | null)[]} values
+ */
+function plotTile(name, values) {
+  return html("div", { class: "tile" }, remark(name), sparkline(values));
+}
+
+/**
+ * @param {number} shown
+ * @param {number} count
+ */
+function thinningRemark(shown, count) {
+  return shown < count ? remark(`${formatCount(shown)} of ${formatCount(count)}, evenly spread.`) : "";
+}
+
+/**
+ * @param {Allocations} allocations
+ * @param {TimelineChart} chart
+ */
+export function stepsPart({ steps: { rows, count } }, chart) {
+  const most = highest(rows.flatMap((step) => [step.allocated, step.reserved, step.final]));
+  const list = table(["Step", ">Peak allocated", ">Peak reserved", ">Active at its end"], rows, (step) => [
+    button(`step ${step.index}`, () => chart.reveal(step.first, step.last), {
+      class: "link",
+      title: "Show it in the timeline",
+    }),
+    ...[step.allocated, step.reserved, step.final].map((bytes) => bar(bytes, most)),
+  ]);
+  const trends = [
+    plotTile(
+      "Peak allocated",
+      rows.map((step) => step.allocated),
+    ),
+    plotTile(
+      "Active at its end",
+      rows.map((step) => step.final),
+    ),
+  ];
+  const plots = rows.length > 12 ? html("div", { class: "tiles" }, ...trends) : "";
+  return { node: section("steps", "Steps", plots, thinningRemark(rows.length, count), list) };
+}
+
+/** @param {Allocations} allocations */
+export function modulesPart({ modules: { rows, scope } }) {
+  const TITLES = [
+    "Activations",
+    "Saved",
+    "Forward change",
+    "Forward peak",
+    "Backward peak",
+    "RSS change",
+    "Parameters",
+  ];
+  /** @typedef {Module & {children: ModuleNode[]}} ModuleNode */
+  /** @type {ModuleNode[]} */
+  const nodes = rows.map((row) => ({ ...row, children: [] }));
+  for (const node of nodes) nodes[node.parent]?.children.push(node);
+  const known = [...TITLES.keys()].filter((i) => rows.some((row) => row.figures[i] !== null));
+  const most = TITLES.map((_, i) => highest(rows.map((row) => row.figures[i])));
+  const tree = treeTable(
+    ["Module", ">Calls", ...known.map((i) => `>${TITLES[i]}`)],
+    nodes.filter((node) => node.parent < 0),
+    (node) => [
+      html("span", {}, node.name, html("span", { class: "path" }, node.className)),
+      formatCount(node.calls),
+      ...known.map((i) => bar(node.figures[i], most[i])),
+    ],
+    (_, depth) => depth === 0,
+  );
+  return {
+    node: section("modules", "Modules", remark(`In ${scope}. Figures include a module's children.`), tree),
+  };
+}
+
+/** @param {Statistics} statistics */
+export function statisticsPart({ titles, rows, plots, count }) {
+  const tiles = html("div", { class: "tiles" }, ...plots.map(({ name, values }) => plotTile(name, values)));
+  const columns = titles.map((title, i) => (i === 0 ? title : `>${title}`));
+  const list = table(columns, rows, (cells) => cells);
+  return { node: section("statistics", "Counters", tiles, thinningRemark(rows.length, count), list) };
+}
