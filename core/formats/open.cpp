@@ -4,6 +4,8 @@
 
 #include "core/base/errors.h"
 #include "core/formats/readers.h"
+#include "core/formats/recorded/chunks.h"
+#include "core/formats/recorded/reader.h"
 #include "core/model/builder.h"
 
 namespace tidemark {
@@ -11,7 +13,8 @@ namespace {
 
 std::shared_ptr<const Recording> read(Input input, Progress& progress) {
   try {
-    return std::make_shared<Recording>(buildRecording(readByContent(input), progress));
+    const bool own = live::isTidemarkFile(input.peek(live::fileHeader().size()));
+ return std::make_shared<Recording>(buildRecording(own ? live::readRecorded(input) : readByContent(input), progress));
   } catch (const std::bad_alloc&) {
     throw InputError("there is not enough memory to read it");
   }

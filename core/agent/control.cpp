@@ -1,0 +1,183 @@
+#include "core/agent/control.h"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+#include <unwind.h>
+
+#include "core/agent/python_hooks.h"
+#include "core/agent/recorder.h"
+#include "core/agent/threads.h"
+#include "core/agent/torch_hooks.h"
+
+namespace tidemark::agent {
+
+std::atomic<bool> awaitingFirstAllocation = false;
+
+namespace {
+
+using live::Descriptor;
+
+/// Used by the thread that starts the agent, and then by the agent's thread alone.
+struct Control {
+  Descriptor listener;
+  Descriptor collector;
+  std::unique_ptr<TorchHooks> hooks;
+  /// Held while recordings start and stop; a fork or exit waits for it, and so sees neither half done.
+  std::mutex changing;
+  bool exiting = false;
+};
+
+Control& control() {
+  static Control* const instance = new Control;
+  return *instance;
+}
+
+Unwinder findUnwinder() {
+  // Loaded privately, or its functions could take over the trainer's exceptions.
+  void* library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
+  if (library) return reinterpret_cast<Unwinder>(dlsym(library, "unw_backtrace"));
+  std::array<void*, 1> first{};
+  backtrace(first.data(), 1);  // loads a library, which must not happen under the recorder's lock
+  return backtrace;
+}
+
+void describeLimits(Recorder& recorder) {
+  const TorchApi& torch = TorchApi::get();
+  const PythonApi* python = PythonApi::get();
+  if (!torch.layout) {
+    recorder.note("The layout of PyTorch " + (torch.version.empty() ? "in this build" : torch.version) +
+                  " is not known, so saved tensors, phases, older tensors and the forward lines of backward allocations are missing.", true);
+  }
+  if (python && !python->layout) recorder.note("The layout of Python " + python->version + " is not known, so Python stacks are missing.", true);
+  if (!control().hooks->seesAllocations()) {
+    recorder.note("No allocation can be seen: this program has not loaded LibTorch, or links it statically.", true);
+  }
+}
+
+void startRecording(Descriptor collector, bool launched) {
+  live::Request request;
+  const Descriptor ring = live::trustedPeer(collector) ? live::receiveRequest(collector, request) : Descriptor();
+  const std::scoped_lock lock(control().changing);
+  if (!ring || control().exiting) return;
+  using Stacks = live::Request::Stacks;
+  const bool native = request.stacks == Stacks::All || (request.stacks == Stacks::ByLanguage && !PythonApi::get());
+  auto recorder = std::make_unique<Recorder>(ring, native ? findUnwinder() : nullptr);
+  if (recorder->ring.failed()) return;
+  // Every hook is in before the first record, so no block starts seen and ends unseen.
+  if (!control().hooks) control().hooks = std::make_unique<TorchHooks>();
+  recorder->ring.write(live::Process{native, TorchApi::get().layout != nullptr}, program_invocation_short_name);
+  describeLimits(*recorder);
+  if (!launched && !PythonApi::get()) {
+    recorder->note("CPU tensors from before the attach have no known size; they show in the RSS line alone.");
+  }
+  control().collector = std::move(collector);
+  shared.recorder = recorder.release();
+  if (!launched) joinCudaAllocator();
+  syncPythonHooks(launched);
+}
+
+void stopRecording() {
+  const std::scoped_lock lock(control().changing);
+  std::unique_ptr<Recorder> ended;
+  {
+    const std::scoped_lock recorderLock(shared.mutex);
+    ended.reset(shared.recorder.exchange(nullptr));
+  }
+  const Descriptor collector = std::move(control().collector);
+  if (control().exiting) return;
+  control().hooks.reset();
+  syncPythonHooks(false);
+}
+
+void keepUp() {
+  const std::scoped_lock lock(control().changing);
+  if (control().exiting) return;
+  control().hooks->coverNewLibraries();
+  syncPythonHooks(false);
+}
+
+bool healthy() {
+  bool writable = false;
+  withRecorder([&](Recorder&) { writable = true; });
+  return writable && control().collector.intact();
+}
+
+void* serve(void* /*unused*/) try {
+  Control& state = control();
+  while (state.collector || state.listener.intact()) {
+    constexpr int kTickMilliseconds = 50;
+    const int listener = state.listener.intact() ? state.listener.number() : -1;
+    std::array<pollfd, 2> sockets{{{state.collector.number(), POLLIN, 0}, {listener, POLLIN, 0}}};
+    poll(sockets.data(), sockets.size(), state.collector ? kTickMilliseconds : -1);
+    if (state.collector && (sockets[0].revents != 0 || !healthy())) stopRecording();
+    if (state.collector) keepUp();
+    if (sockets[1].revents == 0 || !state.listener.intact()) continue;
+    Descriptor collector(accept4(listener, nullptr, nullptr, SOCK_CLOEXEC));
+    if (!state.collector) startRecording(std::move(collector), false);
+  }
+  return nullptr;
+} catch (const std::bad_alloc&) {
+  withRecorder([](Recorder& recorder) { recorder.ring.fail(live::Ring::OutOfMemory); });
+  return nullptr;
+}
+
+void beforeFork() {
+  control().changing.lock();
+  shared.mutex.lock();
+  loaderMutex().lock();
+}
+
+void afterFork() {
+  loaderMutex().unlock();
+  shared.mutex.unlock();
+  control().changing.unlock();
+}
+
+void inForkedChild() {
+  afterFork();
+  shared.recorder = nullptr;  // the parent's; its ring is not mapped here
+  const Descriptor listener = std::move(control().listener);
+  const Descriptor collector = std::move(control().collector);
+  awaitingFirstAllocation = true;
+}
+
+void start(const char* launcher) {
+  [[maybe_unused]] static const bool once = [] {
+    pthread_atfork(beforeFork, afterFork, inForkedChild);
+    // This runs before PyTorch's statics are destroyed, which were made earlier.
+    return std::atexit([] {
+             const std::scoped_lock lock(control().changing);
+             control().exiting = true;
+           }) == 0;
+  }();
+  control().listener = live::listenOn(live::agentSocketName(getpid()));
+  if (launcher && *launcher) startRecording(live::connectTo(launcher), true);
+  if (!control().collector) control().hooks.reset();  // those that a forked child inherits
+  startThread(serve);
+}
+
+[[gnu::constructor]] void onLoad() {
+  // Sets up the agent's own unwinder, which PyTorch's exceptions need on their way through a hook.
+  _Unwind_Backtrace([](_Unwind_Context*, void*) { return _URC_END_OF_STACK; }, nullptr);
+  if (std::getenv(live::kLauncherVariable)) {
+    awaitingFirstAllocation = true;
+  } else {
+    start(nullptr);
+  }
+}
+
+}  // namespace
+
+void startAtFirstAllocation() try {
+  if (!awaitingFirstAllocation.exchange(false)) return;
+  std::array<char, 16> name{};
+  prctl(PR_GET_NAME, name.data());
+  if (std::string_view(name.data()) != live::kDataLoaderWorker) start(std::getenv(live::kLauncherVariable));
+} catch (const std::bad_alloc&) {
+  awaitingFirstAllocation = false;
+}
+
+}  // namespace tidemark::agent

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstring>
+
+/// All that the agent knows about private layouts, as byte offsets on x86-64. tests/live checks a row
+/// against the headers of its version. On other versions, what needs a row is not recorded.
+namespace tidemark::agent {
+
+template <class T>
+T fieldOf(const void* object, std::size_t offset) {
+  T value;
+  std::memcpy(static_cast<void*>(&value), static_cast<const char*>(object) + offset, sizeof(T));
+  return value;
+}
+
+/// Of Python 3.`minor`, with the GIL. 0 stands for a field that the version lacks, where it says "optional".
+struct PythonLayout {
+  int minor;
+  std::size_t threadFrame;
+  /// Where the thread points at a C frame, the Python frame's place in that; else -1.
+  int cFrameFrame;
+  std::size_t frameCaller, frameCode, frameInstruction;
+  /// Optional. Owners from kFirstShimOwner on mark frames that run no Python code.
+  std::size_t frameOwner;
+  /// Optional. Without it, the instruction is an index and not a pointer.
+  std::size_t codeInstructions;
+  std::size_t codeFile, codeName, codeLines;
+  /// With the three above, tells apart code objects that had one address: co_version, else the first line.
+  std::size_t codeVersion;
+
+  static constexpr std::size_t kObjectType = 8;
+};
+
+constexpr char kFirstShimOwner = 3;
+constexpr std::array kPythonLayouts{
+    PythonLayout{10, 24, -1, 24, 32, 96, 0, 0, 104, 112, 120, 40},
+    PythonLayout{11, 56, 8, 48, 32, 56, 69, 184, 112, 120, 136, 72},
+    PythonLayout{12, 56, 0, 8, 0, 56, 70, 192, 112, 120, 136, 92},
+    PythonLayout{13, 72, -1, 8, 0, 56, 70, 200, 112, 120, 136, 92},
+    PythonLayout{14, 72, -1, 8, 0, 56, 74, 208, 112, 120, 136, 92},
+};
+
+/// Of PyTorch 2.`firstMinor` to 2.`lastMinor`.
+struct TorchLayout {
+  int firstMinor, lastMinor;
+  std::size_t tensorPyObject, tensorElements, tensorType;
+  /// Whether a tensor that C++ shares holds a reference to its Python object. If not, the pointer's lowest
+  /// bit says when it does.
+  bool tensorHoldsPyObject;
+  std::size_t nodeSequence;
+
+  static constexpr std::size_t kReferences = 8;
+  static constexpr std::size_t kTensorStorage = 16;
+  static constexpr std::size_t kStorageData = 16, kStorageContext = 32, kStorageDevice = 40, kStorageBytes = 48;
+  static constexpr std::size_t kCallbackSize = 40, kCallbackScopes = 24, kUserScope = 7;
+  // The CUDA caching allocator's TraceEntry, SegmentInfo and BlockInfo.
+  static constexpr std::size_t kEntryDevice = 4, kEntryAddress = 8, kEntryStream = 32, kEntrySize = 40;
+  static constexpr std::size_t kSegmentInfo = 120, kSegmentAddress = 8, kSegmentSize = 16, kSegmentStream = 48,
+                               kSegmentExpandable = 57, kSegmentPool = 64, kSegmentBlocks = 80;
+  static constexpr std::size_t kBlockInfo = 40, kBlockRequested = 8, kBlockAllocated = 20, kBlockActive = 21;
+  static constexpr std::size_t kLargestSnapshotInfo = 1024;
+  static constexpr std::size_t elementBytes(std::size_t scalarType) {
+    constexpr std::array<std::size_t, 30> kBytes{1, 1, 2, 4, 8, 2, 4, 8, 4, 8, 16, 1, 1, 1, 4,
+                                                 2, 1, 1, 1, 1, 1, 1, 2, 1, 1, 1, 1, 2, 4, 8};
+    return scalarType < kBytes.size() ? kBytes[scalarType] : 1;
+  }
+  enum TraceAction : int {  // NOLINT(performance-enum-size): as PyTorch has it
+    Alloc, FreeRequested, FreeCompleted, SegmentAlloc, SegmentFree, SegmentMap, SegmentUnmap, Snapshot, Oom
+  };
+};
+
+constexpr std::array kTorchLayouts{
+    TorchLayout{4, 9, 56, 160, 168, false, 24},
+    TorchLayout{10, 12, 56, 160, 168, true, 24},
+    TorchLayout{13, 14, 48, 152, 160, true, 16},
+};
+
+constexpr const PythonLayout* pythonLayoutOf(int major, int minor) {
+  for (const PythonLayout& layout : kPythonLayouts) {
+    if (major == 3 && layout.minor == minor) return &layout;
+  }
+  return nullptr;
+}
+
+constexpr const TorchLayout* torchLayoutOf(int major, int minor) {
+  for (const TorchLayout& layout : kTorchLayouts) {
+    if (major == 2 && layout.firstMinor <= minor && minor <= layout.lastMinor) return &layout;
+  }
+  return nullptr;
+}
+
+}  // namespace tidemark::agent

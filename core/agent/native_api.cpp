@@ -1,0 +1,38 @@
+#include "core/agent/recorder.h"
+#include "core/agent/include/tidemark/tidemark.h"
+
+namespace tidemark::agent {
+namespace {
+
+bool enterModule(const void* module) {
+  bool known = true;
+  withRecorder([&](Recorder& recorder) {
+    known = recorder.knowsModule(module);
+    recorder.enterModule(module);
+  });
+  return known;
+}
+
+void exitModule(const void* module) {
+  withRecorder([&](Recorder& recorder) { recorder.exitModule(module); });
+}
+
+void defineModule(const void* module, const void* parent, const char* name, const char* className, std::uint64_t parameterBytes) {
+  withRecorder([&](Recorder& recorder) { recorder.defineModule(module, parent, name, className, parameterBytes); });
+}
+
+template <class Mark>
+void markPhase(const char* name) {
+  withRecorder([&](Recorder& recorder) { recorder.ring.write(Mark{}, name); });
+}
+
+void endStep() {
+  withRecorder([](Recorder& recorder) { recorder.ring.write(live::Step{}); });
+}
+
+}  // namespace
+
+extern "C" [[gnu::visibility("default")]] const detail::AgentApi tidemark_agent_v1{
+    enterModule, exitModule, defineModule, markPhase<live::PhaseStart>, markPhase<live::PhaseEnd>, endStep};
+
+}  // namespace tidemark::agent

@@ -1,0 +1,254 @@
+#include "core/formats/recorded/assembler.h"
+
+#include <ranges>
+
+#include "core/base/errors.h"
+#include "core/model/frame_modules.h"
+#include "core/model/limits.h"
+
+namespace tidemark::live {
+namespace {
+
+void require(bool holds) {
+  if (!holds) throw InputError("its records are malformed");
+}
+
+Bytes bytesOf(Field bytes) {
+  limits::check(bytes, limits::kBlockBytes, "bytes in one block");
+  return static_cast<Bytes>(bytes);
+}
+
+std::optional<Category> categoryOf(Field purpose) {
+  switch (purpose) {
+    case Parameter: return Category::Parameters;
+    case Gradient: return Category::Gradients;
+    case OptimizerState: return Category::OptimizerState;
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+Assembler::Assembler() {
+  device(kCpu);
+  for (std::size_t series = 0; series < tracks_.size(); ++series) tracks_[series].kind = static_cast<Track::Kind>(series);
+}
+
+Assembler::DeviceInProgress& Assembler::device(Field code) {
+  if (const auto known = devices_.find(code); known != devices_.end()) return known->second;
+  limits::check(code, limits::kDevices, "devices");
+  DeviceTrace& trace = devices_[code].trace;
+  trace.kind = code == kCpu ? DeviceKind::Cpu : DeviceKind::Accelerator;
+  trace.index = code == kCpu ? 0 : static_cast<int>(code - 1);
+  trace.initialState.emplace();
+  trace.hasSegments = code != kCpu;
+  return devices_[code];
+}
+
+StackId Assembler::stackOf(Field id) const {
+  require(id < stacks_.size());
+  return stacks_[id];
+}
+
+ModuleId Assembler::moduleOf(Field id) const {
+  require(id < trace_.modules.size());
+  return static_cast<ModuleId>(id);
+}
+
+Bytes Assembler::rss() const {
+  return tracks_[Rss].samples.empty() ? 0 : tracks_[Rss].samples.back().bytes;
+}
+
+void Assembler::addChunk(std::string_view chunk) {
+  require(Decoder().decode(unpackChunk(chunk, buffer_), [&](const Record& record) { add(record); }));
+}
+
+void Assembler::add(const Record& record) {
+  limits::check(++records_, 4 * limits::kEvents, "records");
+  now_ = static_cast<Microseconds>(record.time % limits::kTime) + 1;  // 0 would mean that there is no clock
+  switch (record.kind) {
+    case Kind::Alloc: return addAlloc(record.as<Alloc>());
+    case Kind::Release: return addEvent(record.as<Release>().device, Action::FreeRequested, record.as<Release>().address, 0);
+    case Kind::Free: return addEvent(record.as<Free>().device, Action::FreeCompleted, record.as<Free>().address, 0);
+    case Kind::OlderBlock: return addOlderBlock(record.as<OlderBlock>());
+    case Kind::OlderSegment:
+    case Kind::Reserve:
+    case Kind::Unreserve: return addSegmentEvent(record);
+    case Kind::Oom: {
+      const auto oom = record.as<Oom>();
+      return addEvent(oom.device, Action::Oom, oom.knowsDriverFree ? oom.driverFree : kUnknownDriverFree,
+                      std::min<Field>(oom.size, limits::kBlockBytes), stackOf(oom.stack), trace_.tables.intern({.stream = oom.stream}));
+    }
+    case Kind::Process:
+    case Kind::Note:
+    case Kind::Frame:
+    case Kind::Stack:
+    case Kind::Module: return define(record);
+    default: return addMarker(record);
+  }
+}
+
+void Assembler::define(const Record& record) {
+  StackTable& table = trace_.tables.stacks;
+  const auto [first, second] = record.texts();
+  if (record.kind == Kind::Process) {
+    nativeStacks_ = record.as<Process>().nativeStacks;
+    calls_.countsSaved = record.as<Process>().countsSaved;
+  } else if (record.kind == Kind::Note) {
+    trace_.notes.emplace_back(record.text);
+    trace_.incomplete |= record.as<Note>().eventsLost != 0;
+  } else if (record.kind == Kind::Frame) {
+    const auto frame = record.as<Frame>();
+    // The agent's own frames take ids that are never defined.
+    require(frame.id < frames_.size() + limits::kNesting);
+    if (frame.id >= frames_.size()) frames_.resize(frame.id + 1);
+    frames_[frame.id].push_back(table.intern({table.intern(first), table.intern(second), static_cast<std::int32_t>(frame.line)}));
+  } else if (record.kind == Kind::Stack) {
+    const auto [caller, frame] = record.as<Stack>();
+    require(frame < frames_.size());
+    StackId stack = stackOf(caller);
+    stackDepths_.push_back(stackDepths_[caller] + frames_[frame].size());
+    limits::check(stackDepths_.back(), limits::kStackDepth, "frames in one stack");
+    for (const FrameId inlined : frames_[frame] | std::views::reverse) stack = table.push(stack, inlined);
+    stacks_.push_back(stack);
+  } else {
+    const auto module = record.as<Module>();
+    std::size_t depth = 0;
+    for (ModuleId id = moduleOf(module.parent); id != kNoModule; id = trace_.modules[id].parent) ++depth;
+    limits::check(depth + 1, limits::kNesting, "nested modules");
+    trace_.modules.push_back({table.intern(first), table.intern(second), moduleOf(module.parent), bytesOf(module.parameterBytes)});
+  }
+}
+
+void Assembler::addMarker(const Record& record) {
+  switch (record.kind) {
+    case Kind::Saved: {
+      const auto saved = record.as<Saved>();
+      bytesOf(std::max(saved.bytes, saved.storageBytes));
+      if (saved.stack != 0) return sightings_.push_back({place_, stackOf(saved.stack), rss(), saved});
+      return calls_.save(saved);
+    }
+    case Kind::Enter:
+      addSample(Rss, record.as<Enter>().rss);
+      require(record.as<Enter>().module != kNoModule);
+      return calls_.enter(record.as<Enter>().thread, moduleOf(record.as<Enter>().module), place_, rss());
+    case Kind::Exit: addSample(Rss, record.as<Exit>().rss); return calls_.exit(record.as<Exit>().thread, place_, rss());
+    case Kind::NodeStart: return calls_.startNode(moduleOf(record.as<NodeStart>().module), place_);
+    case Kind::NodeEnd: return calls_.endNode(place_);
+    case Kind::PhaseStart:
+    case Kind::PhaseEnd: return annotate(record.text, record.kind == Kind::PhaseStart);
+    case Kind::Step:
+      if (!stepName_.empty()) annotate(stepName_, false);
+      stepName_ = "ProfilerStep#" + std::to_string(record.as<Step>().number);
+      return annotate(stepName_, true);
+    case Kind::Sample: return addSample(record.as<Sample>().series, record.as<Sample>().bytes);
+    default: return;  // a later release may add kinds that change no figure
+  }
+}
+
+void Assembler::addEvent(Field code, Action action, Address address, Field size, StackId stack, ContextId context) {
+  DeviceInProgress& target = device(code);
+  limits::check(place_, limits::kEvents, "events");
+  target.trace.events.push_back(TraceEvent{address, bytesOf(size), now_, stack, context, action});
+  target.places.push_back(place_++);
+}
+
+void Assembler::addAlloc(const Alloc& alloc) {
+  // On a GPU, the builder would take a missing stack for the backward pass.
+  const StackId stack = alloc.stack == 0 && alloc.device != kCpu ? NoStack : stackOf(alloc.stack);
+  if (nativeStacks_ && trace_.modules.size() == 1) sightings_.push_back({place_, stack, rss()});
+  addEvent(alloc.device, Action::Alloc, alloc.address, alloc.requested, stack,
+           trace_.tables.intern({.stream = alloc.stream, .module = moduleOf(alloc.module)}));
+  if (alloc.device != kCpu) device(alloc.device).trace.blockSizes.push_back(bytesOf(alloc.size));
+}
+
+void Assembler::addOlderBlock(const OlderBlock& older) {
+  const Alloc& alloc = older.block;
+  DeviceInProgress& target = device(alloc.device);
+  std::vector<Block>& blocks = target.trace.initialState->blocks;
+  const auto [known, added] = target.olderBlocks.try_emplace(alloc.address, blocks.size());
+  if (added) blocks.emplace_back();
+  blocks[known->second] = {.address = alloc.address,
+      .requested = bytesOf(alloc.requested),
+      .size = bytesOf(alloc.size),
+      .released = older.released ? 0 : kNever,
+      .stack = stackOf(alloc.stack),
+      .context = trace_.tables.intern({.stream = alloc.stream, .module = moduleOf(alloc.module), .category = categoryOf(older.purpose)})};
+}
+
+void Assembler::addSegmentEvent(const Record& record) {
+  const auto segment = record.as<Reserve>();
+  const ContextId context = trace_.tables.intern({.stream = segment.stream, .pool = {segment.poolHigh, segment.poolLow}});
+  DeviceTrace& trace = device(segment.device).trace;
+  if (segment.onlyTotal) trace.atMost.segments = trace.atMost.requested = false;
+  if (record.kind == Kind::OlderSegment) {
+    return trace.initialState->segments.push_back({segment.address, bytesOf(segment.size), 0, kNever, context, segment.expandable != 0});
+  }
+  const auto [reserves, returns] = segment.expandable ? std::pair(Action::SegmentMap, Action::SegmentUnmap) : std::pair(Action::SegmentAlloc, Action::SegmentFree);
+  addEvent(segment.device, record.kind == Kind::Reserve ? reserves : returns, segment.address, segment.size, stackOf(segment.stack), context);
+}
+
+void Assembler::addSample(Field series, Field bytes) {
+  if (series >= tracks_.size()) return;
+  std::vector<Track::Sample>& samples = tracks_[series].samples;
+  if (samples.empty() || samples.back().bytes != bytesOf(bytes)) samples.push_back({place_, bytesOf(bytes)});
+}
+
+void Assembler::annotate(std::string_view name, bool start) {
+  annotations_.push_back({trace_.tables.stacks.intern(name), now_, start, place_});
+}
+
+void Assembler::inferModules() {
+  StackTable& stacks = trace_.tables.stacks;
+  const FrameModules inferred(stacks);
+  for (const FrameModules::Entry& entry : inferred.modules | std::views::drop(1)) {
+    trace_.modules.push_back({stacks.intern(entry.name), stacks.intern(entry.className), entry.parent});
+  }
+  if (trace_.modules.size() == 1) return;
+  const auto backward = stacks.derive<char>(false, [&](char outer, StackId stack) { return static_cast<char>(outer || stacks.innermost(stack) == BackwardPass); });
+  for (const Sighting& sighting : sightings_) {
+    const ModuleId module = inferred.of[sighting.stack];
+    if (backward[sighting.stack]) {
+      calls_.startNode(module, sighting.place);
+      calls_.endNode(sighting.place + 1);
+      continue;
+    }
+    calls_.moveTo(0, module, sighting.place, sighting.rss);
+    if (sighting.saved) calls_.save({0, sighting.saved->bytes, sighting.saved->storage, sighting.saved->storageBytes});
+  }
+  for (auto& [code, target] : devices_) {
+    for (TraceEvent& event : target.trace.events) {
+      if (event.action != Action::Alloc) continue;
+      event.context = trace_.tables.intern({.stream = trace_.tables.contexts[event.context].stream, .module = inferred.of[event.stack]});
+    }
+  }
+  trace_.notes.emplace_back(
+      "Modules are told from C++ frames, so those of one class share a row, and inlined ones need debug "
+      "information. tidemark.h gives them their names.");
+}
+
+Trace Assembler::finish() {
+  if (trace_.modules.size() == 1 && !sightings_.empty()) inferModules();
+  std::vector<ModuleCall> calls = calls_.finish(place_);
+  for (auto& [code, target] : devices_) {
+    DeviceTrace& trace = trace_.devices.emplace_back(std::move(target.trace));
+    const std::vector<Moment>& places = target.places;
+    const auto convert = [&](Moment& place) {
+      if (places.size() != place_) place = std::ranges::lower_bound(places, place) - places.begin();
+    };
+    trace.annotations = annotations_;
+    for (Annotation& annotation : trace.annotations) convert(*annotation.position);
+    trace.moduleCalls = code == devices_.rbegin()->first ? std::exchange(calls, {}) : calls;
+    for (ModuleCall& call : trace.moduleCalls) {
+      convert(call.range.first);
+      convert(call.range.last);
+    }
+    for (const Track& track : tracks_) {
+      if (track.samples.empty() || (track.kind == Track::Kind::ProcessGpu && code == kCpu)) continue;
+      for (Track::Sample& sample : trace.tracks.emplace_back(track).samples) convert(sample.moment);
+    }
+  }
+  return std::move(trace_);
+}
+
+}  // namespace tidemark::live

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "core/formats/recorded/call_list.h"
+#include "core/formats/recorded/chunks.h"
+#include "core/model/trace.h"
+
+namespace tidemark::live {
+
+/// Turns a checkpoint and the chunks of events after it into a trace. Throws InputError.
+class Assembler {
+ public:
+  Assembler();
+  Assembler(const Assembler&) = delete;
+
+  void addChunk(std::string_view chunk);
+  Trace finish();
+
+ private:
+  struct DeviceInProgress {
+    DeviceTrace trace;
+    /// The place of each event among those of all devices, in which spans, samples and calls are kept.
+    std::vector<Moment> places;
+    HashMap<Address, std::size_t> olderBlocks;
+  };
+  /// Where a program names no modules, what its stacks showed along the way.
+  struct Sighting {
+    Moment place;
+    StackId stack;
+    Bytes rss;
+    std::optional<Saved> saved;
+  };
+
+  void add(const Record& record);
+  void define(const Record& record);
+  void addMarker(const Record& record);
+  void addAlloc(const Alloc& alloc);
+  void addOlderBlock(const OlderBlock& older);
+  void addSegmentEvent(const Record& record);
+  void addEvent(Field device, Action action, Address address, Field size, StackId stack = kEmptyStack, ContextId context = 0);
+  void addSample(Field series, Field bytes);
+  void annotate(std::string_view name, bool start);
+  void inferModules();
+
+  DeviceInProgress& device(Field code);
+  StackId stackOf(Field id) const;
+  ModuleId moduleOf(Field id) const;
+  Bytes rss() const;
+
+  Trace trace_;
+  std::map<Field, DeviceInProgress> devices_;
+  /// By the file's ids. One of its frames is several where functions were inlined.
+  std::vector<std::vector<FrameId>> frames_{{}, {BackwardPass}};
+  std::vector<StackId> stacks_{kEmptyStack};
+  std::vector<std::uint32_t> stackDepths_{0};
+  std::vector<Annotation> annotations_;
+  std::array<Track, SeriesCount> tracks_;
+  CallList calls_{trace_.modules};
+  std::vector<Sighting> sightings_;
+  bool nativeStacks_ = false;
+  std::string stepName_;
+  Moment place_ = 0;
+  Microseconds now_ = 0;
+  std::size_t records_ = 0;
+  std::string buffer_;
+};
+
+}  // namespace tidemark::live

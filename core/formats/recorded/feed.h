@@ -1,0 +1,68 @@
+#pragma once
+
+#include <deque>
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include "core/base/progress.h"
+#include "core/formats/recorded/chunks.h"
+#include "core/model/recording.h"
+
+namespace tidemark::live {
+
+/// The newest part of a recording, still packed. Copies share their chunks, and may go to other threads.
+class Excerpt {
+ public:
+  /// It keeps at least this many records, back to a checkpoint.
+  explicit Excerpt(std::size_t records) : wanted_(records) {}
+
+  void add(ChunkSplitter::Role role, const ChunkHeader& header, std::string_view chunk);
+  bool empty() const { return sections_.empty(); }
+  std::shared_ptr<const Recording> build(Progress& progress) const;
+  /// As a .tidemark file. Throws InputError.
+  void save(const std::filesystem::path& path) const;
+
+ private:
+  /// A checkpoint and the events up to the next.
+  struct Section {
+    std::vector<std::shared_ptr<const std::string>> chunks;
+    std::size_t records = 0;
+  };
+
+  std::size_t wanted_;
+  std::deque<Section> sections_;
+  std::size_t records_ = 0;
+  bool dropped_ = false;
+};
+
+/// Follows a .tidemark file or pipe while it grows, in bounded memory.
+class Feed {
+ public:
+  /// `start` is what was already read from standard input, which is "-". Throws InputError.
+  Feed(std::filesystem::path path, std::size_t records, std::string start = {});
+  Feed(const Feed&) = delete;
+  ~Feed();
+
+  /// Takes in what has arrived, without waiting. Returns whether anything had.
+  bool advance();
+  /// Nothing more will come.
+  bool ended() const { return ended_; }
+  const Excerpt& excerpt() const { return excerpt_; }
+
+ private:
+  void open();
+  bool wasReplaced() const;
+
+  std::filesystem::path path_;
+  int descriptor_ = -1;
+  std::string pending_;
+  ChunkSplitter splitter_;
+  Excerpt excerpt_;
+  bool ended_ = false;
+};
+
+/// Whether a recorder is still writing this file: it holds a lock for that long.
+bool isBeingRecorded(const std::filesystem::path& path);
+
+}  // namespace tidemark::live

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/formats/input.h"
+#include "core/model/trace.h"
+
+namespace tidemark::live {
+
+/// Reads a .tidemark file as far as it goes.
+Trace readRecorded(Input& input);
+
+}  // namespace tidemark::live

@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(tidemark_live STATIC ${sources})
+target_link_libraries(tidemark_live PUBLIC tidemark_core tidemark_channel PRIVATE ${CMAKE_DL_LIBS})
+target_compile_definitions(tidemark_live PUBLIC TIDEMARK_LIVE BOOST_DLL_USE_STD_FS)
+add_dependencies(tidemark_live tidemark_agent)

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "core/agent/records.h"
+#include "core/base/hash_map.h"
+
+namespace tidemark::live {
+
+using Sink = std::function<void(const Record&)>;
+
+/// What a process holds. It passes on only records that pair up, and can restate all of it for a checkpoint.
+class Ledger {
+ public:
+  explicit Ledger(Sink sink) : sink_(std::move(sink)) {}
+
+  void add(const Record& record);
+  /// The records from which a reader can start now.
+  void restate(const Sink& sink) const;
+
+  struct Peaks {
+    Field device = kCpu;
+    Field allocated = 0;
+    Field reserved = 0;
+  };
+  /// Since the last call, of the GPU that held the most; of the CPU if there is none.
+  Peaks takePeaks();
+
+ private:
+  struct Held {
+    OlderBlock state;
+    Field serial = 0;
+    bool older = false;
+  };
+  struct DeviceLedger {
+    HashMap<Field, Held> blocks;
+    /// Disjoint, by address.
+    std::map<Field, OlderSegment> segments;
+    Field allocated = 0;
+    Field reserved = 0;
+    Field peakAllocated = 0;
+    Field peakReserved = 0;
+    bool onlyTotals = false;
+  };
+
+  DeviceLedger& device(Field code);
+  void hold(DeviceLedger& ledger, const OlderBlock& state, bool older);
+  void allocate(const Record& record);
+  void adopt(OlderBlock older);
+  void free(const Record& record);
+  void changeSegment(const Record& record);
+  void matchTotals(const Totals& totals);
+
+  Sink sink_;
+  std::vector<DeviceLedger> devices_{1};
+  /// Encoded frames, stacks, modules and notes.
+  std::string definitions_;
+  Encoder encoder_;
+  std::array<Field, SeriesCount> samples_{};
+  Field serial_ = 0;
+  Field now_ = 0;
+};
+
+}  // namespace tidemark::live

@@ -1,0 +1,146 @@
+#include "core/live/processes.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "core/agent/channel.h"
+#include "core/base/text.h"
+
+namespace tidemark::live {
+namespace {
+
+/// The variables for rank and number of ranks, innermost launcher first.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kLaunchers{
+    {{"RANK", "WORLD_SIZE"}, {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"}, {"PMI_RANK", "PMI_SIZE"}, {"SLURM_PROCID", "SLURM_NTASKS"}}};
+
+std::vector<std::string> split(const std::string& text, char separator) {
+  std::vector<std::string> parts;
+  std::istringstream stream(text);
+  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
+  return parts;
+}
+
+std::optional<int> numberIn(std::string_view text) {
+  int number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() && number >= 0 ? std::optional(number) : std::nullopt;
+}
+
+std::vector<int> numberedEntries(const std::string& folder) {
+  std::vector<int> numbers;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+    if (const auto number = numberIn(entry->path().filename().string())) numbers.push_back(*number);
+  }
+  return numbers;
+}
+
+}  // namespace
+
+std::string LocalProcess::path(std::string_view name) const {
+  return fmt::format("/proc/{}/{}", pid, name);
+}
+
+std::string LocalProcess::read(std::string_view name) const {
+  std::ostringstream text;
+  text << std::ifstream(path(name)).rdbuf();
+  return text.str();
+}
+
+std::vector<std::string> LocalProcess::arguments() const {
+  return split(read("cmdline"), '\0');
+}
+
+std::optional<std::string> LocalProcess::variable(std::string_view name) const {
+  for (const std::string& entry : split(read("environ"), '\0')) {
+    if (entry.starts_with(std::string(name) + "=")) return entry.substr(name.size() + 1);
+  }
+  return std::nullopt;
+}
+
+std::vector<Mapping> LocalProcess::mappings() const {
+  std::vector<Mapping> all;
+  for (const std::string& line : split(read("maps"), '\n')) {
+    Mapping& mapping = all.emplace_back();
+    std::istringstream fields(line);
+    char dash = 0;
+    std::string permissions;
+    std::string skipped;
+    fields >> std::hex >> mapping.first >> dash >> mapping.end >> permissions >> mapping.offset >> skipped >> skipped >> std::ws;
+    std::getline(fields, mapping.path);
+    mapping.executable = contains(permissions, "x");
+  }
+  return all;
+}
+
+std::vector<LocalProcess> LocalProcess::descendants() const {
+  std::vector<LocalProcess> found{*this};
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    for (const int thread : numberedEntries(found[i].path("task"))) {
+      for (const std::string& child : split(found[i].read(fmt::format("task/{}/children", thread)), ' ')) {
+        if (const auto number = numberIn(child)) found.push_back({*number});
+      }
+    }
+  }
+  return {found.begin() + 1, found.end()};
+}
+
+Bytes LocalProcess::rss() const {
+  const Descriptor statm(open(path("statm").c_str(), O_RDONLY | O_CLOEXEC));
+  return static_cast<Bytes>(readFootprint(statm, 0).value_or(Footprint()).rss);
+}
+
+bool LocalProcess::isOwn() const {
+  struct stat status{};
+  return stat(path("").c_str(), &status) == 0 && status.st_uid == geteuid();
+}
+
+bool LocalProcess::usesTorch() const {
+  return contains(read("maps"), "/libc10");
+}
+
+bool LocalProcess::isLauncher() const {
+  if (variable("LOCAL_RANK")) return false;
+  const std::vector<std::string> words = arguments();
+  return std::any_of(words.begin(), words.begin() + std::min<std::ptrdiff_t>(std::ssize(words), 4), [](const std::string& word) {
+    return isOneOf(baseName(word), {"torchrun", "torch.distributed.run", "torch.distributed.launch", "accelerate", "deepspeed", "deepspeed.launcher.launch"});
+  });
+}
+
+std::optional<int> LocalProcess::rank() const {
+  for (const auto& [rankName, countName] : kLaunchers) {
+    if (const auto value = variable(rankName)) return numberIn(*value);
+  }
+  return std::nullopt;
+}
+
+bool LocalProcess::mayHavePeers() const {
+  for (const auto& [rankName, countName] : kLaunchers) {
+    if (variable(rankName)) return variable(countName) != "1";
+  }
+  return true;
+}
+
+std::vector<LocalProcess> findTrainers() {
+  std::vector<std::pair<Bytes, pid_t>> found;
+  for (const int pid : numberedEntries("/proc")) {
+    const LocalProcess process{pid};
+    if (process.isOwn() && process.usesTorch() && !process.isLauncher() && !process.read("comm").starts_with(kDataLoaderWorker)) {
+      found.emplace_back(process.rss(), pid);
+    }
+  }
+  std::ranges::sort(found, std::greater());
+  std::vector<LocalProcess> trainers;
+  trainers.reserve(found.size());
+  for (const auto& [rss, pid] : found) trainers.push_back({pid});
+  return trainers;
+}
+
+}  // namespace tidemark::live

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/types.h"
+
+namespace tidemark::live {
+
+struct Mapping {
+  Address first = 0;
+  Address end = 0;
+  std::uint64_t offset = 0;
+  bool executable = false;
+  std::string path;
+};
+
+/// A process of this machine, as /proc shows it. Once it has gone, all is empty.
+struct LocalProcess {
+  pid_t pid = 0;
+
+  std::string path(std::string_view name) const;
+  std::string read(std::string_view name) const;
+  std::vector<std::string> arguments() const;
+  std::optional<std::string> variable(std::string_view name) const;
+  std::vector<Mapping> mappings() const;
+  std::vector<LocalProcess> descendants() const;
+  Bytes rss() const;
+  bool isOwn() const;
+  bool usesTorch() const;
+  /// torchrun and the like, which import PyTorch only to start the ranks.
+  bool isLauncher() const;
+  /// Its global rank, as its launcher gave it.
+  std::optional<int> rank() const;
+  /// False only if its launcher says that it is the only rank.
+  bool mayHavePeers() const;
+};
+
+/// The user's own PyTorch processes, largest first, without launchers and DataLoader workers.
+std::vector<LocalProcess> findTrainers();
+
+}  // namespace tidemark::live

@@ -1,0 +1,28 @@
+#include "core/live/step_reports.h"
+
+#include <fmt/format.h>
+
+#include "core/formats/recorded/feed.h"
+#include "core/report/html_report.h"
+
+namespace tidemark::live {
+
+void StepReports::write(const std::string& occasion) try {
+  // Enough for many steps, and little enough not to compete with the trainer for memory.
+  constexpr std::size_t kRecords = 4'000'000;
+  Feed feed(recording_, kRecords);
+  feed.advance();
+  const std::string name = fmt::format("{}_{}_{}", options_.output.stem().string(), occasion, who_);
+  queue_.post([this, name, excerpt = feed.excerpt()] {
+    try {
+      Progress progress;
+      writeReport(excerpt.build(progress), recording_.parent_path() / (name + ".html"), {.title = name}, progress);
+    } catch (const std::exception& error) {
+      options_.tell(error.what());
+    }
+  });
+} catch (const std::exception& error) {
+  options_.tell(error.what());
+}
+
+}  // namespace tidemark::live

@@ -1,0 +1,29 @@
+find_package(Python3 REQUIRED COMPONENTS Interpreter Development.Module)
+find_path(TORCH_INCLUDE_DIR c10/core/TensorImpl.h REQUIRED)
+find_library(TORCH_LIBRARY torch_cpu REQUIRED)
+find_library(C10_LIBRARY c10 REQUIRED)
+add_library(torch_headers INTERFACE)
+target_include_directories(torch_headers SYSTEM INTERFACE
+  ${TORCH_INCLUDE_DIR} ${TORCH_INCLUDE_DIR}/torch/csrc/api/include)
+
+# The agent cannot be preloaded ahead of a sanitizer's runtime, and these are not the code under test.
+add_compile_options(-fno-sanitize=all)
+add_link_options(-fno-sanitize=all)
+
+add_executable(example_trainer ${PROJECT_SOURCE_DIR}/resources/examples/train.cpp)
+target_include_directories(example_trainer PRIVATE ${PROJECT_SOURCE_DIR}/core/agent/include)
+target_compile_options(example_trainer PRIVATE -g1)
+target_link_libraries(example_trainer PRIVATE torch_headers ${TORCH_LIBRARY} ${C10_LIBRARY} ${CMAKE_DL_LIBS})
+
+# These fail to compile if core/agent/layouts.h is wrong about the installed versions.
+add_library(layout_checks OBJECT python_layout_check.cpp torch_layout_check.cpp)
+target_include_directories(layout_checks PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(layout_checks SYSTEM PRIVATE ${Python3_INCLUDE_DIRS})
+target_compile_options(layout_checks PRIVATE -fno-access-control -Wno-invalid-offsetof)
+target_link_libraries(layout_checks PRIVATE torch_headers)
+
+add_library(fake_nvml MODULE fake_nvml.cpp)
+set_target_properties(fake_nvml PROPERTIES
+  OUTPUT_NAME nvidia-ml SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fakes)
+add_library(fake_cuda_runtime STATIC fake_cuda_runtime.cpp)
+set_target_properties(fake_cuda_runtime PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fakes)
