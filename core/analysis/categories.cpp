@@ -83,11 +83,13 @@ class Categorizer {
     const BlockId next = device_.blocksBornBefore(pass.last + 1);
     const Moment nextAlloc =
         next < device_.blocks.size() ? device_.blocks[next].born : device_.lastMoment() + 1;
-    if (update != steps_.optimizerSteps.end() && update->first <= nextAlloc)
-      return std::max(update->first, pass.last + 1) - 1;
-    // With no update in sight, zero_grad() is among the frees; it is the first that has a stack.
+    const bool updates = update != steps_.optimizerSteps.end() && update->first <= nextAlloc;
+    if (updates && update->first > pass.last + 1) return update->first - 1;
+    // With no update in sight, or one that called the pass, zero_grad() may be among the frees; it is the
+    // first that has a stack.
+    const Moment limit = updates ? std::min(update->last + 1, nextAlloc) : nextAlloc;
     Moment end = pass.last;
-    while (end + 1 < nextAlloc && !freesFromTrainer(device_.events[end])) ++end;
+    while (end + 1 < limit && !freesFromTrainer(device_.events[end])) ++end;
     return end;
   }
 
@@ -154,6 +156,31 @@ class Categorizer {
   bool gradientsAreRemade_ = false;
 };
 
+/// A parameter made straight on the device, by `nn.Parameter(torch.randn(...))` or `requires_grad=True`, has
+/// no telling frame. But it is there before the first step, and has a gradient of its size that nothing else
+/// claims.
+void findParametersByGradient(const Source& source, std::vector<Category>& categories) {
+  const Device& device = source.device;
+  const std::vector<Range>& steps = source.steps().list;
+  if (steps.empty() || device.blocksBornBefore(1) > 0) return;
+  HashMap<Bytes, std::int64_t> unclaimed;
+  HashMap<Bytes, std::vector<BlockId>> candidates;
+  const auto pass = firstEndingFrom(source.steps().backwardPasses, steps.front().first);
+  if (pass == source.steps().backwardPasses.end()) return;
+  source.live.forEach(pass->last, 0, [&](BlockId id) {
+    const Block& block = device.blocks[id];
+    unclaimed[block.requested] +=
+        (categories[id] == Category::Gradients) - (categories[id] == Category::Parameters);
+    if (categories[id] == Category::Other && block.born < steps.front().first &&
+        !StackTable::isPlaceholder(block.stack))
+      candidates[block.requested].push_back(id);
+  });
+  for (const auto& [size, blocks] : candidates) {
+    if (std::ssize(blocks) > unclaimed[size]) continue;
+    for (const BlockId id : blocks) categories[id] = Category::Parameters;
+  }
+}
+
 }  // namespace
 
 std::vector<Category> categorize(const Source& source) {
@@ -161,6 +188,7 @@ std::vector<Category> categorize(const Source& source) {
   std::vector<Category> categories;
   categories.reserve(source.device.blocks.size());
   for (const Block& block : source.device.blocks) categories.push_back(categorizer.of(block));
+  findParametersByGradient(source, categories);
   // A leak's newest blocks look like activations until a later step shows that they stay.
   for (const Trend& leak : source.growth().leaks) {
     for (const BlockId id : leak.blocks) categories[id] = Category::Other;

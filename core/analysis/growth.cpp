@@ -14,12 +14,14 @@ namespace {
 struct Holdings {
   std::vector<std::int64_t> counts;
   std::vector<Bytes> bytes;
+  /// The count when the first step began.
+  std::int64_t before = 0;
 };
 
 class GrowthFinder {
  public:
   explicit GrowthFinder(const Source& source)
-      : source_(source), blocks_(source.device.blocks), steps_(source.steps().list) {}
+      : source_(source), roles_(source.roles()), blocks_(source.device.blocks), steps_(source.steps().list) {}
 
   Growth find() {
     Growth growth;
@@ -32,11 +34,10 @@ class GrowthFinder {
     }
     for (const auto& [site, blocks] : leftovers) {
       if (site == OlderThanTrace || blocks.size() < 3) continue;
-      if (auto leak = asLeak(site, blocks)) {
-        growth.leaks.push_back(std::move(*leak));
-      } else if (2 * blocks.size() >= steps_.size()) {
-        addIfGrowingOrCycle(site, blocks, growth);
-      }
+      // A cycle comes first, since the few blocks that each collection spares look like a leak.
+      const bool regular = 2 * blocks.size() >= steps_.size();
+      if (regular && addIfGrowingOrCycle(site, blocks, growth)) continue;
+      if (auto leak = asLeak(site, recurringAmong(blocks))) growth.leaks.push_back(std::move(*leak));
     }
     for (std::vector<Trend>* trends : {&growth.leaks, &growth.cycles})
       *trends = mergeGraphs(std::move(*trends));
@@ -50,6 +51,8 @@ class GrowthFinder {
   /// The first step that ends at or after `moment`.
   std::size_t stepFrom(Moment moment) const { return firstEndingFrom(steps_, moment) - steps_.begin(); }
 
+  StackId placeOf(BlockId id) const { return roles_[blocks_[id].stack].place; }
+
   /// The blocks that outlive the step that they were allocated in, and the last step in which each site
   /// allocated anything.
   std::map<SiteId, std::vector<BlockId>> leftoversBySite() {
@@ -60,7 +63,7 @@ class GrowthFinder {
                                   [&](BlockId id) { leftovers[source_.siteOf(id)].push_back(id); });
     }
     for (BlockId id = source_.device.blocksBornBefore(steps_.back().first); id < blocks_.size(); ++id) {
-      reachedInLastStep_.insert(blocks_[id].stack);
+      reachedInLastStep_.insert(placeOf(id));
     }
     return leftovers;
   }
@@ -69,6 +72,7 @@ class GrowthFinder {
     Holdings held{std::vector<std::int64_t>(steps_.size() + 1), std::vector<Bytes>(steps_.size() + 1)};
     for (const BlockId id : blocks) {
       const Block& block = blocks_[id];
+      held.before += block.born < steps_.front().first;
       for (const auto& [moment, sign] : {std::pair(block.born, 1), std::pair(block.freed, -1)}) {
         held.counts[stepFrom(moment)] += sign;
         held.bytes[stepFrom(moment)] += sign * block.requested;
@@ -79,6 +83,38 @@ class GrowthFinder {
       std::partial_sum(series->begin(), series->end(), series->begin());
     }
     return held;
+  }
+
+  /// One line can call a whole library, whose one-off allocations together would look like growth, and whose
+  /// working memory would hide it. So only the library lines that keep blocks again and again count.
+  std::vector<BlockId> recurringAmong(std::vector<BlockId> blocks) {
+    struct Occasions {
+      std::size_t count = 0;
+      std::optional<std::size_t> lastStep;
+    };
+    HashMap<FrameId, Occasions> byLine;
+    for (const BlockId id : blocks) {
+      if (blocks_[id].freed != kNever) continue;
+      Occasions& occasions = byLine[lineOf(id)];
+      const std::size_t step = stepFrom(blocks_[id].born);
+      if (blocks_[id].born < steps_.front().first) {
+        occasions.count += blocks_[id].born == 0;
+      } else {
+        occasions.count += std::exchange(occasions.lastStep, step) != step;
+      }
+    }
+    std::erase_if(blocks, [&](BlockId id) {
+      const Occasions& occasions = byLine[lineOf(id)];
+      return occasions.count < 3 || !occasions.lastStep;
+    });
+    return blocks;
+  }
+
+  /// The innermost frame that is not plumbing.
+  FrameId lineOf(BlockId id) {
+    const auto [known, added] = lines_.try_emplace(blocks_[id].stack);
+    if (added) known->second = source_.sites.fold(known->first, Fold::NoPlumbing).front();
+    return known->second;
   }
 
   /// A block from before the trace that is freed in it has no stack. If the site has such a size, or frees
@@ -118,13 +154,14 @@ class GrowthFinder {
   std::optional<Rise> judge(const Holdings& held, const Trend& leak) const {
     // The trace may stop before the last step gets to the site, or while the site holds working memory.
     const std::size_t all = steps_.size();
-    const bool reached = reachedInLastStep_.contains(blocks_[leak.blocks.back()].stack) &&
+    const bool reached = reachedInLastStep_.contains(placeOf(leak.blocks.back())) &&
                          (all < 2 || held.counts[all - 1] >= held.counts[all - 2]);
     const bool released = all > 1 && held.counts[all - 1] < held.counts[all - 2];
     const bool overshoots =
         all > 2 && held.counts[all - 1] - held.counts[all - 2] > held.counts[all - 2] - held.counts[0];
     const std::size_t whole = released || (reached && !overshoots) ? all : all - 1;
-    if (auto rise = steadyLeak(std::span(held.counts).first(whole), std::span(held.bytes).first(whole)))
+    if (auto rise =
+            steadyLeak(std::span(held.counts).first(whole), std::span(held.bytes).first(whole), held.before))
       return rise;
     return leakFromBeforeTrace(leak, std::span(held.counts).first(whole));
   }
@@ -134,9 +171,9 @@ class GrowthFinder {
     const auto traced =
         std::ranges::partition_point(leak.blocks, [&](BlockId id) { return blocks_[id].born == 0; });
     if (counts.empty() || traced == leak.blocks.end()) return std::nullopt;
-    const StackId stack = blocks_[*traced].stack;
-    const auto older =
-        std::count_if(leak.blocks.begin(), traced, [&](BlockId id) { return blocks_[id].stack == stack; });
+
+    const auto older = std::count_if(leak.blocks.begin(), traced,
+                                     [&](BlockId id) { return placeOf(id) == placeOf(*traced); });
     Bytes gained = 0;
     std::vector<std::size_t> risingSteps;
     std::int64_t added = 0;
@@ -149,6 +186,11 @@ class GrowthFinder {
     }
     const std::int64_t rises = std::ssize(risingSteps);
     if (rises == 0 || older * rises < 3 * added || !std::ranges::is_sorted(counts)) return std::nullopt;
+    // A cache also adds an entry now and then, but of another size each time.
+    const auto likeTraced = std::count_if(leak.blocks.begin(), traced, [&](BlockId id) {
+      return blocks_[id].requested == blocks_[*traced].requested;
+    });
+    if (rises < std::ssize(counts) && 2 * likeTraced < older) return std::nullopt;
     // Nothing may have been dropped to make room, in the trace or from before it.
     const std::int64_t before = counts.back() - added;
     const bool dropped = std::ranges::any_of(
@@ -160,21 +202,24 @@ class GrowthFinder {
     return Rise{gained / (rises * static_cast<Bytes>(interval)), interval};
   }
 
-  void addIfGrowingOrCycle(SiteId site, const std::vector<BlockId>& blocks, Growth& growth) const {
+  bool addIfGrowingOrCycle(SiteId site, const std::vector<BlockId>& blocks, Growth& growth) const {
     Holdings held = holdingsOf(blocks);
     Trend trend{.site = site, .stack = blocks_[blocks.back()].stack, .held = held.bytes, .blocks = blocks};
-    const std::size_t whole = steps_.size() - (reachedInLastStep_.contains(trend.stack) ? 0 : 1);
-    if (whole == 0) return;
+    const std::size_t whole = steps_.size() - (reachedInLastStep_.contains(placeOf(blocks.back())) ? 0 : 1);
+    if (whole == 0) return false;
     const auto counts = std::span(held.counts).first(whole);
     if (const auto rise = steadyEnlargement(counts, std::span(held.bytes).first(whole))) {
       trend.bytesPerStep = rise->bytesPerStep;
       trend.bytes = held.bytes[whole - 1];
       growth.growing.push_back(std::move(trend));
-    } else if (const auto drops = collapses(counts); freedByCollector(blocks, drops)) {
+    } else if (const auto drops = collapses(counts); !drops.empty() && freedByCollector(blocks, drops)) {
       trend.bytesPerStep = held.bytes[drops.front() - 1] - held.bytes[drops.front() - 2];
       trend.bytes = std::ranges::max(held.bytes);
       growth.cycles.push_back(std::move(trend));
+    } else {
+      return false;
     }
+    return true;
   }
 
   /// The collector runs wherever Python happens to make an object, so its frees come from inside libraries or
@@ -185,27 +230,42 @@ class GrowthFinder {
     for (const std::size_t step : drops) {
       const auto oldest =
           std::ranges::find_if(blocks, [&](BlockId id) { return steps_[step].contains(blocks_[id].freed); });
-      if (oldest == blocks.end()) continue;
+      if (oldest == blocks.end() || stepFrom(blocks_[*oldest].born) + 2 > step) continue;
       for (const FrameId frame : source_.stacks.frames(blocks_[*oldest].freeStack)) {
         if (containsAny(source_.stacks.function(frame), {"gc_collect", "PyGC_Collect"})) return true;
         if (!source_.sites.isPython(frame)) continue;
-        elsewhere |= contains(source_.sites.path(frame), "/torch/");
+        // These two are where a module's attribute, and a function under no_grad(), let go of their tensors.
+        elsewhere |= contains("/" + source_.sites.path(frame), "/torch/") &&
+                     !isOneOf(source_.stacks.function(frame), {"__setattr__", "decorate_context"});
         lines.insert(frame);
         break;
       }
     }
-    return elsewhere || lines.size() > 1;
+    return elsewhere || lines.size() > 1 || sparesSome(blocks);
+  }
+
+  /// A collection moves what is still in use to an older generation, where it outlives newer blocks.
+  bool sparesSome(const std::vector<BlockId>& blocks) const {
+    HashMap<StackId, std::size_t> lastFreedIn;
+    return std::ranges::any_of(blocks, [&](BlockId id) {
+      const Block& block = blocks_[id];
+      const std::size_t freedIn = stepFrom(block.freed);
+      std::size_t& olderFreedIn = lastFreedIn[placeOf(id)];
+      olderFreedIn = std::max(olderFreedIn, freedIn);
+      // What is gone by the end of the next step is just working memory.
+      return freedIn < olderFreedIn && freedIn > stepFrom(block.born) + 1;
+    });
   }
 
   /// The line of the user's that called the model, if `stack` is inside one.
   std::optional<StackId> modelCall(StackId stack) const {
-    const StackId call = source_.roles()[stack].moduleCall;
+    const StackId call = roles_[stack].moduleCall;
     return call == kEmptyStack ? std::nullopt : std::optional(source_.stacks.caller(call));
   }
 
   /// Keeping an output that was never backpropagated keeps every layer's tensors. Those are one finding,
   /// for the line that called the model.
-  std::vector<Trend> mergeGraphs(std::vector<Trend> trends) const {
+  std::vector<Trend> mergeGraphs(std::vector<Trend> trends) {
     std::map<SiteId, std::vector<Trend>> byCaller;
     std::vector<Trend> merged;
     for (Trend& trend : trends) {
@@ -213,26 +273,36 @@ class GrowthFinder {
       (call ? byCaller[source_.sites.of(*call)] : merged).push_back(std::move(trend));
     }
     for (auto& [caller, parts] : byCaller) {
-      HashSet<StackId> stacks;
       HashSet<FrameId> lines;
       for (const Trend& part : parts) {
-        for (const BlockId id : part.blocks) {
-          if (stacks.insert(blocks_[id].stack).second)
-            lines.insert(source_.sites.fold(blocks_[id].stack, Fold::NoPlumbing).front());
-        }
+        for (const BlockId id : part.blocks) lines.insert(lineOf(id));
       }
       if (lines.size() < 3) {
         std::ranges::move(parts, std::back_inserter(merged));
         continue;
       }
-      // The calling line may also allocate what is kept: `outputs.append(model(x).mean())`.
-      if (const auto own = std::ranges::find(merged, caller, &Trend::site); own != merged.end()) {
-        parts.push_back(std::move(*own));
-        merged.erase(own);
-      }
+      const auto ends = std::ranges::stable_partition(
+          merged, [&](const Trend& other) { return !isEndOfGraph(other, caller, parts[0]); });
+      std::ranges::move(ends, std::back_inserter(parts));
+      merged.erase(ends.begin(), ends.end());
       merged.push_back(sum(caller, parts));
     }
     return merged;
+  }
+
+  /// The graph also keeps its input and its loss, which the calling function makes in the same pass.
+  bool isEndOfGraph(const Trend& other, SiteId caller, const Trend& part) const {
+    const Frame& line = source_.stacks.frame(other.site);
+    const Frame& call = source_.stacks.frame(caller);
+    if (other.keepsGraph || line.file != call.file || line.function != call.function) return false;
+    // Not the last step, which the trace may stop in.
+    const Moment from = blocks_[other.blocks[other.blocks.size() - 2]].born;
+    const auto inGraph = std::ranges::lower_bound(part.blocks, steps_[stepFrom(from)].first, {},
+                                                  [&](BlockId id) { return blocks_[id].born; });
+    const Moment to = inGraph == part.blocks.end() ? kNever : blocks_[*inGraph].born;
+    return other.site == caller ||
+           (stepFrom(from) == stepFrom(to) && other.interval == part.interval &&
+            !anyStartsIn(source_.steps().backwardPasses, {std::min(from, to), std::max(from, to)}));
   }
 
   Trend sum(SiteId caller, const std::vector<Trend>& parts) const {
@@ -252,10 +322,12 @@ class GrowthFinder {
   }
 
   const Source& source_;
+  const Roles& roles_;
   const std::vector<Block>& blocks_;
   const std::vector<Range>& steps_;
   std::vector<BlockId> unnamedFreed_;
   HashSet<StackId> reachedInLastStep_;
+  HashMap<StackId, FrameId> lines_;
 };
 
 }  // namespace

@@ -18,7 +18,8 @@ std::vector<std::int64_t> floorOf(std::span<const std::int64_t> values) {
 
 }  // namespace
 
-std::optional<Rise> steadyLeak(std::span<const std::int64_t> counts, std::span<const Bytes> bytes) {
+std::optional<Rise> steadyLeak(std::span<const std::int64_t> counts, std::span<const Bytes> bytes,
+                               std::int64_t before) {
   const std::size_t steps = counts.size();
   if (steps + 1 < kLeastSteps) return std::nullopt;
   const std::vector<std::int64_t> kept = floorOf(counts);
@@ -26,7 +27,7 @@ std::optional<Rise> steadyLeak(std::span<const std::int64_t> counts, std::span<c
   std::int64_t largestRelease = 0;
   std::size_t lastTrough = 0;
   for (std::size_t step = 0; step < steps; ++step) {
-    if (kept[step] > (step > 0 ? kept[step - 1] : 0)) rises.push_back(step);
+    if (kept[step] > (step > 0 ? kept[step - 1] : before)) rises.push_back(step);
     largestRelease = std::max(largestRelease, counts[step] - kept[step]);
     if (counts[step] > kept[step]) lastTrough = step + 1;
   }
@@ -51,6 +52,14 @@ std::optional<Rise> steadyLeak(std::span<const std::int64_t> counts, std::span<c
   if (2 * growth <= 3 * largestRelease && risesBeforeTrough < std::ssize(rises) / 2 + 1) return std::nullopt;
 
   const std::vector<Bytes> keptBytes = floorOf(bytes);
+  // Three or four rises that are alike in neither interval nor size are a cache that is filling.
+  const auto gainAt = [&](std::size_t step) {
+    return keptBytes[step] - (step > 0 ? keptBytes[step - 1] : 0);
+  };
+  const bool alike = std::ranges::min(gaps) == longestGap ||
+                     std::all_of(rises.begin() + 1, rises.end(),
+                                 [&](std::size_t step) { return gainAt(step) == gainAt(rises[1]); });
+  if (rises.size() < kLeastSteps && !alike) return std::nullopt;
   const Bytes gained = keptBytes[rises.back()] - keptBytes[rises.front()];
   if (gained <= 0) return std::nullopt;
   return Rise{std::max<Bytes>(gained / static_cast<Bytes>(span), 1), usualGap};
@@ -72,7 +81,9 @@ std::vector<std::size_t> collapses(std::span<const std::int64_t> counts) {
   std::vector<std::size_t> steps;
   std::size_t rising = 1;
   for (std::size_t step = 1; step < counts.size(); ++step) {
-    if (rising >= kLeastRises && 2 * counts[step] <= counts[step - 1]) steps.push_back(step);
+    // Half of the pile, whatever lies beneath it.
+    if (rising >= kLeastRises && 2 * counts[step] <= counts[step - 1] + counts[step - rising])
+      steps.push_back(step);
     rising = counts[step] > counts[step - 1] ? rising + 1 : 1;
   }
   return steps;

@@ -15,7 +15,9 @@ struct Rise {
 };
 
 /// Whether the number of blocks that are never given back keeps growing up to the last step.
-std::optional<Rise> steadyLeak(std::span<const std::int64_t> counts, std::span<const Bytes> bytes);
+/// `before` is the number held when the first step began.
+std::optional<Rise> steadyLeak(std::span<const std::int64_t> counts, std::span<const Bytes> bytes,
+                               std::int64_t before);
 
 /// Whether a steady number of blocks gets larger step after step.
 std::optional<Rise> steadyEnlargement(std::span<const std::int64_t> counts, std::span<const Bytes> bytes);

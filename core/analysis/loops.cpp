@@ -10,10 +10,15 @@ namespace {
 
 constexpr std::size_t kLeastTurns = 3;
 
+StackId placeOf(const Source& source, BlockId id) {
+  return source.roles()[source.device.blocks[id].stack].place;
+}
+
 /// Adds the first turn, which no jump leads to, if it starts as the second does.
-void addFirstTurn(const Device& device, std::vector<BlockId>& starts) {
+void addFirstTurn(const Source& source, std::vector<BlockId>& starts) {
+  const Device& device = source.device;
   for (BlockId id = device.blocksBornBefore(1); id < starts.front(); ++id) {
-    if (device.blocks[id].stack != device.blocks[starts.front()].stack) continue;
+    if (placeOf(source, id) != placeOf(source, starts.front())) continue;
     starts.insert(starts.begin(), id);
     return;
   }
@@ -35,6 +40,104 @@ bool isRegular(const std::vector<BlockId>& starts) {
   const auto regular =
       std::ranges::count_if(gaps, [&](std::int64_t gap) { return 10 * std::abs(gap - usual) <= usual; });
   return 10 * regular >= 6 * std::ssize(gaps) && 2 * regular * usual >= starts.back() - starts.front();
+}
+
+/// Collects the allocations to which a loop went round.
+class LoopJumps {
+ public:
+  explicit LoopJumps(const Source& source) : source_(source), roles_(source.roles()) {}
+
+  void add(BlockId id) {
+    const StackId stack = placeOf(source_, id);
+    Thread& thread = threads_[roles_[stack].root];
+    const StackId previous = std::exchange(thread.previous, stack);
+    const Jump jump = between(previous, stack);
+    if (const StackId call = roles_[stack].moduleCall; call != kEmptyStack) {
+      // Within a model, a loop runs over layers, unless it leads back to the model's very first allocation.
+      const Outline& model = roles_.outline(roles_[call].outline);
+      StackId& first = firstInModel_.try_emplace(model.caller, stack).first->second;
+      if (between(first, stack).backward) {
+        std::erase_if(loops,
+                      [&](const auto& loop) { return placeOf(source_, loop.second.front()) == first; });
+        first = stack;
+      }
+      if (jump.backward && (jump.depth < model.depth || first == stack))
+        loops[keyOf(jump.depth, jump.target)].push_back(id);
+    } else if (jump.backward) {
+      loops[keyOf(jump.depth, jump.target)].push_back(id);
+    }
+    addIfCalledAgain(thread, previous, id);
+  }
+
+  /// Outermost first: by depth, then, for loops nested in one function, by the line jumped to.
+  using Key = std::tuple<std::uint32_t, std::int32_t, FrameId>;
+  std::map<Key, std::vector<BlockId>> loops;
+
+ private:
+  struct Thread {
+    StackId previous = kEmptyStack;
+    /// The last allocation of a call that has returned, and the first of its calling line since then.
+    StackId inCall = kEmptyStack;
+    BlockId afterCall = kNoBlock;
+  };
+
+  Key keyOf(std::uint32_t depth, FrameId target) const {
+    return {depth, source_.stacks.frame(target).line, target};
+  }
+  const Outline& outlineOf(StackId stack) const { return roles_.outline(roles_[stack].outline); }
+
+  Jump between(StackId from, StackId to) {
+    const auto [known, added] = jumps_.try_emplace(pairKey(from, to));
+    if (added) known->second = jumpBetween(source_, from, to);
+    return known->second;
+  }
+
+  /// A loop of one line, such as `generate(make_prompt())`, never jumps. But its line allocates, and then
+  /// the function that it calls starts again.
+  void addIfCalledAgain(Thread& thread, StackId previous, BlockId id) {
+    const StackId stack = placeOf(source_, id);
+    const bool sameLine = between(previous, stack).target == 0;
+    const std::uint32_t depth = outlineOf(stack).depth;
+    if (sameLine && depth < outlineOf(previous).depth) {
+      thread.inCall = previous;
+      thread.afterCall = id;
+    } else if (!sameLine || depth > outlineOf(previous).depth) {
+      const StackId inCall = std::exchange(thread.inCall, kEmptyStack);
+      const Outline& line = outlineOf(previous);
+      if (sameLine && roles_[previous].moduleCall == kEmptyStack && between(inCall, stack).backward)
+        loops[keyOf(line.depth, line.frame)].push_back(thread.afterCall);
+    }
+  }
+
+  const Source& source_;
+  const Roles& roles_;
+  HashMap<std::uint64_t, Jump> jumps_;
+  /// By the caller of the outermost module.
+  HashMap<OutlineId, StackId> firstInModel_;
+  HashMap<StringId, Thread> threads_;
+};
+
+/// The first allocation of each call of a model, by its place. A call is seen to be a new one when the
+/// program has allocated or freed something outside any module since the last.
+std::map<StackId, std::vector<BlockId>> findModelCalls(const Source& source) {
+  const Roles& roles = source.roles();
+  std::map<StackId, std::vector<BlockId>> calls;
+  std::optional<StringId> insideOn;
+  for (const Event& event : source.device.events) {
+    if (event.action != Action::Alloc && event.action != Action::FreeRequested) continue;
+    const Block& block = source.device.blocks[event.subject];
+    const StackId stack = event.action == Action::Alloc ? block.stack : block.freeStack;
+    if (StackTable::isPlaceholder(stack)) continue;
+    if (roles[stack].moduleCall == kEmptyStack) {
+      // A free without a stack of its own is given that of its allocation.
+      if (insideOn == roles[stack].root && (event.action == Action::Alloc || stack != block.stack))
+        insideOn.reset();
+    } else if (event.action == Action::Alloc && !insideOn) {
+      calls[roles[stack].place].push_back(event.subject);
+      insideOn = roles[stack].root;
+    }
+  }
+  return calls;
 }
 
 }  // namespace
@@ -60,35 +163,25 @@ Jump jumpBetween(const Source& source, StackId from, StackId to) {
 
 std::vector<BlockId> findLoopInStacks(const Source& source) {
   const Device& device = source.device;
-  const Roles& roles = source.roles();
-  // Ordered outermost first: by depth, then, for loops nested in one function, by the line jumped to.
-  std::map<std::tuple<std::uint32_t, std::int32_t, FrameId>, std::vector<BlockId>> loops;
-  HashMap<std::uint64_t, Jump> jumps;
-  HashMap<OutlineId, StackId> firstInModule;  // by the caller of the outermost module
-  HashMap<StringId, StackId> previousByThread;
+  LoopJumps jumps(source);
   std::size_t allocations = 0;
   for (BlockId id = device.blocksBornBefore(1); id < device.blocks.size(); ++id) {
     const StackId stack = device.blocks[id].stack;
-    const StackRole& role = roles[stack];
-    if (role.role == Role::Setup) continue;
+    if (source.roles()[stack].role == Role::Setup) continue;
     ++allocations;
-    if (StackTable::isPlaceholder(stack)) continue;
-    const StackId previous = std::exchange(previousByThread[role.root], stack);
-    const bool inModule = role.moduleCall != kEmptyStack;
-    const Outline& moduleCall = roles.outline(roles[role.moduleCall].outline);
-    if (inModule) firstInModule.try_emplace(moduleCall.caller, stack);
-    const auto [known, added] = jumps.try_emplace(pairKey(previous, stack));
-    if (added) known->second = jumpBetween(source, previous, stack);
-    const Jump& jump = known->second;
-    if (!jump.backward) continue;
-    // Within a model, a loop runs over layers, unless it leads back to the model's very first allocation.
-    if (inModule && jump.depth >= moduleCall.depth && firstInModule[moduleCall.caller] != stack) continue;
-    loops[{jump.depth, source.stacks.frame(jump.target).line, jump.target}].push_back(id);
+    if (!StackTable::isPlaceholder(stack)) jumps.add(id);
   }
-  for (auto& [key, starts] : loops) {
+  auto calls = findModelCalls(source);
+  for (auto& [key, starts] : jumps.loops) {
     if (starts.size() + 1 < kLeastTurns) continue;
-    addFirstTurn(device, starts);
-    if (coversMost(starts, allocations)) return starts;
+    addFirstTurn(source, starts);
+    if (!coversMost(starts, allocations)) continue;
+    // A loop that starts with the model jumps back only in the turns that allocate on a later line.
+    const std::vector<BlockId>& everyTurn = calls[placeOf(source, starts.back())];
+    return everyTurn.size() > starts.size() ? everyTurn : starts;
+  }
+  for (const auto& [stack, starts] : calls) {
+    if (starts.size() >= kLeastTurns && coversMost(starts, allocations)) return starts;
   }
   return {};
 }
@@ -103,7 +196,8 @@ std::vector<BlockId> findLoopInSequence(const Source& source) {
     const Block& block = device.blocks[id];
     if (roles[block.stack].role == Role::Setup) continue;
     ++allocations;
-    occurrences[{block.stack, StackTable::isPlaceholder(block.stack) ? block.requested : 0}].push_back(id);
+    occurrences[{roles[block.stack].place, StackTable::isPlaceholder(block.stack) ? block.requested : 0}]
+        .push_back(id);
   }
   // What is allocated once a turn recurs at even gaps. So does what is allocated once a layer, but more
   // often; and what is allocated every Nth turn, but that is seldom more than one thing.

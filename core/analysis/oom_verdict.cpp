@@ -10,12 +10,6 @@ namespace {
 /// Unusable cache is to blame when it is at least one part in this many of what is reserved.
 constexpr Bytes kFragmentedShare = 5;
 
-/// A request that fits no cached block needs a new segment, which may be larger than itself.
-bool driverHadRoom(const Oom& oom) {
-  constexpr Bytes kSegmentSlack = 22 * kMiB;
-  return oom.driverFree && *oom.driverFree - kSegmentSlack >= oom.size;
-}
-
 /// Shares the free bytes of each segment among the blocks in it, by their size.
 std::vector<SiteTotal> pinningSites(const Source& source, const std::vector<SegmentRow>& rows) {
   HashMap<SiteId, SiteTotal> totals;
@@ -47,9 +41,15 @@ std::vector<SiteTotal> leakedAt(const Source& source, Moment moment) {
 
 }  // namespace
 
+bool driverHadRoom(const Oom& oom) {
+  // A request that fits no cached block needs a new segment, which may be larger than itself.
+  constexpr Bytes kSegmentSlack = 22 * kMiB;
+  return oom.driverFree && *oom.driverFree - kSegmentSlack >= oom.size;
+}
+
 OomVerdict explainOom(const Source& source, const Oom& oom) {
   OomVerdict verdict{.oom = oom, .level = source.levels.at(oom.moment)};
-  const std::vector<SegmentRow> rows = mapSegments(source, oom.moment);
+  const auto rows = source.device.has.segments ? mapSegments(source, oom.moment) : std::vector<SegmentRow>();
   verdict.unusable = std::max<Bytes>(verdict.level.reserved - verdict.level.active, 0);
   for (const SegmentRow& row : rows) verdict.largestFree = std::max(verdict.largestFree, row.largestFree);
   verdict.processLimit = driverHadRoom(oom);

@@ -30,6 +30,9 @@ struct OomVerdict {
   std::optional<StepDifference> difference;
 };
 
+/// If so, a limit on the process refused the request, not the card.
+bool driverHadRoom(const Oom& oom);
+
 OomVerdict explainOom(const Source& source, const Oom& oom);
 
 /// The most that the allocator can reserve, from an OOM or the card's size.

@@ -67,15 +67,20 @@ Roles::Roles(const StackTable& stacks, const Sites& sites) {
   }
   markers[BackwardPass] = Marker::Backward;
   HashMap<std::uint64_t, OutlineId> outlineIds;
+  std::vector<StackId> places(1);
   // The innermost marker decides, but nothing beneath a backward frame leaves the backward pass.
   roles_ = stacks.derive<StackRole>({}, [&](StackRole role, StackId stack) {
     const FrameId frame = stacks.innermost(stack);
     if (sites.isPython(frame) == sites.hasPython()) {
       if (role.outline == 0) role.root = stacks.frame(frame).function;
       const auto [known, added] = outlineIds.try_emplace(pairKey(role.outline, frame), outlines_.size());
-      if (added) outlines_.push_back({role.outline, frame, outlines_[role.outline].depth + 1});
+      if (added) {
+        outlines_.push_back({role.outline, frame, outlines_[role.outline].depth + 1});
+        places.push_back(stack);
+      }
       role.outline = known->second;
     }
+    role.place = role.outline == 0 ? stack : places[role.outline];
     switch (markers[frame]) {
       case Marker::None: break;
       case Marker::Backward: role.backward = true; [[fallthrough]];

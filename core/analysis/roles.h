@@ -27,6 +27,8 @@ struct StackRole {
   /// The outermost function of the outline, which tells threads apart.
   StringId root = kEmptyString;
   OutlineId outline = 0;
+  /// The first stack with the same outline: equal for allocations made at the same place in the program.
+  StackId place = kEmptyStack;
 };
 
 /// A stack as the program's own language has it. PyTorch interleaves native frames with Python's at places

@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "core/base/text.h"
+#include "core/formats/python_paths.h"
 
 namespace tidemark {
 namespace {
@@ -17,11 +18,11 @@ bool isNativeFile(std::string_view file) {
 }
 
 bool isInstalled(std::string_view path) {
-  return containsAny(path, {"site-packages/", "dist-packages/"});
+  return containsAny(path, {"site-packages/", "dist-packages/"}) || startsWithCommonPackage(path);
 }
 
 bool isStandardLibrary(std::string_view path) {
-  if (path.starts_with("<frozen ")) return true;
+  if (path.starts_with("<frozen ") || startsWithStandardModule(path)) return true;
   if (isInstalled(path)) return false;
   return containsAny(path, {"/lib/python3", "/lib64/python3", "/lib/python2"}) ||
          (path.size() > 2 && path[1] == ':' && contains(path, "/Lib/"));
@@ -34,6 +35,7 @@ bool isGenerated(std::string_view path) {
 
 /// The path within PyTorch's package, which may be a source checkout; empty for other files.
 std::string_view withinTorch(std::string_view path) {
+  if (path.starts_with("torch/")) return path.substr(6);
   const std::size_t at = path.rfind("/torch/");
   if (at == std::string_view::npos) return {};
   const std::string_view rest = path.substr(at + 7);
@@ -53,6 +55,11 @@ FrameKind pythonKind(std::string_view path) {
     return wrapper || inTorch == "nn/modules/module.py" ? FrameKind::Plumbing : FrameKind::Library;
   }
   return isInstalled(path) || isGenerated(path) ? FrameKind::Library : FrameKind::Own;
+}
+
+/// A profiler trace names operators, such as "aten::addmm", and a memory timeline only "[activation]".
+bool isOperator(std::string_view function) {
+  return function.starts_with('[') || (containsAny(function, {"::", "Backward"}) && !contains(function, "("));
 }
 
 bool isNativeLibrary(std::string_view path, std::string_view function) {
@@ -91,7 +98,8 @@ Sites::Sites(const StackTable& stacks, const std::vector<std::string>& ownPaths)
     } else if (!hasPython_ && located && !isNativeLibrary(file, function)) {
       kind = FrameKind::Own;
     } else {
-      const bool telling = !hasPython_ && startsWithAny(function, {"torch::nn::", "torch::optim::"});
+      const bool telling = (file.empty() && isOperator(function)) ||
+                           (!hasPython_ && startsWithAny(function, {"torch::nn::", "torch::optim::"}));
       kind = telling ? FrameKind::Library : FrameKind::Plumbing;
     }
     for (const std::string& pattern : ownPaths) {

@@ -37,6 +37,10 @@ const Growth& Source::growth() const {
   return growth_.get([&] { return findGrowth(*this); });
 }
 
+const WhatIf& Source::advice() const {
+  return advice_.get([&] { return adviseOnAllocator(*this); });
+}
+
 std::size_t findDevice(const Recording& recording, std::string_view name) {
   std::vector<std::string> names;
   for (const Device& device : recording.devices) {

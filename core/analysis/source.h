@@ -9,6 +9,7 @@
 #include "core/analysis/roles.h"
 #include "core/analysis/sites.h"
 #include "core/analysis/steps.h"
+#include "core/analysis/what_if.h"
 #include "core/base/lazy.h"
 
 namespace tidemark {
@@ -34,6 +35,8 @@ class Source {
   /// By block.
   const std::vector<Category>& categories() const;
   const Growth& growth() const;
+  /// See adviseOnAllocator().
+  const WhatIf& advice() const;
 
   SiteId siteOf(BlockId block) const { return sites.of(device.blocks[block].stack); }
 
@@ -50,6 +53,7 @@ class Source {
   Lazy<Steps> steps_;
   Lazy<std::vector<Category>> categories_;
   Lazy<Growth> growth_;
+  Lazy<WhatIf> advice_;
 };
 
 /// The slot in `recording.devices` for "0", "cuda:0", "cpu" or "host". Throws InputError.

@@ -57,7 +57,7 @@ class TrainingLoop {
   std::vector<StackId> forwardStacks(BlockId first, BlockId end) const {
     HashSet<StackId> seen;
     for (BlockId id = first; id < end; ++id) {
-      if (!roleOf(id).backward) seen.insert(block(id).stack);
+      if (!roleOf(id).backward) seen.insert(roleOf(id).place);
     }
     std::vector<StackId> stacks(seen.begin(), seen.end());
     std::ranges::sort(stacks);
@@ -166,10 +166,13 @@ class TrainingLoop {
     std::size_t unsplit = 0;
     for (std::size_t i = 0; i < heads.size(); ++i) {
       split.push_back(heads[i]);
-      const StackId stack = block(heads[i]).stack;
+      const StackId place = roleOf(heads[i]).place;
+      // A trace may open anywhere in its first step.
+      const bool marksStart =
+          !StackTable::isPlaceholder(place) && (heads[i] == 0 || heads[i] > firstTraced());
       const BlockId end = i + 1 < heads.size() ? heads[i + 1] : device_.blocks.size();
-      for (BlockId id = heads[i] + 1; id < end && !StackTable::isPlaceholder(stack); ++id) {
-        if (block(id).stack == stack && anyStartsIn(passes_, {block(split.back()).born, block(id).born}))
+      for (BlockId id = heads[i] + 1; id < end && marksStart; ++id) {
+        if (roleOf(id).place == place && anyStartsIn(passes_, {block(split.back()).born, block(id).born}))
           split.push_back(id);
       }
       unsplit += split.back() == heads[i];
@@ -184,6 +187,29 @@ class TrainingLoop {
   const std::vector<Range>& passes_;
 };
 
+/// Under gradient accumulation, only the first pass of a step makes gradients, which the others add to.
+std::vector<Range> lastOfEachAccumulation(const Source& source, const std::vector<Range>& passes) {
+  const Device& device = source.device;
+  std::vector<std::size_t> firsts;
+  for (std::size_t i = 0; i + 1 < passes.size(); ++i) {
+    std::size_t made = 0;
+    const BlockId end = device.blocksBornBefore(passes[i].last + 1);
+    for (BlockId id = device.blocksBornBefore(passes[i].first); id < end; ++id)
+      made += device.blocks[id].freed > passes[i + 1].last;
+    if (made > 1) firsts.push_back(i);
+  }
+  if (firsts.size() < 2 || std::ranges::adjacent_find(firsts, [](std::size_t a, std::size_t b) {
+                             return a + 1 == b;
+                           }) != firsts.end())
+    return passes;
+  std::vector<Range> lasts;
+  for (const std::size_t first : firsts) {
+    if (first > 0) lasts.push_back(passes[first - 1]);
+  }
+  lasts.push_back(passes[std::min((2 * firsts.back()) - firsts[firsts.size() - 2], passes.size()) - 1]);
+  return lasts;
+}
+
 std::vector<BlockId> profilerStepStarts(const Source& source) {
   std::vector<BlockId> starts;
   for (const Span& span : source.device.spans) {
@@ -194,6 +220,17 @@ std::vector<BlockId> profilerStepStarts(const Source& source) {
     }
   }
   return starts;
+}
+
+/// In a snapshot, the profiler may have run for a few steps only.
+bool profilerCoversUpdates(const Source& source, const Steps& steps) {
+  std::vector<Range> profiled;
+  for (const Span& span : source.device.spans) {
+    if (source.stacks.text(span.name).starts_with("ProfilerStep#")) profiled.push_back(span.range);
+  }
+  return profiled.size() > 1 && !steps.optimizerSteps.empty() &&
+         profiled.front().first <= steps.optimizerSteps.front().first &&
+         steps.optimizerSteps.back().last <= profiled.back().last;
 }
 
 std::vector<PhaseSpan> layOutPhases(const Source& source, const Steps& steps) {
@@ -258,9 +295,12 @@ Steps findSteps(const Source& source) {
   const bool updatesShow = optimizer.annotated || steps.optimizerSteps.size() > 2 ||
                            steps.optimizerSteps.size() == steps.backwardPasses.size();
   const auto origin = optimizer.annotated ? Steps::Origin::Annotations : Steps::Origin::Stacks;
+  const std::vector<BlockId> profiled = profilerStepStarts(source);
+  if (profilerCoversUpdates(source, steps)) attempt(Steps::Origin::Annotations, [&] { return profiled; });
   if (updatesShow) attempt(origin, [&] { return loop.starts(steps.optimizerSteps); });
-  attempt(Steps::Origin::Annotations, [&] { return profilerStepStarts(source); });
-  attempt(Steps::Origin::Stacks, [&] { return loop.starts(steps.backwardPasses); });
+  attempt(Steps::Origin::Annotations, [&] { return profiled; });
+  attempt(Steps::Origin::Stacks,
+          [&] { return loop.starts(lastOfEachAccumulation(source, steps.backwardPasses)); });
   attempt(Steps::Origin::Stacks, [&] { return findLoopInStacks(source); });
   attempt(Steps::Origin::Sequence, [&] { return findLoopInSequence(source); });
 

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "core/base/text.h"
+#include "core/report/what_if_text.h"
 
 namespace tidemark {
 namespace {
@@ -138,6 +139,27 @@ Finding describePeak(const Summary& summary) {
   return finding;
 }
 
+Finding describeCounters(const Source& source) {
+  std::vector<std::string> peaks;
+  for (const CounterRow& row : counterRows(source)) {
+    if (row.peak && isOneOf(row.name, {"allocated", "reserved"}))
+      peaks.push_back(fmt::format("{} {}", formatBytes(*row.peak), row.name));
+  }
+  return {.headline = peaks.empty() ? "The file has no peak of the device's memory."
+                                    : fmt::format("The peak is {}.", fmt::join(peaks, " and ")),
+          .detail = "It has only counters; to see allocations and leaks, record a snapshot."};
+}
+
+Finding describeSaving(const Summary& summary) {
+  const Source& source = summary.source();
+  const Bytes saved = summary.peak.level.reserved - summary.recommended->prediction.peakReserved;
+  return {.topic = Topic::Peak,
+          .headline = fmt::format("An allocator setting would reserve {} less.", formatBytes(saved)),
+          .detail = describeRecommendation(source, source.advice()),
+          .moment = summary.peak.moment,
+          .trial = summary.recommended};
+}
+
 std::string adviseOnCapacity(const Source& source, const OomVerdict& verdict) {
   const auto isMostly = [&](Bytes bytes) { return 2 * bytes >= verdict.level.requested; };
   std::string advice;
@@ -167,8 +189,9 @@ Finding describeOom(const Source& source, const OomVerdict& verdict) {
   std::string& detail = finding.detail;
   detail = fmt::format("{} was live", formatBytes(verdict.level.active));
   if (source.device.has.reserved) {
-    detail += fmt::format(" and {} cached but unusable; the largest free block was {}",
-                          formatBytes(verdict.unusable), formatBytes(verdict.largestFree));
+    detail += fmt::format(" and {} cached but unusable", formatBytes(verdict.unusable));
+    if (source.device.has.segments)
+      detail += "; the largest free block was " + formatBytes(verdict.largestFree);
   }
   detail += ".";
   if (verdict.oom.driverFree) {
@@ -183,13 +206,19 @@ Finding describeOom(const Source& source, const OomVerdict& verdict) {
     if (!verdict.pinnedBy.empty())
       detail +=
           fmt::format(" Free memory is pinned by live blocks from {}.", listSites(source, verdict.pinnedBy));
-    return finding;
+  } else {
+    if (const std::string categories = listCategories(verdict.breakdown); !categories.empty()) {
+      detail += fmt::format(" By purpose: {}.", categories);
+    }
+    if (!verdict.filledBy.empty())
+      detail += fmt::format(" By line: {}.", listSites(source, verdict.filledBy));
+    detail += adviseOnCapacity(source, verdict);
   }
-  if (const std::string categories = listCategories(verdict.breakdown); !categories.empty()) {
-    detail += fmt::format(" By purpose: {}.", categories);
+  const WhatIf& advice = source.advice();
+  if (advice.recommended() && verdict.oom.moment == source.device.ooms.front().moment) {
+    finding.trial = advice.recommended();
+    detail += " " + describeRecommendation(source, advice);
   }
-  if (!verdict.filledBy.empty()) detail += fmt::format(" By line: {}.", listSites(source, verdict.filledBy));
-  detail += adviseOnCapacity(source, verdict);
   return finding;
 }
 
@@ -213,8 +242,8 @@ Finding describeLeakSearch(const Summary& summary) {
   return finding;
 }
 
-std::string describeHidden(const Hidden& hidden) {
-  std::string text = "The filter hides " + formatBytes(hidden.bytes);
+std::string describeHidden(const Hidden& hidden, std::string_view when) {
+  std::string text = fmt::format("The filter hides {}{}", formatBytes(hidden.bytes), when);
   if (hidden.withoutStack > 0)
     text += fmt::format(", of which {} has no stack", formatBytes(hidden.withoutStack));
   return text;
@@ -226,6 +255,7 @@ std::string describeMoment(const Source& source, Moment moment) {
 
 std::vector<Finding> findingsOf(const Summary& summary) {
   const Source& source = summary.source();
+  if (!source.device.has.allocations) return {describeCounters(source)};
   std::vector<Finding> findings;
   std::optional<std::size_t> explainedStep;
   for (const OomVerdict& verdict : summary.ooms | std::views::take(kMostOfAKind)) {
@@ -240,6 +270,7 @@ std::vector<Finding> findingsOf(const Summary& summary) {
   }
   addTrends(summary, findings);
   findings.push_back(describePeak(summary));
+  if (summary.recommended && summary.ooms.empty()) findings.push_back(describeSaving(summary));
   const auto failedIn = [&](std::size_t step) {
     return std::ranges::any_of(summary.ooms, [&](const OomVerdict& verdict) { return verdict.step == step; });
   };

@@ -16,6 +16,8 @@ struct Finding {
   Moment moment = 0;
   BlockId block = kNoBlock;
   const Trend* trend = nullptr;
+  /// Or the replay behind its advice.
+  const Trial* trial = nullptr;
 };
 
 /// Most important first.
@@ -26,8 +28,8 @@ Finding describeOom(const Source& source, const OomVerdict& verdict);
 /// "No leaks in 12 steps", or why that cannot be said.
 Finding describeLeakSearch(const Summary& summary);
 
-/// "The filter hides 1.2 GiB, of which ...".
-std::string describeHidden(const Hidden& hidden);
+/// "The filter hides 1.2 GiB, of which ...". `when` goes after the figure, as in " at the cursor".
+std::string describeHidden(const Hidden& hidden, std::string_view when = {});
 
 /// "step 3, backward"; empty outside any step.
 std::string describeMoment(const Source& source, Moment moment);

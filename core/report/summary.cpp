@@ -32,6 +32,7 @@ Summary summarize(std::shared_ptr<const View> view) {
   if (const auto step = findUnusualStep(source)) {
     summary.unusualStep = compareWithOrdinaryStep(source, *step, summary.stepPeaks[*step].moment);
   }
+  summary.recommended = source.advice().recommended();
   summary.view = std::move(view);
   return summary;
 }
@@ -42,13 +43,19 @@ std::vector<CounterRow> counterRows(const Source& source) {
   const Level final = source.levels.at(source.device.lastMoment());
   const auto row = [&](std::string_view name, std::string_view meaning, Bytes Level::* counter, bool known) {
     CounterRow result{name, meaning};
+    if (!has.allocations) {
+      const Statistics& statistics = source.recording->statistics;
+      result.peak = statistics.highest(source.device.index, std::string(name) + "_bytes.all.peak");
+      result.final = statistics.last(source.device.index, std::string(name) + "_bytes.all.current");
+      return result;
+    }
     if (known && has.history) result.peak = peak.*counter;
     if (known) result.final = final.*counter;
     return result;
   };
-  return {row("requested", "what tensors asked for", &Level::requested, true),
-          row("allocated", "as in max_memory_allocated()", &Level::allocated, true),
-          row("active", "with blocks that wait for a stream", &Level::active, true),
+  return {row("requested", "what tensors asked for", &Level::requested, has.requested),
+          row("allocated", "as in max_memory_allocated()", &Level::allocated, has.allocated),
+          row("active", "with blocks that wait for a stream", &Level::active, has.active),
           row("reserved", "as in max_memory_reserved()", &Level::reserved, has.reserved)};
 }
 

@@ -26,6 +26,8 @@ struct Summary {
   /// The first kMostVerdicts.
   std::vector<OomVerdict> ooms;
   std::optional<StepDifference> unusualStep;
+  /// Allocator settings that a replay shows to do better; null if there are none.
+  const Trial* recommended = nullptr;
 
   const Source& source() const { return view->source; }
 };

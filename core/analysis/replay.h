@@ -1,0 +1,59 @@
+#pragma once
+
+#include "core/analysis/caching_allocator.h"
+
+namespace tidemark {
+
+class Source;
+
+/// What the allocator does with a recording's requests under some settings.
+struct Prediction {
+  struct Failure {
+    /// The request's.
+    Moment moment = 0;
+    Bytes size = 0;
+    StackId stack = kEmptyStack;
+  };
+
+  /// Up to `until`.
+  Bytes peakReserved = 0;
+  std::vector<Track::Sample> reserved;
+  /// The first request that fails.
+  std::optional<Failure> oom;
+  /// The end, or the failure of a request that had been granted: what the program does then is unknown.
+  Moment until = 0;
+  std::int64_t retries = 0;
+};
+
+/// A recording as the calls that its program made, without what the allocator did of its own accord.
+/// The recording must start with an empty allocator.
+class Replay {
+ public:
+  /// `recorded` is the recording's own settings. `source` must outlive this.
+  Replay(const Source& source, const AllocatorConf& recorded);
+
+  Prediction run(const AllocatorConf& conf, std::optional<MemoryLimit> limit) const;
+
+  /// The limits that would explain the recorded retries and OOMs, likeliest first. Of each kind it is the
+  /// lowest that would, so that nothing is promised room that there may not have been.
+  const std::vector<MemoryLimit>& possibleLimits() const { return limits_; }
+
+  /// The first moment at which `prediction` is more than 1% of the peak off what was recorded.
+  std::optional<Moment> firstDeparture(const Prediction& prediction) const;
+
+ private:
+  void findReleases();
+  void findPrivatePools();
+  CachingAllocator::Request requestFor(Bytes bytes, ContextId context) const;
+
+  const Source& source_;
+  const Device& device_;
+  AllocatorConf recorded_;
+  std::vector<MemoryLimit> limits_;
+  /// The moments at which the program had a pool's cache emptied.
+  HashMap<Moment, std::vector<PoolId>> releases_;
+  /// Of the blocks that are in one, where their events do not say so.
+  HashMap<BlockId, PoolId> privatePools_;
+};
+
+}  // namespace tidemark

@@ -1,0 +1,107 @@
+"""Predictions against what a GPU measured under each setting."""
+
+import itertools
+import json
+
+import pytest
+from program import DATA, summary, tidemark
+
+SNAPSHOTS = DATA / "snapshots"
+VARLEN = [json.loads(path.read_text()) for path in sorted((SNAPSHOTS / "varlen").glob("*.truth.json"))]
+FRAGMENTED = SNAPSHOTS / "oom_fragmented.pickle"
+EXPANDABLE = "expandable_segments:True"
+
+
+def whatif(*arguments):
+    return json.loads(tidemark("whatif", *arguments, "--json").stdout)
+
+
+@pytest.mark.parametrize(
+    ("recorded", "other"), list(itertools.product(VARLEN, VARLEN)), ids=lambda truth: truth["file"]
+)
+def test_any_recording_gives_the_peak_measured_under_any_setting(recorded, other):
+    found = whatif(SNAPSHOTS / "varlen" / recorded["file"], "--conf", other["alloc_conf"])
+    assert (found["peak_reserved"], found["oom"]) == (other["peak_reserved"], False)
+
+
+def test_fragmented_runs_out_unless_its_segments_expand():
+    failed = whatif(FRAGMENTED, "--conf", "", "--limit", "2GiB")
+    assert failed["oom"] and failed["oom_at"]["size"] == 512 * 2**20
+    survived = whatif(FRAGMENTED, "--conf", EXPANDABLE, "--limit", "2GiB")
+    measured = json.loads((SNAPSHOTS / "oom_fragmented_expandable.truth.json").read_text())
+    assert not survived["oom"]
+    assert (survived["peak_reserved"], survived["retries"]) == (
+        measured["peak_reserved"],
+        measured["alloc_retries"],
+    )
+    assert "gets past the request that failed" in survived["outcome"]
+
+
+def test_the_run_that_survived_predicts_the_one_that_failed():
+    found = whatif(SNAPSHOTS / "oom_fragmented_expandable.pickle", "--conf", "", "--limit", "2GiB")
+    assert found["oom_at"]["size"] == 512 * 2**20 and not found["as_recorded"]["oom"]
+
+
+@pytest.mark.parametrize(
+    "name", ["expandable", "streams_and_graphs", "oom_capacity", "compiled", "no_frames"]
+)
+def test_own_settings_give_the_recorded_peak(name):
+    truth = json.loads((SNAPSHOTS / f"{name}.truth.json").read_text())
+    found = whatif(SNAPSHOTS / truth["file"])["as_recorded"]
+    assert (found["peak_reserved"], found["oom"]) == (truth["peak_reserved"], truth["ooms"] > 0)
+    assert found["retries"] == truth["alloc_retries"]
+
+
+def test_ranks_the_usual_settings_and_prints_the_line_to_paste():
+    path = SNAPSHOTS / "varlen/default.pickle.gz"
+    assert tidemark("whatif", path).stdout.endswith(f"export PYTORCH_CUDA_ALLOC_CONF={EXPANDABLE}\n")
+    confs = [trial["conf"] for trial in whatif(path)["trials"]]
+    assert (confs[0], confs[-1]) == (EXPANDABLE, "max_split_size_mb:128")
+
+
+def test_takes_several_settings_and_lists_in_brackets():
+    confs = ["roundup_power2_divisions:[256:1,512:2,>:8]", "max_split_size_mb:64, expandable_segments:False"]
+    found = whatif(FRAGMENTED, "--conf", confs[0], "--conf", confs[1])
+    assert sorted(trial["conf"] for trial in found["trials"]) == sorted(confs)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([SNAPSHOTS / "wrapped.pickle.gz"], "starts too late"),
+        ([SNAPSHOTS / "late_start.pickle.gz"], "starts too late"),
+        ([SNAPSHOTS / "state_only.pickle"], "no events"),
+        ([FRAGMENTED, "--conf", "backend:cudaMallocAsync"], "cudaMallocAsync"),
+        ([FRAGMENTED, "--conf", "large_segment_size_mb:40"], "large_segment_size_mb"),
+        ([FRAGMENTED, "--limit", "plenty"], "plenty"),
+        ([FRAGMENTED, "--filter", "size>1MiB"], "--filter"),
+    ],
+)
+def test_predicts_nothing_and_says_why(arguments, cause):
+    result = tidemark("whatif", *arguments, status=2)
+    assert cause in result.stderr and not result.stdout
+
+
+def test_a_recording_that_the_model_does_not_reproduce_is_refused(tmp_path):
+    path = tmp_path / "mislabelled.pickle"
+    # The file then says that it was recorded with max_split_size at 128 MiB.
+    key = b"max_split_size\x94J"
+    data = FRAGMENTED.read_bytes().replace(key + b"\xff" * 4, key + (2**27).to_bytes(4, "little"))
+    path.write_bytes(data)
+    assert "departs from the recording" in tidemark("whatif", path, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("varlen/default.pickle.gz", "reserves 6.20 GiB instead of 10.22 GiB"),
+        ("oom_fragmented.pickle", "gets past the request that failed"),
+        ("varlen/expandable.pickle.gz", None),
+        ("oom_capacity.pickle.gz", None),
+        ("steady.pickle.gz", None),
+    ],
+)
+def test_the_summary_recommends_a_setting_only_for_a_gain(name, advice):
+    findings = " ".join(summary(SNAPSHOTS / name)["devices"][0]["findings"])
+    assert (EXPANDABLE in findings) == (advice is not None)
+    assert advice is None or advice in findings
