@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/formats/recorded/feed.h"
-#include "core/report/html_report.h"
+#include "core/page/html_report.h"
 
 namespace tidemark::live {
 
@@ -13,10 +13,10 @@ void StepReports::write(const std::string& occasion) try {
   Feed feed(recording_, kRecords);
   feed.advance();
   const std::string name = fmt::format("{}_{}_{}", options_.output.stem().string(), occasion, who_);
-  queue_.post([this, name, excerpt = feed.excerpt()] {
+  queue_.post([this, name, backlog = feed.backlog()] {
     try {
       Progress progress;
-      writeReport(excerpt.build(progress), recording_.parent_path() / (name + ".html"), {.title = name}, progress);
+      writeReport(backlog.build(progress), recording_.parent_path() / (name + ".html"), {.title = name}, progress);
     } catch (const std::exception& error) {
       options_.tell(error.what());
     }

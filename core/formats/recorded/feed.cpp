@@ -14,7 +14,7 @@
 
 namespace tidemark::live {
 
-void Excerpt::add(ChunkSplitter::Role role, const ChunkHeader& header, std::string_view chunk) {
+void Backlog::add(ChunkSplitter::Role role, const ChunkHeader& header, std::string_view chunk) {
   if (role == ChunkSplitter::Role::Start) {
     sections_.clear();
     records_ = 0;
@@ -31,7 +31,7 @@ void Excerpt::add(ChunkSplitter::Role role, const ChunkHeader& header, std::stri
   }
 }
 
-std::shared_ptr<const Recording> Excerpt::build(Progress& progress) const {
+std::shared_ptr<const Recording> Backlog::build(Progress& progress) const {
   Assembler assembler;
   for (const Section& section : sections_) {
     for (const auto& chunk : std::span(section.chunks).subspan(&section != &sections_.front())) assembler.addChunk(*chunk);
@@ -42,7 +42,7 @@ std::shared_ptr<const Recording> Excerpt::build(Progress& progress) const {
   return std::make_shared<Recording>(buildRecording(std::move(trace), progress));
 }
 
-void Excerpt::save(const std::filesystem::path& path) const {
+void Backlog::save(const std::filesystem::path& path) const {
   OutputFile file(path);
   file.write(fileHeader());
   for (const Section& section : sections_) {

@@ -12,10 +12,10 @@
 namespace tidemark::live {
 
 /// The newest part of a recording, still packed. Copies share their chunks, and may go to other threads.
-class Excerpt {
+class Backlog {
  public:
   /// It keeps at least this many records, back to a checkpoint.
-  explicit Excerpt(std::size_t records) : wanted_(records) {}
+  explicit Backlog(std::size_t records) : wanted_(records) {}
 
   void add(ChunkSplitter::Role role, const ChunkHeader& header, std::string_view chunk);
   bool empty() const { return sections_.empty(); }
@@ -48,7 +48,7 @@ class Feed {
   bool advance();
   /// Nothing more will come.
   bool ended() const { return ended_; }
-  const Excerpt& excerpt() const { return excerpt_; }
+  const Backlog& backlog() const { return excerpt_; }
 
  private:
   void open();
@@ -58,7 +58,7 @@ class Feed {
   int descriptor_ = -1;
   std::string pending_;
   ChunkSplitter splitter_;
-  Excerpt excerpt_;
+  Backlog excerpt_;
   bool ended_ = false;
 };
 
