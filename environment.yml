@@ -30,6 +30,7 @@ dependencies:
   - geckodriver=0.37
   - selenium=4
   # Linters
+  - clang-22=22.1
   - clang-tools=22.1
   - ruff=0.16
   - mypy=1.20
