@@ -53,21 +53,33 @@ struct TorchLayout {
 
   static constexpr std::size_t kReferences = 8;
   static constexpr std::size_t kTensorStorage = 16;
-  static constexpr std::size_t kStorageData = 16, kStorageContext = 32, kStorageDevice = 40, kStorageBytes = 48;
+  static constexpr std::size_t kStorageData = 16, kStorageContext = 32, kStorageDevice = 40,
+                               kStorageBytes = 48;
   static constexpr std::size_t kCallbackSize = 40, kCallbackScopes = 24, kUserScope = 7;
   // The CUDA caching allocator's TraceEntry, SegmentInfo and BlockInfo.
   static constexpr std::size_t kEntryDevice = 4, kEntryAddress = 8, kEntryStream = 32, kEntrySize = 40;
-  static constexpr std::size_t kSegmentInfo = 120, kSegmentAddress = 8, kSegmentSize = 16, kSegmentStream = 48,
-                               kSegmentExpandable = 57, kSegmentPool = 64, kSegmentBlocks = 80;
+  static constexpr std::size_t kSegmentInfo = 120, kSegmentAddress = 8, kSegmentSize = 16,
+                               kSegmentStream = 48, kSegmentExpandable = 57, kSegmentPool = 64,
+                               kSegmentBlocks = 80;
   static constexpr std::size_t kBlockInfo = 40, kBlockRequested = 8, kBlockAllocated = 20, kBlockActive = 21;
   static constexpr std::size_t kLargestSnapshotInfo = 1024;
   static constexpr std::size_t elementBytes(std::size_t scalarType) {
     constexpr std::array<std::size_t, 30> kBytes{1, 1, 2, 4, 8, 2, 4, 8, 4, 8, 16, 1, 1, 1, 4,
-                                                 2, 1, 1, 1, 1, 1, 1, 2, 1, 1, 1, 1, 2, 4, 8};
+                                                 2, 1, 1, 1, 1, 1, 1, 2, 1, 1, 1,  1, 2, 4, 8};
+    constexpr std::size_t kComplexBFloat16 = 46;
+    if (scalarType == kComplexBFloat16) return 4;
     return scalarType < kBytes.size() ? kBytes[scalarType] : 1;
   }
   enum TraceAction : int {  // NOLINT(performance-enum-size): as PyTorch has it
-    Alloc, FreeRequested, FreeCompleted, SegmentAlloc, SegmentFree, SegmentMap, SegmentUnmap, Snapshot, Oom
+    Alloc,
+    FreeRequested,
+    FreeCompleted,
+    SegmentAlloc,
+    SegmentFree,
+    SegmentMap,
+    SegmentUnmap,
+    Snapshot,
+    Oom
   };
 };
 

@@ -5,6 +5,8 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "core/formats/recorded/chunks.h"
 #include "core/live/options.h"
 
@@ -29,14 +31,16 @@ void ChunkFile::append(std::string_view chunk, bool isCheckpoint) {
     size_ = header;
     // A pipe or a device is written as it is.
     if (path_ == "-" || std::filesystem::is_other(path_)) {
-      file_ = Descriptor(checked(path_ == "-" ? dup(STDOUT_FILENO) : open(path_.c_str(), O_WRONLY | O_CLOEXEC)));
+      file_ =
+          Descriptor(checked(path_ == "-" ? dup(STDOUT_FILENO) : open(path_.c_str(), O_WRONLY | O_CLOEXEC)));
       maxSize_ = std::numeric_limits<Bytes>::max();
       writeAll(file_, fileHeader());
     }
   }
   if (isCheckpoint) checkpoints_.push_back(size_);
   // It keeps about half, so that each byte is copied once.
-  const auto kept = std::ranges::lower_bound(checkpoints_.begin(), checkpoints_.end() - 1, size_ - (maxSize_ / 2));
+  const auto kept =
+      std::ranges::lower_bound(checkpoints_.begin(), checkpoints_.end() - 1, size_ - (maxSize_ / 2));
   if (!file_ || (size_ + std::ssize(chunk) > maxSize_ && *kept > header)) {
     const Bytes dropped = *kept - header;
     replace(*kept, chunk);
@@ -61,7 +65,8 @@ void ChunkFile::replace(Bytes from, std::string_view chunk) {
     flock(next.number(), LOCK_EX | LOCK_NB);  // tells readers that more will come
     writeAll(next, fileHeader());
     for (off_t offset = from; offset < size_;) {
-      if (checked(sendfile(next.number(), file_.number(), &offset, size_ - offset)) == 0) throw std::system_error(EIO, std::generic_category());
+      if (checked(sendfile(next.number(), file_.number(), &offset, size_ - offset)) == 0)
+        throw std::system_error(EIO, std::generic_category());
     }
     writeAll(next, chunk);
     checked(rename(scratch.c_str(), path_.c_str()));
@@ -75,7 +80,8 @@ void ChunkFile::replace(Bytes from, std::string_view chunk) {
 Bytes safeMaxSize(const std::filesystem::path& output) {
   constexpr std::uintmax_t kShareOfFreeSpace = 50;
   std::error_code ignored;
-  const std::uintmax_t available = std::filesystem::space(std::filesystem::absolute(output).parent_path(), ignored).available;
+  const std::uintmax_t available =
+      std::filesystem::space(std::filesystem::absolute(output).parent_path(), ignored).available;
   return std::clamp(static_cast<Bytes>(available / kShareOfFreeSpace), kLeastMaxSize, kDefaultMaxSize);
 }
 

@@ -11,6 +11,8 @@
 #include <sys/wait.h>
 #include <ucontext.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 #include <fstream>
 #include <thread>
@@ -29,7 +31,8 @@ using namespace std::chrono_literals;
 using namespace std::string_view_literals;
 
 constexpr std::string_view kAlternative =
-    "Start the trainer with 'tidemark run --standby -- COMMAND' instead: that costs nothing until you attach, and needs no ptrace.";
+    "Start the trainer with 'tidemark run --standby -- COMMAND' instead: that costs nothing until you "
+    "attach, and needs no ptrace.";
 
 [[noreturn]] void refuse(std::string_view reason) {
   throw InputError(fmt::format("Cannot attach: {}. {}", reason, kAlternative));
@@ -51,7 +54,8 @@ Gadgets findGadgets(LocalProcess process, const std::vector<Mapping>& mappings) 
     if (!startsWithAny(baseName(mapping.path), {"libc.so", "libc-2."})) continue;
     if (mapping.path.ends_with(" (deleted)")) refuse("its C library was upgraded while it ran");
     if (mapping.offset == 0 && gadgets.dlopen == 0) {
-      const auto found = findFunctions(process.path("root") + mapping.path, {"dlopen\0"sv, "__libc_dlopen_mode\0"sv});
+      const auto found =
+          findFunctions(process.path("root") + mapping.path, {"dlopen\0"sv, "__libc_dlopen_mode\0"sv});
       if (!found[0].empty()) gadgets.dlopen = mapping.first + found[0][0];
       if (found[0].empty() && !found[1].empty()) {  // before glibc 2.34
         gadgets.dlopen = mapping.first + found[1][0];
@@ -60,9 +64,12 @@ Gadgets findGadgets(LocalProcess process, const std::vector<Mapping>& mappings) 
     }
     if (!mapping.executable || gadgets.sigreturn != 0) continue;
     std::string code(mapping.end - mapping.first, '\0');
-    std::ifstream(process.path("root") + mapping.path).seekg(static_cast<std::streamoff>(mapping.offset)).read(code.data(), std::ssize(code));
+    std::ifstream(process.path("root") + mapping.path)
+        .seekg(static_cast<std::streamoff>(mapping.offset))
+        .read(code.data(), std::ssize(code));
     // mov $15, %eax (or %rax); syscall
-    const std::size_t at = std::min(code.find("\xb8\x0f\0\0\0\x0f\x05"sv), code.find("\xc7\xc0\x0f\0\0\0\x0f\x05"sv));
+    const std::size_t at =
+        std::min(code.find("\xb8\x0f\0\0\0\x0f\x05"sv), code.find("\xc7\xc0\x0f\0\0\0\x0f\x05"sv));
     if (at != std::string::npos) gadgets.sigreturn = mapping.first + at;
   }
   if (gadgets.dlopen == 0 || gadgets.sigreturn == 0) refuse("it does not use a glibc that Tidemark can call");
@@ -71,13 +78,19 @@ Gadgets findGadgets(LocalProcess process, const std::vector<Mapping>& mappings) 
 
 /// Whether the thread holds none of the locks that dlopen() takes.
 bool isSafe(const user_regs_struct& registers, const std::vector<Mapping>& mappings) {
-  constexpr std::array kWaits{SYS_read,  SYS_write,   SYS_poll,     SYS_ppoll,      SYS_select,  SYS_pselect6, SYS_futex,
-      SYS_nanosleep, SYS_clock_nanosleep, SYS_wait4, SYS_waitid, SYS_epoll_wait, SYS_epoll_pwait, SYS_accept, SYS_accept4,
-      SYS_recvfrom, SYS_recvmsg, SYS_pause, SYS_rt_sigsuspend, SYS_rt_sigtimedwait, SYS_sched_yield};
-  if (static_cast<long>(registers.orig_rax) >= 0) return std::ranges::count(kWaits, static_cast<int>(registers.orig_rax)) > 0;
+  constexpr std::array kWaits{
+      SYS_read,       SYS_write,      SYS_poll,        SYS_ppoll,           SYS_select,
+      SYS_pselect6,   SYS_futex,      SYS_nanosleep,   SYS_clock_nanosleep, SYS_wait4,
+      SYS_waitid,     SYS_epoll_wait, SYS_epoll_pwait, SYS_accept,          SYS_accept4,
+      SYS_recvfrom,   SYS_recvmsg,    SYS_pause,       SYS_rt_sigsuspend,   SYS_rt_sigtimedwait,
+      SYS_sched_yield};
+  if (static_cast<long>(registers.orig_rax) >= 0)
+    return std::ranges::count(kWaits, static_cast<int>(registers.orig_rax)) > 0;
   return std::ranges::none_of(mappings, [&](const Mapping& mapping) {
     return mapping.first <= registers.rip && registers.rip < mapping.end &&
-           (startsWithAny(baseName(mapping.path), {"libc.so", "libc-2.", "ld-", "libpthread", "libdl", "[vdso]"}) || contains(baseName(mapping.path), "malloc"));
+           (startsWithAny(baseName(mapping.path),
+                          {"libc.so", "libc-2.", "ld-", "libpthread", "libdl", "[vdso]"}) ||
+            contains(baseName(mapping.path), "malloc"));
   });
 }
 
@@ -94,7 +107,9 @@ std::string extendedState(pid_t thread) {
   std::uint32_t size = kLegacyBytes + 64;
   for (unsigned feature = 2; feature < 63; ++feature) {
     std::array<unsigned, 4> words{};
-    if ((inUse >> feature & 1) && __get_cpuid_count(0xd, feature, words.data(), &words[1], &words[2], &words[3])) size = std::max(size, words[0] + words[1]);
+    if ((inUse >> feature & 1) &&
+        __get_cpuid_count(0xd, feature, words.data(), &words[1], &words[2], &words[3]))
+      size = std::max(size, words[0] + words[1]);
   }
   const _fpx_sw_bytes software{FP_XSTATE_MAGIC1, size + 4, inUse | 3, size};
   std::memcpy(&state[kSoftwareBytes], &software, sizeof software);
@@ -112,8 +127,25 @@ ucontext_t contextOf(pid_t thread, user_regs_struct saved) {
     saved.rip -= 2;
   }
   ucontext_t context{};
-  const std::array values{saved.r8,  saved.r9,  saved.r10, saved.r11, saved.r12, saved.r13, saved.r14, saved.r15, saved.rdi, saved.rsi,
-      saved.rbp, saved.rbx, saved.rdx, saved.rax, saved.rcx, saved.rsp, saved.rip, saved.eflags, saved.cs | saved.ss << 48};
+  const std::array values{saved.r8,
+                          saved.r9,
+                          saved.r10,
+                          saved.r11,
+                          saved.r12,
+                          saved.r13,
+                          saved.r14,
+                          saved.r15,
+                          saved.rdi,
+                          saved.rsi,
+                          saved.rbp,
+                          saved.rbx,
+                          saved.rdx,
+                          saved.rax,
+                          saved.rcx,
+                          saved.rsp,
+                          saved.rip,
+                          saved.eflags,
+                          saved.cs | saved.ss << 48};
   std::ranges::copy(values, context.uc_mcontext.gregs);
   context.uc_stack.ss_flags = -1;  // invalid, so its signal stack stays as it is
   check(ptrace(PTRACE_GETSIGMASK, thread, sizeof(std::uint64_t), &context.uc_sigmask));
@@ -129,7 +161,8 @@ void divert(pid_t thread, user_regs_struct registers, const Gadgets& gadgets, co
     top = (top - size) & ~(alignment - 1);
     const iovec local{const_cast<void*>(bytes), size};
     const iovec remote{reinterpret_cast<void*>(top), size};
-    if (process_vm_writev(thread, &local, 1, &remote, 1, 0) != static_cast<ssize_t>(size)) refuse("its stack cannot be written");
+    if (process_vm_writev(thread, &local, 1, &remote, 1, 0) != static_cast<ssize_t>(size))
+      refuse("its stack cannot be written");
     return top;
   };
   const std::string state = extendedState(thread);
@@ -156,18 +189,21 @@ void seize(LocalProcess process) {
 }
 
 /// Stops the thread, and diverts it if it is at a safe place.
-bool attempt(LocalProcess process, const Gadgets& gadgets, const std::vector<Mapping>& mappings, const std::string& library) {
+bool attempt(LocalProcess process, const Gadgets& gadgets, const std::vector<Mapping>& mappings,
+             const std::string& library) {
   seize(process);
   check(ptrace(PTRACE_INTERRUPT, process.pid, nullptr, nullptr));
   int status = 0;
-  if (waitpid(process.pid, &status, __WALL) < 0 || !WIFSTOPPED(status)) throw InputError("The process has ended.");
+  if (waitpid(process.pid, &status, __WALL) < 0 || !WIFSTOPPED(status))
+    throw InputError("The process has ended.");
   const bool interrupted = status >> 16 == PTRACE_EVENT_STOP;
   if (interrupted && WSTOPSIG(status) != SIGTRAP) refuse("it is stopped; let it continue first");
   user_regs_struct registers{};
   check(ptrace(PTRACE_GETREGS, process.pid, nullptr, &registers));
   const bool safe = interrupted && isSafe(registers, mappings);
   if (safe) divert(process.pid, registers, gadgets, library);
-  ptrace(PTRACE_DETACH, process.pid, nullptr, interrupted ? 0L : long{WSTOPSIG(status)});  // its own signal goes on to it
+  ptrace(PTRACE_DETACH, process.pid, nullptr,
+         interrupted ? 0L : long{WSTOPSIG(status)});  // its own signal goes on to it
   return safe;
 }
 

@@ -27,3 +27,15 @@ set_target_properties(fake_nvml PROPERTIES
   OUTPUT_NAME nvidia-ml SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fakes)
 add_library(fake_cuda_runtime STATIC fake_cuda_runtime.cpp)
 set_target_properties(fake_cuda_runtime PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fakes)
+
+# Those named full_* download other versions of PyTorch.
+file(GLOB tests CONFIGURE_DEPENDS test_*.py full_*.py)
+foreach(source IN LISTS tests)
+  cmake_path(GET source STEM name)
+  add_test(NAME live/${name} COMMAND Python3::Interpreter -m pytest -q -p no:cacheprovider ${source})
+  set_tests_properties(live/${name} PROPERTIES
+    ENVIRONMENT "TIDEMARK_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli")
+  if(name MATCHES "^full_")
+    set_tests_properties(live/${name} PROPERTIES LABELS full TIMEOUT 3600)
+  endif()
+endforeach()

@@ -31,7 +31,8 @@ std::optional<Category> categoryOf(Field purpose) {
 
 Assembler::Assembler() {
   device(kCpu);
-  for (std::size_t series = 0; series < tracks_.size(); ++series) tracks_[series].kind = static_cast<Track::Kind>(series);
+  for (std::size_t series = 0; series < tracks_.size(); ++series)
+    tracks_[series].kind = static_cast<Track::Kind>(series);
 }
 
 Assembler::DeviceInProgress& Assembler::device(Field code) {
@@ -68,8 +69,10 @@ void Assembler::add(const Record& record) {
   now_ = static_cast<Microseconds>(record.time % limits::kTime) + 1;  // 0 would mean that there is no clock
   switch (record.kind) {
     case Kind::Alloc: return addAlloc(record.as<Alloc>());
-    case Kind::Release: return addEvent(record.as<Release>().device, Action::FreeRequested, record.as<Release>().address, 0);
-    case Kind::Free: return addEvent(record.as<Free>().device, Action::FreeCompleted, record.as<Free>().address, 0);
+    case Kind::Release:
+      return addEvent(record.as<Release>().device, Action::FreeRequested, record.as<Release>().address, 0);
+    case Kind::Free:
+      return addEvent(record.as<Free>().device, Action::FreeCompleted, record.as<Free>().address, 0);
     case Kind::OlderBlock: return addOlderBlock(record.as<OlderBlock>());
     case Kind::OlderSegment:
     case Kind::Reserve:
@@ -77,7 +80,8 @@ void Assembler::add(const Record& record) {
     case Kind::Oom: {
       const auto oom = record.as<Oom>();
       return addEvent(oom.device, Action::Oom, oom.knowsDriverFree ? oom.driverFree : kUnknownDriverFree,
-                      std::min<Field>(oom.size, limits::kBlockBytes), stackOf(oom.stack), trace_.tables.intern({.stream = oom.stream}));
+                      std::min<Field>(oom.size, limits::kBlockBytes), stackOf(oom.stack),
+                      trace_.tables.intern({.stream = oom.stream}));
     }
     case Kind::Process:
     case Kind::Note:
@@ -102,7 +106,8 @@ void Assembler::define(const Record& record) {
     // The agent's own frames take ids that are never defined.
     require(frame.id < frames_.size() + limits::kNesting);
     if (frame.id >= frames_.size()) frames_.resize(frame.id + 1);
-    frames_[frame.id].push_back(table.intern({table.intern(first), table.intern(second), static_cast<std::int32_t>(frame.line)}));
+    frames_[frame.id].push_back(
+        table.intern({table.intern(first), table.intern(second), static_cast<std::int32_t>(frame.line)}));
   } else if (record.kind == Kind::Stack) {
     const auto [caller, frame] = record.as<Stack>();
     require(frame < frames_.size());
@@ -116,7 +121,8 @@ void Assembler::define(const Record& record) {
     std::size_t depth = 0;
     for (ModuleId id = moduleOf(module.parent); id != kNoModule; id = trace_.modules[id].parent) ++depth;
     limits::check(depth + 1, limits::kNesting, "nested modules");
-    trace_.modules.push_back({table.intern(first), table.intern(second), moduleOf(module.parent), bytesOf(module.parameterBytes)});
+    trace_.modules.push_back(
+        {table.intern(first), table.intern(second), moduleOf(module.parent), bytesOf(module.parameterBytes)});
   }
 }
 
@@ -132,7 +138,9 @@ void Assembler::addMarker(const Record& record) {
       addSample(Rss, record.as<Enter>().rss);
       require(record.as<Enter>().module != kNoModule);
       return calls_.enter(record.as<Enter>().thread, moduleOf(record.as<Enter>().module), place_, rss());
-    case Kind::Exit: addSample(Rss, record.as<Exit>().rss); return calls_.exit(record.as<Exit>().thread, place_, rss());
+    case Kind::Exit:
+      addSample(Rss, record.as<Exit>().rss);
+      return calls_.exit(record.as<Exit>().thread, place_, rss());
     case Kind::NodeStart: return calls_.startNode(moduleOf(record.as<NodeStart>().module), place_);
     case Kind::NodeEnd: return calls_.endNode(place_);
     case Kind::PhaseStart:
@@ -146,7 +154,8 @@ void Assembler::addMarker(const Record& record) {
   }
 }
 
-void Assembler::addEvent(Field code, Action action, Address address, Field size, StackId stack, ContextId context) {
+void Assembler::addEvent(Field code, Action action, Address address, Field size, StackId stack,
+                         ContextId context) {
   DeviceInProgress& target = device(code);
   limits::check(place_, limits::kEvents, "events");
   target.trace.events.push_back(TraceEvent{address, bytesOf(size), now_, stack, context, action});
@@ -155,7 +164,7 @@ void Assembler::addEvent(Field code, Action action, Address address, Field size,
 
 void Assembler::addAlloc(const Alloc& alloc) {
   // On a GPU, the builder would take a missing stack for the backward pass.
-  const StackId stack = alloc.stack == 0 && alloc.device != kCpu ? NoStack : stackOf(alloc.stack);
+  const StackId stack = alloc.stack == 0 && alloc.device != kCpu ? StackId{NoStack} : stackOf(alloc.stack);
   if (nativeStacks_ && trace_.modules.size() == 1) sightings_.push_back({place_, stack, rss()});
   addEvent(alloc.device, Action::Alloc, alloc.address, alloc.requested, stack,
            trace_.tables.intern({.stream = alloc.stream, .module = moduleOf(alloc.module)}));
@@ -168,24 +177,30 @@ void Assembler::addOlderBlock(const OlderBlock& older) {
   std::vector<Block>& blocks = target.trace.initialState->blocks;
   const auto [known, added] = target.olderBlocks.try_emplace(alloc.address, blocks.size());
   if (added) blocks.emplace_back();
-  blocks[known->second] = {.address = alloc.address,
+  blocks[known->second] = {
+      .address = alloc.address,
       .requested = bytesOf(alloc.requested),
       .size = bytesOf(alloc.size),
       .released = older.released ? 0 : kNever,
       .stack = stackOf(alloc.stack),
-      .context = trace_.tables.intern({.stream = alloc.stream, .module = moduleOf(alloc.module), .category = categoryOf(older.purpose)})};
+      .context = trace_.tables.intern(
+          {.stream = alloc.stream, .module = moduleOf(alloc.module), .category = categoryOf(older.purpose)})};
 }
 
 void Assembler::addSegmentEvent(const Record& record) {
   const auto segment = record.as<Reserve>();
-  const ContextId context = trace_.tables.intern({.stream = segment.stream, .pool = {segment.poolHigh, segment.poolLow}});
+  const ContextId context =
+      trace_.tables.intern({.stream = segment.stream, .pool = {segment.poolHigh, segment.poolLow}});
   DeviceTrace& trace = device(segment.device).trace;
   if (segment.onlyTotal) trace.atMost.segments = trace.atMost.requested = false;
   if (record.kind == Kind::OlderSegment) {
-    return trace.initialState->segments.push_back({segment.address, bytesOf(segment.size), 0, kNever, context, segment.expandable != 0});
+    return trace.initialState->segments.push_back(
+        {segment.address, bytesOf(segment.size), 0, kNever, context, segment.expandable != 0});
   }
-  const auto [reserves, returns] = segment.expandable ? std::pair(Action::SegmentMap, Action::SegmentUnmap) : std::pair(Action::SegmentAlloc, Action::SegmentFree);
-  addEvent(segment.device, record.kind == Kind::Reserve ? reserves : returns, segment.address, segment.size, stackOf(segment.stack), context);
+  const auto [reserves, returns] = segment.expandable ? std::pair(Action::SegmentMap, Action::SegmentUnmap)
+                                                      : std::pair(Action::SegmentAlloc, Action::SegmentFree);
+  addEvent(segment.device, record.kind == Kind::Reserve ? reserves : returns, segment.address, segment.size,
+           stackOf(segment.stack), context);
 }
 
 void Assembler::addSample(Field series, Field bytes) {
@@ -205,7 +220,9 @@ void Assembler::inferModules() {
     trace_.modules.push_back({stacks.intern(entry.name), stacks.intern(entry.className), entry.parent});
   }
   if (trace_.modules.size() == 1) return;
-  const auto backward = stacks.derive<char>(false, [&](char outer, StackId stack) { return static_cast<char>(outer || stacks.innermost(stack) == BackwardPass); });
+  const auto backward = stacks.derive<char>(false, [&](char outer, StackId stack) {
+    return static_cast<char>(outer || stacks.innermost(stack) == BackwardPass);
+  });
   for (const Sighting& sighting : sightings_) {
     const ModuleId module = inferred.of[sighting.stack];
     if (backward[sighting.stack]) {
@@ -214,12 +231,14 @@ void Assembler::inferModules() {
       continue;
     }
     calls_.moveTo(0, module, sighting.place, sighting.rss);
-    if (sighting.saved) calls_.save({0, sighting.saved->bytes, sighting.saved->storage, sighting.saved->storageBytes});
+    if (sighting.saved)
+      calls_.save({0, sighting.saved->bytes, sighting.saved->storage, sighting.saved->storageBytes});
   }
   for (auto& [code, target] : devices_) {
     for (TraceEvent& event : target.trace.events) {
       if (event.action != Action::Alloc) continue;
-      event.context = trace_.tables.intern({.stream = trace_.tables.contexts[event.context].stream, .module = inferred.of[event.stack]});
+      event.context = trace_.tables.intern(
+          {.stream = trace_.tables.contexts[event.context].stream, .module = inferred.of[event.stack]});
     }
   }
   trace_.notes.emplace_back(

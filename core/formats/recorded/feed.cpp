@@ -34,11 +34,14 @@ void Backlog::add(ChunkSplitter::Role role, const ChunkHeader& header, std::stri
 std::shared_ptr<const Recording> Backlog::build(Progress& progress) const {
   Assembler assembler;
   for (const Section& section : sections_) {
-    for (const auto& chunk : std::span(section.chunks).subspan(&section != &sections_.front())) assembler.addChunk(*chunk);
+    for (const auto& chunk : std::span(section.chunks).subspan(&section != &sections_.front()))
+      assembler.addChunk(*chunk);
     progress.report(progress.fraction());
   }
   Trace trace = assembler.finish();
-  if (dropped_) trace.notes.emplace_back("Only the newest events are shown, and peaks cover only those. The file holds more.");
+  if (dropped_)
+    trace.notes.emplace_back(
+        "Only the newest events are shown, and peaks cover only those. The file holds more.");
   return std::make_shared<Recording>(buildRecording(std::move(trace), progress));
 }
 
@@ -52,7 +55,7 @@ void Backlog::save(const std::filesystem::path& path) const {
 }
 
 Feed::Feed(std::filesystem::path path, std::size_t records, std::string start)
-    : path_(std::move(path)), pending_(std::move(start)), excerpt_(records) {
+    : path_(std::move(path)), pending_(std::move(start)), backlog_(records) {
   open();
 }
 
@@ -62,7 +65,9 @@ Feed::~Feed() {
 
 void Feed::open() {
   const int opened = path_ == "-" ? dup(STDIN_FILENO) : ::open(path_.c_str(), O_RDONLY | O_CLOEXEC);
-  if (opened < 0) throw InputError(fmt::format("Cannot open {}: {}.", path_.string(), std::generic_category().message(errno)));
+  if (opened < 0)
+    throw InputError(
+        fmt::format("Cannot open {}: {}.", path_.string(), std::generic_category().message(errno)));
   if (descriptor_ >= 0) close(descriptor_);
   descriptor_ = opened;
 }
@@ -79,7 +84,7 @@ bool Feed::advance() {
   const bool abandoned = !piped && !isBeingRecorded(path_);  // asked first, so that its last chunk is read
   bool arrived = false;
   const auto visit = [&](ChunkSplitter::Role role, const ChunkHeader& header, std::string_view chunk) {
-    excerpt_.add(role, header, chunk);
+    backlog_.add(role, header, chunk);
     arrived = true;
   };
   for (pollfd input{descriptor_, POLLIN, 0}; !ended_ && poll(&input, 1, 0) > 0; input.fd = descriptor_) {

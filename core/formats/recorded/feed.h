@@ -48,7 +48,7 @@ class Feed {
   bool advance();
   /// Nothing more will come.
   bool ended() const { return ended_; }
-  const Backlog& backlog() const { return excerpt_; }
+  const Backlog& backlog() const { return backlog_; }
 
  private:
   void open();
@@ -58,7 +58,7 @@ class Feed {
   int descriptor_ = -1;
   std::string pending_;
   ChunkSplitter splitter_;
-  Backlog excerpt_;
+  Backlog backlog_;
   bool ended_ = false;
 };
 

@@ -1,0 +1,74 @@
+"""Module figures, against counters that share no code with the recorder."""
+
+import pytest
+from program import BIN, summary
+from recorder import CPP_EXAMPLE, last_json, modules_of, record, trainer, unrecorded
+import json
+
+FLOAT = 4
+
+
+def recorded(tmp_path, command):
+    result = record(tmp_path / "run.tidemark", command)
+    return result, summary(tmp_path / "run.tidemark")
+
+
+@pytest.mark.parametrize("way", ["plain", "frozen", "checkpoint", "reentrant", "ddp", "fsdp"])
+def test_saved_bytes_equal_a_hook_counter(tmp_path, way):
+    result, report = recorded(tmp_path, trainer("variants", way))
+    assert result.stdout == unrecorded(trainer("variants", way))
+    modules = modules_of(report)
+    expected = json.loads(unrecorded(trainer("variants", way, "count")))
+    called = {name: module for name, module in modules.items() if module["calls"]}
+    assert len(called) == 11
+    for name, module in called.items():
+        assert module["saved_bytes"] == pytest.approx(expected.get(name, 0), rel=0.001), name
+        assert module["calls"] == 1
+        assert module["rss_delta"] is not None
+    assert (modules[""]["class"], modules["blocks.1"]["class"]) == ("Network", "Block")
+    assert len(report["devices"][0]["steps"]) == 4
+
+
+def test_activations_count_each_storage_once_and_no_weight(tmp_path):
+    modules = modules_of(recorded(tmp_path, trainer("variants", "plain"))[1])
+    narrow, wide, statistics = 128 * 64 * FLOAT, 128 * 256 * FLOAT, 2 * 128 * FLOAT
+    assert modules["blocks.0.up"]["activation_bytes"] == narrow
+    assert modules["blocks.0.up"]["saved_bytes"] == narrow + 64 * 256 * FLOAT
+    assert modules["blocks.0"]["activation_bytes"] == 2 * narrow + statistics + 3 * wide
+
+
+def test_compiling_is_unchanged(tmp_path):
+    result, report = recorded(tmp_path, trainer("variants", "compile"))
+    assert result.stdout == unrecorded(trainer("variants", "compile"))
+    assert last_json(result)["graphs"] == 1
+    assert modules_of(report)[""]["saved_bytes"] > 0
+    assert len(report["devices"][0]["steps"]) == 4
+
+
+def test_cpp_modules_by_name(tmp_path):
+    modules = modules_of(recorded(tmp_path, CPP_EXAMPLE)[1])
+    assert [(name, module["class"]) for name, module in modules.items()][:4] == [
+        ("", "Network"),
+        ("first", "Block"),
+        ("first.up", "Linear"),
+        ("first.down", "Linear"),
+    ]
+    assert modules["second.down"]["saved_bytes"] == (256 * 512 + 512 * 128) * FLOAT
+    assert modules["second.down"]["activation_bytes"] == 256 * 512 * FLOAT
+    assert modules["second.down"]["rss_delta"] is not None
+
+
+def test_cpp_modules_without_the_header(tmp_path):
+    # With the name that it looks up spoilt, the header does nothing.
+    program = tmp_path / "trainer"
+    program.write_bytes(
+        (BIN / "example_trainer").read_bytes().replace(b"tidemark_agent_v1", b"tidemark_agent_v0")
+    )
+    program.chmod(0o700)
+    modules = modules_of(recorded(tmp_path, [program])[1])
+    named = modules_of(recorded(tmp_path, CPP_EXAMPLE)[1])
+    assert modules["Network"]["saved_bytes"] == named[""]["saved_bytes"]
+    assert modules["Network.Block.Linear"]["saved_bytes"] == sum(
+        module["saved_bytes"] for module in named.values() if module["class"] == "Linear"
+    )
+    assert modules["Network.Block"]["rss_delta"] is not None
