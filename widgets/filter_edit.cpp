@@ -18,8 +18,8 @@ FilterEdit::FilterEdit(Session& session)
   connect(completer_, qOverload<const QString&>(&QCompleter::activated), this, &FilterEdit::complete);
   connect(this, &QLineEdit::textChanged, this, &FilterEdit::parse);
   connect(this, &QLineEdit::textEdited, this, &FilterEdit::offerCompletions);
-  connect(&session, &Session::viewChanged, this, [this] {
-    if (std::exchange(source_, &session_.source()) == &session_.source()) return;
+  connect(&session, &Session::sourceChanged, this, [this] {
+    if (session_.isUpdating() && job_.progress()) return;
     job_.start(
         [view = session_.view()] {
           QStringList terms;

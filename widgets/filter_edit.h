@@ -35,7 +35,7 @@ class FilterEdit : public QLineEdit {
   QStringListModel* offers_;
   QCompleter* completer_;
   LatestJob job_;
-  const Source* source_ = nullptr;
+
   QStringList terms_;
 };
 

@@ -6,9 +6,12 @@
 namespace tidemark {
 
 Session::Session(QObject* parent) : QObject(parent) {
-  for (const LatestJob* job : {&openJob_, &viewJob_, &summaryJob_, &searchJob_}) {
+  for (const LatestJob* job : {&openJob_, &viewJob_, &summaryJob_, &searchJob_, &updateJob_}) {
     connect(job, &LatestJob::failed, this, &Session::failed);
   }
+  updateTimer_.setSingleShot(true);
+  updateTimer_.setInterval(10);
+  updateTimer_.callOnTimeout(this, &Session::applyUpdate);
 }
 
 void Session::open(Loader loader, const std::string& device, const std::shared_ptr<Progress>& progress) {
@@ -19,8 +22,10 @@ void Session::open(Loader loader, const std::string& device, const std::shared_p
     return std::pair(slot,
                      std::make_shared<const View>(std::make_shared<Source>(recording, slot, hints), filter));
   };
-  const auto show = [this](auto loaded) {
+  const auto show = [this, named = !device.empty()](auto loaded) {
     viewJob_.cancel();
+    cancelUpdates();
+    deviceChosen_ = named;
     slot_ = loaded.first;
     adopt(std::move(loaded.second));
     Q_EMIT opened();
@@ -31,6 +36,7 @@ void Session::open(Loader loader, const std::string& device, const std::shared_p
 
 void Session::setDevice(std::size_t slot) {
   slot_ = slot;
+  deviceChosen_ = true;
   rebuildView();
 }
 
@@ -45,6 +51,7 @@ void Session::setFilter(Filter filter) {
 }
 
 void Session::rebuildView() {
+  ++queryVersion_;
   if (!view_) return;
   viewJob_.start(
       [source = view_->sharedSource, slot = slot_, hints = hints_, filter = filter_] {
@@ -62,12 +69,14 @@ void Session::adopt(std::shared_ptr<const View> view) {
     summary_.reset();
     selection_ = {};
     found_.reset();
+    trial_.reset();
   }
   if (!previous || &previous->source.device != &source().device) {
     cursor_ = source().levels.peak().moment;
     range_.reset();
     Q_EMIT deviceChanged();
   }
+  if (newSource) Q_EMIT sourceChanged();
   summaryJob_.start([view = view_] { return std::make_shared<const Summary>(summarize(view)); },
                     [this](std::shared_ptr<const Summary> summary) {
                       summary_ = std::move(summary);
@@ -78,6 +87,7 @@ void Session::adopt(std::shared_ptr<const View> view) {
 }
 
 void Session::setSearch(Filter search) {
+  ++queryVersion_;
   search_ = std::move(search);
   selection_ = {};
   if (view_) this->search();
@@ -130,28 +140,10 @@ void Session::select(Selection selection) {
   Q_EMIT selectionChanged();
 }
 
-void Session::selectBlock(BlockId block) {
-  if (block == kNoBlock) return select({});
-  select({.block = block,
-          .stack = source().device.blocks[block].stack,
-          .title = qt(source().sites.label(source().siteOf(block))),
-          .lit = std::make_shared<BlockMask>(maskOf(source().device, std::span(&block, 1)))});
-}
-
-void Session::selectTrend(const Trend& trend) {
-  select({.stack = trend.stack,
-          .title = qt(source().sites.label(trend.site)),
-          .description =
-              QString("%1 a step, %2 in all").arg(bytesText(trend.bytesPerStep), bytesText(trend.bytes)),
-          .lit = std::make_shared<BlockMask>(maskOf(source().device, trend.blocks))});
-}
-
-void Session::selectNode(const CallTree& tree, CallTree::NodeId node) {
-  const CallTree::Node& chosen = tree.nodes[node];
-  select({.stack = heaviestStack(tree, node),
-          .title = qt(source().sites.label(chosen.frame)),
-          .description = QString("%1 in %2").arg(bytesText(chosen.bytes), qt(countOf(chosen.count, "block"))),
-          .lit = std::make_shared<BlockMask>(blocksUnder(source(), tree, node))});
+void Session::setTrial(std::shared_ptr<const Trial> trial) {
+  if (trial == trial_) return;
+  trial_ = std::move(trial);
+  Q_EMIT trialChanged();
 }
 
 std::function<std::vector<BlockId>()> Session::scope() const {

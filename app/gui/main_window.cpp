@@ -98,6 +98,7 @@ MainWindow::MainWindow()
   connect(startPage_, &StartPage::openRequested, this, &MainWindow::chooseFiles);
   connect(startPage_, &StartPage::sampleRequested, this, [this] { open({.sample = true}); });
   connect(startPage_, &StartPage::fileChosen, this, &MainWindow::openFile);
+  connect(workspace_, &Workspace::fileRequested, this, &MainWindow::openFile);
   connect(&session_, &Session::opened, this, &MainWindow::showOpened);
   connect(&session_, &Session::failed, this, &MainWindow::showProblem);
   connect(&overviewJob_, &LatestJob::failed, &session_, &Session::failed);

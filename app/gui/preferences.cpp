@@ -6,14 +6,16 @@
 #include <QSplitter>
 
 #include "resources/icon.h"
+#include "widgets/common/style.h"
 #include "widgets/common/theme.h"
 
 namespace tidemark::preferences {
 namespace {
 
 void apply(Appearance appearance) {
+  // Native styles ignore parts of a palette.
+  QApplication::setStyle(appearance == Appearance::System ? new Style : new Style("Fusion"));
   if (appearance == Appearance::System) return QApplication::setPalette(QPalette());
-  QApplication::setStyle("Fusion");  // native styles ignore parts of a palette
   QApplication::setPalette(appearance == Appearance::Dark ? darkPalette() : lightPalette());
 }
 
@@ -23,7 +25,7 @@ void initialize() {
   QApplication::setOrganizationName("tidemark");
   QApplication::setApplicationName("tidemark");
   QApplication::setWindowIcon(QPixmap::fromImage(QImage::fromData(QByteArrayView(applicationIcon()), "PNG")));
-  if (appearance() != Appearance::System) apply(appearance());
+  apply(appearance());
 }
 
 Appearance appearance() {

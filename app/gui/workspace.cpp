@@ -14,6 +14,7 @@
 #include "widgets/panels/leaks_panel.h"
 #include "widgets/panels/segments_panel.h"
 #include "widgets/panels/stacks_panel.h"
+#include "widgets/panels/statistics_panel.h"
 #include "widgets/panels/steps_panel.h"
 #include "widgets/panels/summary_panel.h"
 #include "widgets/timeline/timeline_pane.h"
@@ -62,7 +63,8 @@ Workspace::Workspace(Session& session, QAction* open, QAction* exportReport)
   addDockWidget(Qt::RightDockWidgetArea, details);
   addViewActions(timeline, details);
 
-  connect(&session, &Session::opened, this, &Workspace::showDevices);
+  connect(&session, &Session::sourceChanged, this, &Workspace::showDevices);
+  connect(&session, &Session::deviceChanged, this, &Workspace::offerTabs);
   connect(&session, &Session::viewChanged, this, &Workspace::showFilterEffect);
   connect(&session, &Session::scopeChanged, this, &Workspace::showFilterEffect);
 }
@@ -106,16 +108,25 @@ void Workspace::addQueryBar(QAction* open, QAction* exportReport) {
 void Workspace::addTabs() {
   auto* summary = new SummaryPanel(session_);
   auto* steps = new StepsPanel(session_);
+  auto* segments = new SegmentsPanel(session_);
+  auto* statistics = new StatisticsPanel(session_);
   tabs_->setObjectName("tabs");
   tabs_->setDocumentMode(true);
-  tabs_->addTab(summary, "Summary");
-  tabs_->addTab(new StacksPanel(session_), "Stacks");
-  tabs_->addTab(new LeaksPanel(session_), "Leaks");
-  tabs_->addTab(steps, "Steps");
-  tabs_->addTab(new AllocationsPanel(session_), "Allocations");
-  tabs_->addTab(new SegmentsPanel(session_), "Segments");
-  tabs_->addTab(compare_, "Compare");
+  addTab(summary, "Summary", Need::Nothing);
+  addTab(new StacksPanel(session_), "Stacks", Need::Allocations);
+  addTab(new LeaksPanel(session_), "Leaks", Need::Allocations);
+  addTab(steps, "Steps", Need::History);
+  addTab(new AllocationsPanel(session_), "Allocations", Need::Allocations);
+  addTab(segments, "Segments", Need::Segments);
+  addTab(compare_, "Compare", Need::Allocations);
+  statisticsTab_ = addTab(statistics, "Statistics", Need::Nothing);
+  tabs_->setTabVisible(statisticsTab_, false);
   tabs_->setTabVisible(tabs_->addTab(files_, "Files"), false);
+  connect(statistics, &StatisticsPanel::snapshotRequested, this, &Workspace::fileRequested);
+  connect(summary, &SummaryPanel::replayRequested, this, [this, segments] {
+    segments->showWhatIf();
+    showTab("Segments");
+  });
   connect(steps, &StepsPanel::filterRequested, filter_, &FilterEdit::setTerm);
   connect(summary, &SummaryPanel::evidenceRequested, this, [this](Finding::Topic topic) {
     switch (topic) {
@@ -125,6 +136,10 @@ void Workspace::addTabs() {
       case Finding::Topic::Peak: return showTab("Stacks");
     }
   });
+}
+
+int Workspace::addTab(QWidget* view, const QString& title, Need need) {
+  return tabs_->addTab(new TabPage(session_, view, need), title);
 }
 
 void Workspace::addViewActions(QWidget* timeline, QDockWidget* details) {
@@ -162,9 +177,20 @@ void Workspace::setOverview(std::shared_ptr<const Overview> overview) {
 }
 
 void Workspace::showDevices() {
-  devices_->clear();
-  for (const Device& device : session_.source().recording->devices) devices_->addItem(qt(device.name()));
+  // In place, so that an update does not disturb an open list.
+  const std::vector<Device>& devices = session_.source().recording->devices;
+  while (devices_->count() > std::ssize(devices)) devices_->removeItem(devices_->count() - 1);
+  while (devices_->count() < std::ssize(devices)) devices_->addItem({});
+  for (int i = 0; i < devices_->count(); ++i) devices_->setItemText(i, qt(devices[i].name()));
   devices_->setCurrentIndex(static_cast<int>(session_.deviceSlot()));
+}
+
+void Workspace::offerTabs() {
+  const bool hasStatistics = !session_.source().recording->statistics.rows.empty();
+  const bool appears = hasStatistics && !tabs_->isTabVisible(statisticsTab_);
+  if (!hasStatistics && tabs_->currentIndex() == statisticsTab_) tabs_->setCurrentIndex(0);
+  tabs_->setTabVisible(statisticsTab_, hasStatistics);
+  if (appears && tabs_->currentIndex() == 0) tabs_->setCurrentIndex(statisticsTab_);
 }
 
 void Workspace::showFilterEffect() {
@@ -175,7 +201,7 @@ void Workspace::showFilterEffect() {
   if (!filtered) return filterEffect_->setText(problem);
   hiddenJob_.start([view = session_.view(), cursor = session_.cursor()] { return view->hiddenAt(cursor); },
                    [this, problem](const Hidden& hidden) {
-                     filterEffect_->setText(problem + "At the cursor: " + qt(describeHidden(hidden)) + ".");
+                     filterEffect_->setText(problem + qt(describeHidden(hidden, " at the cursor")) + ".");
                    });
 }
 

@@ -5,6 +5,7 @@
 #include "widgets/compare/compare_panel.h"
 #include "widgets/compare/files_panel.h"
 #include "widgets/filter_edit.h"
+#include "widgets/panels/tab_page.h"
 
 class QComboBox;
 class QDockWidget;
@@ -30,11 +31,16 @@ class Workspace : public QMainWindow {
   /// For a menu: focus the filter, switch tabs, and the like.
   QList<QAction*> viewActions() const { return viewActions_; }
 
+ Q_SIGNALS:
+  void fileRequested(const QString& path);
+
  private:
   void addQueryBar(QAction* open, QAction* exportReport);
   void addTabs();
+  int addTab(QWidget* view, const QString& title, Need need);
   void addViewActions(QWidget* timeline, QDockWidget* details);
   void showDevices();
+  void offerTabs();
   void showFilterEffect();
 
   Session& session_;
@@ -46,6 +52,7 @@ class Workspace : public QMainWindow {
   QTabWidget* tabs_;
   ComparePanel* compare_;
   FilesPanel* files_;
+  int statisticsTab_ = 0;
   QList<QAction*> viewActions_;
   LatestJob hiddenJob_;
 };

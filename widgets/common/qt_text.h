@@ -38,4 +38,14 @@ inline QLabel* plainLabel(const QString& text = {}) {
   return label;
 }
 
+/// The same for a sentence or two, which wrap.
+inline QLabel* captionLabel(const QString& name) {
+  QLabel* label = plainLabel();
+  label->setObjectName(name);
+  label->setWordWrap(true);
+  label->setIndent(4);
+  label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+  return label;
+}
+
 }  // namespace tidemark

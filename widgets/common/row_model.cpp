@@ -68,7 +68,7 @@ void applyStyle(QAbstractItemView* view, QHeaderView* header, const std::vector<
   for (int i = 0; i < std::ssize(columns); ++i) {
     if (columns[i].width == 0) header->setSectionResizeMode(i, QHeaderView::Stretch);
     if (columns[i].width > 0)
-      header->resizeSection(i, 12 + (columns[i].width * view->fontMetrics().horizontalAdvance('0')));
+      header->resizeSection(i, 16 + (columns[i].width * view->fontMetrics().horizontalAdvance('0')));
   }
   QAction* copy = view->addAction("Copy row", QKeySequence::Copy, view, [view] {
     QStringList cells;

@@ -31,6 +31,7 @@ Theme::Theme(const QPalette& palette)
       dark(background.lightness() < 128) {
   link = dark ? QColor(0x7ab4ff) : QColor(0x1a5fb4);
   danger = dark ? QColor(0xff6b6b) : QColor(0xc92a2a);
+  forecast = dark ? QColor(0x4fd6a0) : QColor(0x087f5b);
 }
 
 QColor Theme::mix(const QColor& from, const QColor& to, double share) {
@@ -40,7 +41,7 @@ QColor Theme::mix(const QColor& from, const QColor& to, double share) {
 
 /// Lightness stays in a range against which the palette's text can be read.
 QColor Theme::tint(int hue, int shade) const {
-  return QColor::fromHsl(hue, dark ? 90 : 120, (dark ? 82 : 145) + (shade * 21)).toRgb();
+  return QColor::fromHsl(hue, dark ? 105 : 125, (dark ? 105 : 145) + (shade * (dark ? 17 : 21))).toRgb();
 }
 
 QColor Theme::site(const Source& source, SiteId site) const {
@@ -54,6 +55,24 @@ QColor Theme::category(Category category) const {
   constexpr std::array kHues{212, 355, 268, 135, 40, 180};
   return category == Category::Other ? mix(background, text, 0.33)
                                      : tint(kHues.at(static_cast<int>(category)), 1);
+}
+
+QColor Theme::module(const Source& source, ModuleId module) const {
+  if (module == kNoModule) return mix(background, text, 0.33);
+  const Module& named = source.recording->modules[module];
+  std::uint32_t hash = 0;
+  int number = 0;
+  for (const StringId part : {named.name, named.className}) {
+    for (const unsigned char letter : source.stacks.text(part)) {
+      constexpr std::uint32_t kGoldenRatio = 0x9e3779b9;
+      if (std::isdigit(letter)) {
+        number = (number + letter - '0') % 3;
+      } else {
+        hash = (hash + letter) * kGoldenRatio;
+      }
+    }
+  }
+  return tint(static_cast<int>((std::uint64_t{hash} * 360) >> 32), number);
 }
 
 QColor Theme::phase(Phase phase) const {

@@ -14,6 +14,8 @@ class Theme {
 
   QColor site(const Source& source, SiteId site) const;
   QColor category(Category category) const;
+  /// The layers of a stack share a hue.
+  QColor module(const Source& source, ModuleId module) const;
   QColor phase(Phase phase) const;
   /// Mostly background, for what a selection or a search leaves out.
   QColor dimmed(const QColor& color) const { return mix(background, color, dark ? 0.2 : 0.17); }
@@ -27,6 +29,8 @@ class Theme {
   QColor accent;
   QColor link;
   QColor danger;
+  /// For what is predicted rather than recorded.
+  QColor forecast;
   bool dark;
 
  private:

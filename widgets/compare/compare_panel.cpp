@@ -66,7 +66,7 @@ ComparePanel::ComparePanel(Session& session)
       ranges_{makeRangeEdit("rangeBefore"), makeRangeEdit("rangeAfter")},
       grouping_(new QComboBox),
       side_(new QComboBox),
-      caption_(plainLabel()),
+      caption_(captionLabel("comparison")),
       chart_(new LevelChart),
       model_(new RowModel({{"What"},
                            {"At the peak", 10, true},
@@ -77,9 +77,6 @@ ComparePanel::ComparePanel(Session& session)
                           this)),
       table_(makeTable(model_, "changes")),
       flame_(new FlameGraph(session)) {
-  caption_->setObjectName("comparison");
-  caption_->setWordWrap(true);
-  caption_->setIndent(4);
   flame_->setObjectName("changeFlame");
   auto* scroll = new QScrollArea;
   scroll->setWidget(flame_);
@@ -249,16 +246,9 @@ void ComparePanel::showSelection() {
 
 void ComparePanel::select(const Change& change) {
   if (!change.site.after) return session.select({});
-  const Source& source = session.source();
-  Selection selection{.title = qt(change.name),
-                      .description = qt(formatChange(growthOf(change.atPeak))) + " at the peak"};
-  auto lit = std::make_shared<BlockMask>(source.device.blocks.size());
-  for (BlockId id = 0; id < lit->size(); ++id) {
-    (*lit)[id] = source.siteOf(id) == change.site.after;
-    if ((*lit)[id]) selection.stack = source.device.blocks[id].stack;
-  }
-  selection.lit = std::move(lit);
-  session.select(std::move(selection));
+  const Source& source = comparison_->excerpts.after.source();
+  session.select(source, Selection::ofSite(source, *change.site.after,
+                                           qt(formatChange(growthOf(change.atPeak))) + " at the peak"));
 }
 
 }  // namespace tidemark

@@ -2,6 +2,7 @@
 
 #include "core/report/findings.h"
 #include "widgets/common/qt_text.h"
+#include "widgets/selection.h"
 
 namespace tidemark {
 
@@ -29,16 +30,18 @@ QList<std::pair<QString, QString>> blockFacts(const Source& source, BlockId id, 
   if (block.size != block.requested)
     add("Block", QString("%1 (%2 bytes)").arg(bytesText(block.size), countText(block.size)));
   if (analysed) add("Category", qt(nameOf(source.categories()[id])));
+  if (context.module != kNoModule) add("Module", moduleLabel(source, context.module));
+  add("Input shapes", qt(source.stacks.text(context.shapes)));
   add("Allocated", when(block.born));
   // The two halves of a free are next to each other unless a stream delayed the second.
   if (block.freed - block.released > 1)
     add("Released", when(block.released) + "; then it waits for a stream");
   add("Freed", when(block.freed));
   add("Lifetime", lifetimeText(source.device, block));
-  add("Stream", hexText(context.stream));
+  if (source.device.kind == DeviceKind::Accelerator) add("Stream", hexText(context.stream));
   if (context.pool != PoolId())
     add("Pool", QString("(%1, %2)").arg(context.pool.first).arg(context.pool.second));
-  add("Address", hexText(block.address));
+  if (source.device.has.addresses) add("Address", hexText(block.address));
   add("Metadata", qt(source.stacks.text(context.metadata)));
   for (const auto& [annotated, text] : source.device.lateMetadata) {
     if (annotated == id && facts.size() < 100) add("Metadata", qt(source.stacks.text(text)));

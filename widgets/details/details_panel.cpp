@@ -96,18 +96,21 @@ void DetailsPanel::showStack() {
   const bool freeing = which_->currentIndex() == 1 && selection.block != kNoBlock;
   const StackId stack = freeing ? source.device.blocks[selection.block].freeStack : selection.stack;
   if (stack == kEmptyStack) return clear();
+  const int row = stack_->currentIndex().row();
   frames_ = source.sites.fold(stack, Fold::NoPlumbing);
-  model_->setRows(frames_.size(), [this, view = session.view()](int row, int) {
+  model_->setRows(frames_.size(), [this, view = session.view()](int index, int) {
     const Sites& sites = view->source.sites;
-    return Cell{.text = qt(sites.label(frames_[row])),
-                .tip = qt(sites.location(frames_[row])),
-                .bold = sites.kind(frames_[row]) == FrameKind::Own};
+    return Cell{.text = qt(sites.label(frames_[index])),
+                .tip = qt(sites.location(frames_[index])),
+                .bold = sites.kind(frames_[index]) == FrameKind::Own};
   });
   // The frame that was clicked, if it is one of these; else the site.
   auto shown = std::ranges::find(frames_, selection.title,
                                  [&](FrameId frame) { return qt(source.sites.label(frame)); });
   if (shown == frames_.end()) shown = std::ranges::find(frames_, source.sites.of(stack));
   if (shown == frames_.end()) shown = frames_.begin();
+  // An update must not take the user from the frame that they are reading.
+  if (session.isUpdating() && row >= 0 && row < std::ssize(frames_)) shown = frames_.begin() + row;
   showRow(stack_, model_->index(static_cast<int>(shown - frames_.begin()), 0));
   showFrame(*shown);
 }

@@ -39,17 +39,22 @@ SourcePane::SourcePane()
   layout->addLayout(buttons);
   connect(locate_, &QPushButton::clicked, this, &SourcePane::locate);
   connect(edit_, &QPushButton::clicked, this, &SourcePane::edit);
-  showLine({}, 0);
+  read();
 }
 
 void SourcePane::showLine(const QString& file, int line) {
+  if (file == file_ && line == line_) return;
   file_ = line > 0 ? file : QString();
   line_ = line;
+  read();
+}
+
+void SourcePane::read() {
   locate_->setEnabled(!file_.isEmpty());
   job_.cancel();
   if (file_.isEmpty()) return showLines({});
   // The path may be on a network drive that is slow to answer.
-  job_.start([file] { return readSourceLines(file); },
+  job_.start([file = file_] { return readSourceLines(file); },
              [this](const QStringList& lines) { showLines(lines); });
 }
 
@@ -86,7 +91,7 @@ void SourcePane::locate() {
   const QString local = QFileDialog::getOpenFileName(this, "Where is " + file_ + " on this machine?");
   if (local.isEmpty()) return;
   rememberSourceFile(file_, local);
-  showLine(file_, line_);
+  read();
 }
 
 void SourcePane::edit() {

@@ -21,6 +21,7 @@ class SourcePane : public QWidget {
   void showLine(const QString& file, int line);
 
  private:
+  void read();
   void showLines(const QStringList& lines);
   void locate();
   void edit();

@@ -18,6 +18,8 @@ AddressMap::AddressMap(Session& session) : session_(session) {
 }
 
 void AddressMap::setRows(std::vector<SegmentRow> rows) {
+  view_ = session_.view();
+  lit_ = session_.lit();
   rows_ = std::move(rows);
   lines_.clear();
   largest_ = 1;
@@ -52,7 +54,7 @@ QRectF AddressMap::span(std::size_t line, Bytes offset, Bytes size) const {
 }
 
 QRectF AddressMap::boxOf(std::size_t line, BlockId block) const {
-  const Block& placed = session_.source().device.blocks[block];
+  const Block& placed = view_->source.device.blocks[block];
   return span(line, static_cast<Bytes>(placed.address - rows_[lines_[line].row].address), placed.size);
 }
 
@@ -65,7 +67,10 @@ QRectF AddressMap::boxOf(BlockId block) const {
 }
 
 void AddressMap::showSelection() {
-  const QRectF box = boxOf(session_.selection().block);
+  if (!view_ || &view_->source != &session_.source()) return;
+  lit_ = session_.lit();
+  const bool moved = std::exchange(selected_, session_.selection().block) != session_.selection().block;
+  const QRectF box = moved ? boxOf(selected_) : QRectF();
   if (!box.isEmpty() && (box.top() < 0 || box.bottom() > viewport()->height())) {
     verticalScrollBar()->setValue(verticalScrollBar()->value() +
                                   qFloor((box.top() - (viewport()->height() / 2.0)) / lineHeight()));
@@ -77,7 +82,7 @@ void AddressMap::paintEvent(QPaintEvent* /*event*/) {
   if (lines_.empty()) return;
   QPainter painter(viewport());
   const Theme theme(palette());
-  BlockColors colors(session_.source(), theme, false, session_.lit());
+  BlockColors colors(view_->source, theme, ColorBy::Site, lit_);
   for (std::size_t line = verticalScrollBar()->value(); line < lines_.size(); ++line) {
     const SegmentRow& row = rows_[lines_[line].row];
     const QRectF bar = span(line, 0, row.size);
@@ -97,11 +102,11 @@ void AddressMap::paintEvent(QPaintEvent* /*event*/) {
     double paintedTo = 0;
     for (const BlockId id : row.blocks) {
       const QRectF box = boxOf(line, id);
-      if (box.right() < paintedTo + 0.5 && id != session_.selection().block) continue;
+      if (box.right() < paintedTo + 0.5 && id != selected_) continue;
       paintedTo = box.right();
       // A hidden block still takes its place, so it must not look free.
       painter.fillRect(box.adjusted(0, 0, box.width() > 4 ? -1 : 0, 0),
-                       session_.view()->shows(id) ? QColor(colors.of(id)) : theme.grid);
+                       view_->shows(id) ? QColor(colors.of(id)) : theme.grid);
     }
     painter.setPen(Theme::mix(theme.background, theme.text, 0.4));
     painter.drawRect(bar.toRect().adjusted(0, 0, -1, -1));
@@ -125,7 +130,8 @@ BlockId AddressMap::blockAt(QPointF point) const {
 }
 
 void AddressMap::mousePressEvent(QMouseEvent* event) {
-  if (!lines_.empty()) session_.selectBlock(blockAt(event->position()));
+  if (!lines_.empty())
+    session_.select(view_->source, Selection::ofBlock(view_->source, blockAt(event->position())));
 }
 
 bool AddressMap::viewportEvent(QEvent* event) {
@@ -133,7 +139,7 @@ bool AddressMap::viewportEvent(QEvent* event) {
   const auto* help = static_cast<QHelpEvent*>(event);
   QString text;
   if (const SegmentRow* row = rowAt(help->pos().y())) {
-    const Source& source = session_.source();
+    const Source& source = view_->source;
     if (const BlockId id = blockAt(help->pos()); id != kNoBlock) {
       text =
           qt(source.sites.label(source.siteOf(id))) + ": " + bytesText(source.device.blocks[id].size) + "\n";

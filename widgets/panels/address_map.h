@@ -14,6 +14,7 @@ class AddressMap : public QAbstractScrollArea {
  public:
   explicit AddressMap(Session& session);
 
+  /// The rows are of the session's view.
   void setRows(std::vector<SegmentRow> rows);
   /// Scrolls to the selected block.
   void showSelection();
@@ -43,6 +44,10 @@ class AddressMap : public QAbstractScrollArea {
   void updateScrollBar();
 
   Session& session_;
+  /// The session's may be ahead of these, until the next rows are ready.
+  std::shared_ptr<const View> view_;
+  std::shared_ptr<const BlockMask> lit_;
+  BlockId selected_ = kNoBlock;
   std::vector<SegmentRow> rows_;
   std::vector<Line> lines_;
   Bytes largest_ = 1;

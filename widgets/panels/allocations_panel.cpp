@@ -58,10 +58,13 @@ AllocationsPanel::AllocationsPanel(Session& session)
   connect(&session, &Session::scopeChanged, this, [this] {
     if (!everything_->isChecked()) invalidate();
   });
-  onRowChosen(table_, [this](const QModelIndex& index) { this->session.selectBlock(rows_[index.row()]); });
-  connect(table_, &QTableView::activated, this, [this](const QModelIndex& index) {
+  onRowChosen(table_, [this](const QModelIndex& index) {
+    this->session.select(*source_, Selection::ofBlock(*source_, rows_[index.row()]));
+  });
+  connect(table_, &QTableView::activated, this, [this] {
+    if (this->session.selection().block == kNoBlock) return;
     const Device& device = this->session.source().device;
-    const Block& block = device.blocks[rows_[index.row()]];
+    const Block& block = device.blocks[this->session.selection().block];
     Q_EMIT this->session.revealRequested({block.born, std::min(block.freed, device.lastMoment())});
   });
 }
@@ -79,12 +82,13 @@ void AllocationsPanel::refresh() {
         return blocks;
       },
       [this, everything](std::vector<BlockId> blocks) {
+        source_ = session.view()->sharedSource;
         rows_ = std::move(blocks);
         caption_->setText(
             QString("%1: %2").arg(everything ? "In the whole recording" : session.describeScope(),
                                   qt(countOf(std::ssize(rows_), "block"))));
-        model_->setRows(rows_.size(), [this, view = session.view()](int row, int column) {
-          return cellOf(view->source, Theme(palette()), rows_[row], static_cast<BlockKey>(column));
+        model_->setRows(rows_.size(), [this](int row, int column) {
+          return cellOf(*source_, Theme(palette()), rows_[row], static_cast<BlockKey>(column));
         });
         showSelection();
       });
@@ -93,9 +97,11 @@ void AllocationsPanel::refresh() {
 void AllocationsPanel::clear() {
   model_->setRows(0, {});
   rows_.clear();
+  source_.reset();
 }
 
 void AllocationsPanel::showSelection() {
+  if (source_.get() != &session.source()) return;
   const auto row = std::ranges::find(rows_, session.selection().block);
   showRow(table_, model_->index(static_cast<int>(row - rows_.begin()), 0));
 }

@@ -22,6 +22,7 @@ class AllocationsPanel : public Panel {
   QCheckBox* everything_;
   RowModel* model_;
   QTableView* table_;
+  std::shared_ptr<const Source> source_;
   std::vector<BlockId> rows_;
 };
 

@@ -1,11 +1,30 @@
 #include "widgets/panels/call_tree_view.h"
 
 #include <QBoxLayout>
+#include <QScrollBar>
 
 #include "widgets/common/qt_text.h"
 #include "widgets/common/theme.h"
 
 namespace tidemark {
+
+CallTree::NodeId SourcedTree::counterpartOf(const SourcedTree& other, CallTree::NodeId node) const {
+  const auto identity = [](const SourcedTree& owner, CallTree::NodeId id) {
+    const StackTable& stacks = owner.source->stacks;
+    const FrameId frame = owner.tree.nodes[id].frame;
+    return std::tuple(stacks.frame(frame).line, stacks.function(frame), stacks.file(frame));
+  };
+  std::vector<CallTree::NodeId> path;
+  for (; node != CallTree::kRoot; node = other.tree.nodes[node].parent) path.push_back(node);
+  for (const CallTree::NodeId wanted : path | std::views::reverse) {
+    const std::vector<CallTree::NodeId>& children = tree.nodes[node].children;
+    const auto child = std::ranges::find(children, identity(other, wanted),
+                                         [&](CallTree::NodeId id) { return identity(*this, id); });
+    if (child == children.end()) return CallTree::kRoot;
+    node = *child;
+  }
+  return node;
+}
 
 CallTreeModel::CallTreeModel(QWidget* parent) : QAbstractItemModel(parent), styled_(parent) {}
 
@@ -63,14 +82,28 @@ CallTreeView::CallTreeView(Session& session, const QString& name)
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins({});
   layout->addWidget(view_);
+  connect(view_, &QTreeView::expanded, this,
+          [this](const QModelIndex& index) { open_.push_back(index.internalId()); });
+  connect(view_, &QTreeView::collapsed, this,
+          [this](const QModelIndex& index) { std::erase(open_, index.internalId()); });
   onRowChosen(view_, [this](const QModelIndex& index) {
-    session_.selectNode(model_->tree()->tree, index.internalId());
+    const auto& [source, tree] = *model_->tree();
+    session_.select(*source, Selection::ofNode(*source, tree, index.internalId()));
   });
 }
 
 void CallTreeView::setTree(std::shared_ptr<const SourcedTree> tree, bool expand) {
+  const std::shared_ptr<const SourcedTree> before = model_->tree();
+  const std::vector<CallTree::NodeId> open = std::exchange(open_, {});
+  const QModelIndex current = view_->selectionModel()->selectedRows().value(0);
+  const auto currentNode = static_cast<CallTree::NodeId>(current.internalId());
+  const int scrolled = view_->verticalScrollBar()->value();
   model_->setTree(std::move(tree));
   if (!model_->tree()) return;
+  if (before) {
+    for (const CallTree::NodeId node : open)
+      view_->expand(model_->indexOf(model_->tree()->counterpartOf(*before, node)));
+  }
   const CallTree& shown = model_->tree()->tree;
   constexpr int kMostOpened = 60;
   std::vector<CallTree::NodeId> pending{CallTree::kRoot};
@@ -82,12 +115,18 @@ void CallTreeView::setTree(std::shared_ptr<const SourcedTree> tree, bool expand)
       if (4 * shown.nodes[child].bytes >= shown.root().bytes) pending.push_back(child);
     }
   }
+  if (before && session_.lit())
+    showRow(view_, model_->indexOf(model_->tree()->counterpartOf(*before, currentNode)));
+  view_->doItemsLayout();
+  view_->verticalScrollBar()->setValue(scrolled);
   showSelection();
 }
 
 void CallTreeView::showSelection() {
   const Selection& selection = session_.selection();
-  if (!model_->tree() || (selection.lit && selection.block == kNoBlock)) return;
+  if (!model_->tree() || model_->tree()->source.get() != &session_.source() ||
+      (selection.lit && selection.block == kNoBlock))
+    return;
   showRow(view_, model_->indexOf(nodeOfSite(*model_->tree()->source, model_->tree()->tree, selection.stack)));
 }
 

@@ -11,6 +11,9 @@ namespace tidemark {
 struct SourcedTree {
   std::shared_ptr<const Source> source;
   CallTree tree;
+
+  /// The node with the same path as one of another tree; the root if there is none.
+  CallTree::NodeId counterpartOf(const SourcedTree& other, CallTree::NodeId node) const;
 };
 
 class CallTreeModel : public QAbstractItemModel {
@@ -48,7 +51,7 @@ class CallTreeView : public QWidget {
  public:
   CallTreeView(Session& session, const QString& name);
 
-  /// With `expand`, the heaviest branches are opened.
+  /// Branches that were open stay so. With `expand`, the heaviest are opened too.
   void setTree(std::shared_ptr<const SourcedTree> tree, bool expand = false);
   void showSelection();
 
@@ -56,6 +59,7 @@ class CallTreeView : public QWidget {
   Session& session_;
   CallTreeModel* model_;
   QTreeView* view_;
+  std::vector<CallTree::NodeId> open_;
 };
 
 }  // namespace tidemark

@@ -19,10 +19,13 @@ FlameGraph::FlameGraph(Session& session) : session_(session) {
 }
 
 void FlameGraph::setTree(std::shared_ptr<const SourcedTree> tree, std::vector<Bytes> growth) {
-  tree_ = std::move(tree);
+  const std::shared_ptr<const SourcedTree> before = std::exchange(tree_, std::move(tree));
+  const auto kept = [&](NodeId node) {
+    return before && tree_ ? tree_->counterpartOf(*before, node) : CallTree::kRoot;
+  };
   growth_ = std::move(growth);
-  current_ = CallTree::kRoot;
-  zoomTo(CallTree::kRoot);
+  current_ = kept(current_);
+  zoomTo(kept(zoomed_));
   showSelection();
 }
 
@@ -124,7 +127,7 @@ void FlameGraph::choose(NodeId node) {
   current_ = node;
   update();
   if (node == CallTree::kRoot || !isOfSession()) return session_.select({});
-  session_.selectNode(tree_->tree, node);
+  session_.select(Selection::ofNode(*tree_->source, tree_->tree, node));
 }
 
 void FlameGraph::zoomTo(NodeId node) {

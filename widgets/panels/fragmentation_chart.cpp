@@ -17,7 +17,7 @@ FragmentationChart::FragmentationChart(Session& session) : Panel(session, {}) {
 }
 
 void FragmentationChart::refresh() {
-  if (!samples_.empty()) return;  // no filter changes them
+  if (!samples_.empty() && !session.isUpdating()) return;  // no filter changes them
   job.start(
       [view = session.view()] {
         constexpr int kSamples = 500;

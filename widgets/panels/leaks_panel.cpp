@@ -79,8 +79,9 @@ LeaksPanel::LeaksPanel(Session& session)
   splitter->addWidget(new NeverFreedPanel(session));
   splitter->setSizes({400, 700});
   arrange({verdict_}, splitter);
-  onRowChosen(table_,
-              [this](const QModelIndex& index) { this->session.selectTrend(*rows_[index.row()].first); });
+  onRowChosen(table_, [this](const QModelIndex& index) {
+    this->session.select(Selection::ofTrend(this->session.source(), *rows_[index.row()].first));
+  });
 }
 
 void LeaksPanel::refresh() {

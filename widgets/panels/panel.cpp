@@ -6,13 +6,15 @@ namespace tidemark {
 
 Panel::Panel(Session& session, std::initializer_list<Signal> causes) : session(session) {
   connect(&job, &LatestJob::failed, &session, &Session::failed);
-  connect(&session, &Session::viewChanged, this, [this] {
-    if (std::exchange(source_, &this->session.source()) != &this->session.source()) {
-      job.cancel();
-      clear();
-    }
-    invalidate();
+  session.waitFor(job);
+  connect(&session, &Session::sourceChanged, this, [this] {
+    // Emptying it for the moment that refresh() takes would make a live view flicker.
+    if (this->session.isUpdating() && isVisible()) return;
+    job.cancel();
+    clear();
+    stale_ = true;
   });
+  connect(&session, &Session::viewChanged, this, &Panel::invalidate);
   for (const Signal cause : causes) connect(&session, cause, this, &Panel::invalidate);
   connect(&session, &Session::selectionChanged, this, [this] {
     if (isVisible() && !stale_) showSelection();
@@ -32,7 +34,7 @@ void Panel::showEvent(QShowEvent* /*event*/) {
 void Panel::arrange(std::initializer_list<QWidget*> controls, QWidget* content) {
   auto* row = new QHBoxLayout;
   row->setContentsMargins(4, 0, 0, 0);
-  for (QWidget* control : controls) row->addWidget(control, row->isEmpty() ? 1 : 0);
+  for (QWidget* control : controls) row->addWidget(control, row->count() == 0 ? 1 : 0);
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins(2, 4, 2, 2);
   layout->setSpacing(4);

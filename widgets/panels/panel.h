@@ -21,20 +21,20 @@ class Panel : public QWidget {
   /// Called only while a recording is open.
   virtual void refresh() = 0;
   /// Drops what belongs to a source that has just been replaced, before anyone can click on it.
+  /// A panel that is in sight during an update keeps its rows until refresh(), so they must own their source.
   virtual void clear() = 0;
   /// Follows a selection made elsewhere.
   virtual void showSelection() {}
 
   void invalidate();
   void showEvent(QShowEvent* event) override;
-  /// A row of controls above `content`.
+  /// A row of controls, of which the first takes the spare width, above `content`.
   void arrange(std::initializer_list<QWidget*> controls, QWidget* content);
 
   Session& session;
   LatestJob job;
 
  private:
-  const Source* source_ = nullptr;
   bool stale_ = true;
 };
 

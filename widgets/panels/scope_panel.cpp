@@ -20,8 +20,9 @@ ScopePanel::ScopePanel(Session& session)
   categories_->setTextInteractionFlags(Qt::LinksAccessibleByMouse | Qt::LinksAccessibleByKeyboard);
   arrange({caption_}, sites_);
   static_cast<QBoxLayout*>(layout())->insertWidget(1, categories_);
-  connect(categories_, &QLabel::linkActivated, this,
-          [this](const QString& link) { lightCategory(static_cast<Category>(link.toInt())); });
+  connect(categories_, &QLabel::linkActivated, this, [this](const QString& link) {
+    this->session.select(Selection::ofCategory(this->session.source(), static_cast<Category>(link.toInt())));
+  });
 }
 
 void ScopePanel::refresh() {
@@ -62,13 +63,6 @@ void ScopePanel::showBreakdown(const Breakdown& breakdown) {
   }
   if (breakdown.rounding > 0) entries << unbroken("+ rounding " + bytesText(breakdown.rounding));
   categories_->setText(entries.join(" &nbsp;"));
-}
-
-void ScopePanel::lightCategory(Category category) {
-  const Filter filter("category:" + std::string(kCategoryKeys.at(static_cast<int>(category))));
-  session.select({.title = qt(nameOf(category)),
-                  .description = "Every block of this category is lit.",
-                  .lit = std::make_shared<BlockMask>(filter.apply(session.source()))});
 }
 
 }  // namespace tidemark

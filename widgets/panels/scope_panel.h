@@ -17,7 +17,6 @@ class ScopePanel : public Panel {
   void clear() override;
   void showSelection() override { sites_->showSelection(); }
   void showBreakdown(const Breakdown& breakdown);
-  void lightCategory(Category category);
 
   QLabel* caption_;
   QLabel* categories_;

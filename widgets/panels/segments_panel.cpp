@@ -3,10 +3,12 @@
 #include <QBoxLayout>
 #include <QPushButton>
 #include <QSplitter>
+#include <QTabWidget>
 
 #include "widgets/common/qt_text.h"
 #include "widgets/common/theme.h"
 #include "widgets/panels/fragmentation_chart.h"
+#include "widgets/panels/what_if_panel.h"
 
 namespace tidemark {
 namespace {
@@ -39,16 +41,18 @@ Cell eventCell(const Source& source, int row, int column) {
 SegmentsPanel::SegmentsPanel(Session& session)
     : Panel(session, {&Session::scopeChanged}),
       caption_(plainLabel()),
-      verdict_(plainLabel()),
+      verdict_(captionLabel("oomVerdict")),
+      side_(new QTabWidget),
       map_(new AddressMap(session)),
       events_(new RowModel({{"Event", 7, true}, {"Action", 13}, {"Size", 9, true}, {"Site"}}, this)),
       table_(makeTable(events_, "events")) {
   auto* nextOom = new QPushButton("Next OOM");
   nextOom_ = nextOom;
   caption_->setObjectName("segmentsCaption");
-  verdict_->setObjectName("oomVerdict");
-  verdict_->setWordWrap(true);
-  verdict_->setIndent(4);
+  side_->setObjectName("segmentsSide");
+  side_->setDocumentMode(true);
+  side_->addTab(table_, "Events");
+  side_->addTab(new WhatIfPanel(session), "What if");
   auto* left = new QWidget;
   auto* column = new QVBoxLayout(left);
   column->setContentsMargins({});
@@ -58,8 +62,8 @@ SegmentsPanel::SegmentsPanel(Session& session)
   auto* splitter = new QSplitter;
   splitter->setObjectName("segmentsSplitter");
   splitter->addWidget(left);
-  splitter->addWidget(table_);
-  splitter->setSizes({1000, 900});
+  splitter->addWidget(side_);
+  splitter->setSizes({1000, 1150});
   arrange({caption_, nextOom}, splitter);
   static_cast<QBoxLayout*>(layout())->insertWidget(1, verdict_);
 
@@ -71,13 +75,8 @@ SegmentsPanel::SegmentsPanel(Session& session)
   });
 }
 
-void SegmentsPanel::showEvent(QShowEvent* event) {
-  // Unless the user has put the cursor somewhere, the moment to look at is the first failure.
-  if (session.view() && std::exchange(firstLook_, false) && !session.source().device.ooms.empty() &&
-      session.cursor() == session.source().levels.peak().moment && !session.range()) {
-    session.reveal(session.source().device.ooms.front().moment);
-  }
-  Panel::showEvent(event);
+void SegmentsPanel::showWhatIf() {
+  side_->setCurrentIndex(1);
 }
 
 void SegmentsPanel::goToNextOom() {
@@ -88,9 +87,13 @@ void SegmentsPanel::goToNextOom() {
 
 void SegmentsPanel::refresh() {
   const Device& device = session.source().device;
+  // Unless the user has put the cursor somewhere, the moment to look at is the first failure.
+  if (std::exchange(firstLook_, false) && !device.ooms.empty() &&
+      session.cursor() == session.source().levels.peak().moment && !session.range())
+    session.reveal(device.ooms.front().moment);
   const Moment cursor = session.cursor();
   nextOom_->setVisible(!device.ooms.empty());
-  if (events_->rowCount() == 0) {
+  if (events_->rowCount() == 0 || session.isUpdating()) {
     events_->setRows(device.events.size(), [view = session.view()](int row, int column) {
       return eventCell(view->source, row, column);
     });
@@ -111,15 +114,16 @@ void SegmentsPanel::refresh() {
           free += row.freeBytes;
           largest = std::max(largest, row.largestFree);
         }
-        caption_->setText(session.source().device.has.reserved
-                              ? QString("%1 at the cursor: %2 free, at most %3 in one piece")
-                                    .arg(qt(countOf(std::ssize(result.first), "segment")), bytesText(free),
-                                         bytesText(largest))
-                              : "This recording does not have all of its segments.");
+        caption_->setText(
+            QString("%1 at the cursor: %2 free, at most %3 in one piece")
+                .arg(qt(countOf(std::ssize(result.first), "segment")), bytesText(free), bytesText(largest)));
         verdict_->setText(qt(result.second.headline + " " + result.second.detail));
         verdict_->setVisible(!result.second.headline.empty());
         map_->setRows(std::move(result.first));
         map_->showSelection();
+        // The verdict takes its room from the list.
+        layout()->activate();
+        table_->scrollTo(table_->currentIndex());
       });
 }
 

@@ -5,23 +5,27 @@
 #include "widgets/panels/panel.h"
 
 class QLabel;
+class QTabWidget;
 
 namespace tidemark {
 
-/// The address map at the cursor, beside the events to step through.
+/// The address map at the cursor, beside the events to step through and the replay of other settings.
 class SegmentsPanel : public Panel {
  public:
   explicit SegmentsPanel(Session& session);
+
+  void showWhatIf();
 
  private:
   void refresh() override;
   void clear() override;
   void showSelection() override { map_->showSelection(); }
-  void showEvent(QShowEvent* event) override;
+
   void goToNextOom();
 
   QLabel* caption_;
   QLabel* verdict_;
+  QTabWidget* side_;
   QWidget* nextOom_;
   AddressMap* map_;
   RowModel* events_;

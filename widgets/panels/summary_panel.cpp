@@ -1,6 +1,7 @@
 #include "widgets/panels/summary_panel.h"
 
 #include <QBoxLayout>
+#include <QScrollBar>
 #include <QSplitter>
 #include <QTextBrowser>
 
@@ -8,6 +9,7 @@
 #include "widgets/common/qt_text.h"
 #include "widgets/common/theme.h"
 #include "widgets/panels/scope_panel.h"
+#include "widgets/panels/tab_page.h"
 
 namespace tidemark {
 namespace {
@@ -43,13 +45,15 @@ SummaryPanel::SummaryPanel(Session& session)
   auto* splitter = new QSplitter;
   splitter->setObjectName("summarySplitter");
   splitter->addWidget(text_);
-  splitter->addWidget(new ScopePanel(session));
+  splitter->addWidget(new TabPage(session, new ScopePanel(session), Need::Allocations));
   splitter->setSizes({1000, 1000});
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins(2, 2, 2, 2);
   layout->addWidget(splitter);
-  connect(text_, &QTextBrowser::anchorClicked, this,
-          [this](const QUrl& link) { follow(findings_.at(link.path().toInt())); });
+  connect(text_, &QTextBrowser::anchorClicked, this, [this](const QUrl& link) {
+    if (link.path() != "replay") return follow(findings_.at(link.path().toInt()));
+    Q_EMIT replayRequested();
+  });
 }
 
 void SummaryPanel::refresh() {
@@ -64,15 +68,19 @@ void SummaryPanel::refresh() {
   if (!session.summary()) html += "<p class=faint>Looking for steps and leaks…</p>";
   for (std::size_t i = 0; i < findings_.size(); ++i) {
     const Finding& finding = findings_[i];
-    html += QString("<p><a href='%1' class='%2'><b>%3</b></a> %4</p>")
-                .arg(QString::number(i), finding.topic == Finding::Topic::Oom ? "oom" : "",
-                     escaped(finding.headline), escaped(finding.detail));
+    html +=
+        QString("<p><a href='%1' class='%2'><b>%3</b></a> %4</p>")
+            .arg(QString::number(i), finding.topic == Finding::Topic::Oom ? "oom" : "",
+                 escaped(finding.headline),
+                 escaped(finding.detail) + (finding.trial ? " <a href='replay'>See the replay.</a>" : ""));
   }
   for (const std::string& note : source.recording->notes) html += "<p><b>Note.</b> " + escaped(note) + "</p>";
   html += countersTable(source);
   html += "<p class=faint style='margin-top:7px'>Allocator settings: " +
           escaped(describeSettings(source.recording->settings)) + "</p>";
+  const int scrolled = text_->verticalScrollBar()->value();
   text_->setHtml(html);
+  text_->verticalScrollBar()->setValue(scrolled);
 }
 
 void SummaryPanel::clear() {
@@ -87,7 +95,7 @@ void SummaryPanel::changeEvent(QEvent* event) {
 void SummaryPanel::follow(const Finding& finding) {
   session.reveal(finding.moment);
   if (finding.trend) {
-    session.selectTrend(*finding.trend);
+    session.select(Selection::ofTrend(session.source(), *finding.trend));
   } else {
     session.selectBlock(finding.block);
   }

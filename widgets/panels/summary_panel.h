@@ -16,6 +16,7 @@ class SummaryPanel : public Panel {
  Q_SIGNALS:
   /// The session already points at the evidence; the tab that shows it should come up.
   void evidenceRequested(tidemark::Finding::Topic topic);
+  void replayRequested();
 
  private:
   void refresh() override;

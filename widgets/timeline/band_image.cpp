@@ -2,16 +2,23 @@
 
 namespace tidemark {
 
-BlockColors::BlockColors(const Source& source, const Theme& theme, bool byCategory,
+BlockColors::BlockColors(const Source& source, const Theme& theme, ColorBy colorBy,
                          std::shared_ptr<const BlockMask> lit)
     : source_(source),
       theme_(theme),
-      categories_(byCategory ? source.categories().data() : nullptr),
+      colorBy_(colorBy),
+      categories_(colorBy == ColorBy::Category ? source.categories().data() : nullptr),
       lit_(std::move(lit)),
-      shades_(byCategory ? kCategoryKeys.size() : source.stacks.frameCount()) {}
+      shades_(
+          std::max({kCategoryKeys.size(), source.stacks.frameCount(), source.recording->modules.size()})) {}
 
 void BlockColors::fillShades(std::uint32_t key) {
-  const QColor color = categories_ ? theme_.category(static_cast<Category>(key)) : theme_.site(source_, key);
+  QColor color;
+  switch (colorBy_) {
+    case ColorBy::Site: color = theme_.site(source_, key); break;
+    case ColorBy::Category: color = theme_.category(static_cast<Category>(key)); break;
+    case ColorBy::Module: color = theme_.module(source_, key); break;
+  }
   shades_[key] = {color.rgb(), theme_.dimmed(color).rgb()};
 }
 

@@ -18,12 +18,17 @@ class TimelinePane : public QWidget {
   explicit TimelinePane(Session& session);
 
  private:
+  void changeEvent(QEvent* event) override;
+  void offerOptions();
+  void showLegend();
   void showCursor();
 
   Session& session_;
   Viewport* viewport_;
   QLabel* readout_;
+  QComboBox* colors_;
   QComboBox* axis_;
+  QLabel* legend_;
 };
 
 }  // namespace tidemark

@@ -1,15 +1,19 @@
 #pragma once
 
+#include "widgets/session.h"
 #include "widgets/timeline/band_image.h"
 #include "widgets/timeline/viewport.h"
 
 namespace tidemark {
 
-/// The stacked allocations of one view at one zoom, with the reserved line, in device pixels.
+/// The stacked allocations of one view at one zoom, with the reserved lines, in device pixels.
 class TimelinePicture {
  public:
-  void render(const View& view, const Viewport& viewport, QSize pixels, const Theme& theme, bool byCategory,
-              const std::shared_ptr<const BlockMask>& lit);
+  /// Bytes by column, as far as the line goes.
+  using Line = std::vector<std::optional<Bytes>>;
+
+  void render(const Session& session, const Viewport& viewport, QSize pixels, const Theme& theme,
+              ColorBy colorBy);
 
   const QImage& image() const { return image_; }
   /// The bytes at the upper edge.
@@ -18,16 +22,18 @@ class TimelinePicture {
   const Peak& column(int x) const { return columns_[std::clamp(x, 0, image_.width() - 1)]; }
   /// `y` counts down from the upper edge.
   BlockId blockAt(int x, int y) const { return raster_.blockAt(x, image_.height() - 1 - y); }
-  bool showsReserved() const { return showsReserved_; }
+  const Line& reserved() const { return reserved_; }
+  const Line& predicted() const { return predicted_; }
 
  private:
-  void drawReservedLine(QRgb color, int thickness);
+  void drawLine(const Line& line, QRgb color, int thickness);
 
   std::vector<Peak> columns_;
   Raster raster_;
   QImage image_;
   double top_ = 1;
-  bool showsReserved_ = false;
+  Line reserved_;
+  Line predicted_;
 };
 
 }  // namespace tidemark

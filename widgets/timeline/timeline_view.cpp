@@ -2,6 +2,7 @@
 
 #include <QEvent>
 
+#include "core/report/what_if_text.h"
 #include "widgets/common/qt_text.h"
 #include "widgets/timeline/rulers.h"
 
@@ -36,7 +37,10 @@ TimelineView::TimelineView(Session& session, Viewport& viewport) : session_(sess
   setMouseTracking(true);
   setAttribute(Qt::WA_OpaquePaintEvent);
   setMinimumHeight(150);
-  connect(&session, &Session::viewChanged, this, &TimelineView::updateLanes);
+  connect(&session, &Session::sourceChanged, this, &TimelineView::updateLanes);
+  connect(&session, &Session::selectionChanged, this,
+          [this] { lanes_.showModule(session_.selection().module); });
+  connect(&session, &Session::trialChanged, this, &TimelineView::invalidate);
   connect(&session, &Session::summaryChanged, this, &TimelineView::updateLanes);
   connect(&session, &Session::viewChanged, this, &TimelineView::invalidate);
   connect(&session, &Session::selectionChanged, this, &TimelineView::invalidate);
@@ -44,8 +48,8 @@ TimelineView::TimelineView(Session& session, Viewport& viewport) : session_(sess
   connect(&viewport, &Viewport::changed, this, &TimelineView::invalidate);
 }
 
-void TimelineView::setColorByCategory(bool on) {
-  byCategory_ = on;
+void TimelineView::setColorBy(ColorBy colorBy) {
+  colorBy_ = colorBy;
   invalidate();
 }
 
@@ -55,8 +59,8 @@ void TimelineView::invalidate() {
 }
 
 void TimelineView::updateLanes() {
-  lanes_.update(session_.source(), session_.summary() != nullptr);
-  stale_ |= byCategory_;
+  lanes_.update(session_.source(), session_.summary() != nullptr, session_.selection().module);
+  stale_ |= colorBy_ == ColorBy::Category;
   update();
 }
 
@@ -75,8 +79,8 @@ QRect TimelineView::plotArea() const {
 const TimelinePicture& TimelineView::picture() {
   const QSize pixels = plotArea().size() * devicePixelRatioF();
   if (std::exchange(stale_, false) || picture_.image().size() != pixels) {
-    picture_.render(*session_.view(), viewport_, pixels, Theme(palette()), byCategory_ && session_.summary(),
-                    session_.lit());
+    const bool waiting = colorBy_ == ColorBy::Category && !session_.summary();
+    picture_.render(session_, viewport_, pixels, Theme(palette()), waiting ? ColorBy::Site : colorBy_);
   }
   return picture_;
 }
@@ -167,11 +171,29 @@ void TimelineView::paintMarkers(QPainter& painter, const Theme& theme) {
     painter.setBrush(theme.text);
     painter.drawPolygon(QPolygonF({tip, tip + QPointF(-4, -7), tip + QPointF(4, -7)}));
   }
-  if (picture_.showsReserved()) {
-    // Not at the edge, where the line may still be rising from nothing.
-    const QPointF point(plot.left() + (plot.width() / 8.0), 0);
-    const Bytes reserved = picture_.column(toPixel(point).x()).level.reserved;
-    paintTag(painter, theme, plot, {point.x(), yOf(reserved)}, "reserved", theme.faintText, tags);
+  paintLineTags(painter, theme, tags);
+}
+
+void TimelineView::paintLineTags(QPainter& painter, const Theme& theme, std::vector<QRectF>& tags) {
+  const QRect plot = plotArea();
+  const auto tag = [&](const TimelinePicture::Line& line, double along, const QString& text,
+                       const QColor& color) {
+    if (line.empty()) return;
+    const auto column = static_cast<std::size_t>(along * static_cast<double>(line.size()));
+    const QPointF point(plot.left() + (static_cast<double>(column) / devicePixelRatioF()),
+                        yOf(line[column].value_or(0)));
+    paintTag(painter, theme, plot, point, text, color, tags);
+  };
+  // Not at the edge, where a line may still be rising from nothing.
+  tag(picture_.reserved(), 0.12, "reserved", theme.faintText);
+  const auto& trial = session_.trial();
+  if (!trial) return;
+  tag(picture_.predicted(), 0.45, "reserved with " + qt(describeConf(*trial)), theme.forecast);
+  if (const auto& failure = trial->prediction.oom) {
+    const double x = projection().middleOf(failure->moment);
+    painter.fillRect(QRectF(x - 1, plot.top(), 2, plot.height()), theme.forecast);
+    if (plot.left() <= x && x <= plot.left() + plot.width())
+      paintTag(painter, theme, plot, {x, 0}, "would run out", theme.forecast, tags);
   }
 }
 
@@ -187,6 +209,9 @@ QString TimelineView::describe(QPointF point) {
   if (const BlockId id = blockAt(point); id != kNoBlock) {
     QString size = bytesText(source.device.blocks[id].requested);
     if (session_.summary()) size += ", " + qt(nameOf(source.categories()[id]));
+    if (const ModuleId module = source.recording->contexts[source.device.blocks[id].context].module;
+        module != kNoModule)
+      size += ", in " + moduleLabel(source, module);
     text = qt(source.sites.label(source.siteOf(id))) + "\n" + size + "\n" + text;
   }
   return text;

@@ -15,7 +15,7 @@ class TimelineView : public QWidget {
  public:
   TimelineView(Session& session, Viewport& viewport);
 
-  void setColorByCategory(bool on);
+  void setColorBy(ColorBy colorBy);
   /// Where the allocations are drawn.
   QRect plotArea() const;
   BlockId blockAt(QPointF point);
@@ -52,6 +52,7 @@ class TimelineView : public QWidget {
   double yOf(Bytes bytes) const;
 
   void paintMarkers(QPainter& painter, const Theme& theme);
+  void paintLineTags(QPainter& painter, const Theme& theme, std::vector<QRectF>& tags);
   void paintScope(QPainter& painter, const Theme& theme);
 
   void fitSelection();
@@ -63,7 +64,7 @@ class TimelineView : public QWidget {
   Lanes lanes_;
   TimelinePicture picture_;
   bool stale_ = true;
-  bool byCategory_ = false;
+  ColorBy colorBy_ = ColorBy::Site;
   std::optional<Drag> drag_;
 };
 

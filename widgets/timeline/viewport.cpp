@@ -4,11 +4,24 @@ namespace tidemark {
 
 void Viewport::reset(const Device& device, bool byClock) {
   device_ = &device;
+  byClock_ = byClock;
   axis_.emplace(device, byClock);
   showAll();
 }
 
+void Viewport::continueWith(const Device& device, const Continuation& continuation, bool atEnd) {
+  const bool whole = span() >= axis().length();
+  const Moment anchor = axis().momentAt(to_);
+  const double beyondAnchor = to_ - axis().position(anchor);
+  device_ = &device;
+  axis_.emplace(device, byClock_);
+  if (whole) return showAll();
+  const double to = atEnd ? axis().length() : axis().position(continuation.moment(anchor)) + beyondAnchor;
+  show(to - span(), to);
+}
+
 void Viewport::setByClock(bool byClock) {
+  byClock_ = byClock;
   if (!axis_) return;
   const Range shown = axis_->columns(from_, to_, 1).front();
   axis_.emplace(*device_, byClock);

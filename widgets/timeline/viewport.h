@@ -4,6 +4,7 @@
 #include <QRect>
 
 #include "core/analysis/axis.h"
+#include "core/analysis/continuation.h"
 
 namespace tidemark {
 
@@ -16,6 +17,9 @@ class Viewport : public QObject {
 
   /// Shows all of a new device.
   void reset(const Device& device, bool byClock);
+  /// Moves to a later recording of the device. If all was shown, all is; else the same moments, or with
+  /// `atEnd`, as long a stretch at the end.
+  void continueWith(const Device& device, const Continuation& continuation, bool atEnd);
   /// Keeps the same moments in view.
   void setByClock(bool byClock);
   void show(double from, double to);
@@ -38,6 +42,7 @@ class Viewport : public QObject {
   double clampSpan(double span) const;
 
   const Device* device_ = nullptr;
+  bool byClock_ = false;
   std::optional<Axis> axis_;
   double from_ = 0;
   double to_ = 1;

@@ -1,0 +1,91 @@
+#include "widgets/timeline/track_strip.h"
+
+#include <QMouseEvent>
+
+#include "core/analysis/samples.h"
+#include "widgets/common/qt_text.h"
+
+namespace tidemark {
+
+TrackStrip::TrackStrip(Session& session, const Viewport& viewport, const TimelineView& timeline)
+    : session_(session), viewport_(viewport), timeline_(timeline) {
+  setObjectName("tracks");
+  setAccessibleName("Memory of the whole process");
+  setFixedHeight(4 * fontMetrics().height());
+  hide();
+  connect(&session, &Session::sourceChanged, this, [this] { setVisible(!tracks().empty()); });
+  connect(&session, &Session::scopeChanged, this, qOverload<>(&QWidget::update));
+  connect(&viewport, &Viewport::changed, this, qOverload<>(&QWidget::update));
+}
+
+std::vector<const Track*> TrackStrip::tracks() const {
+  std::vector<const Track*> shown;
+  for (const Track& track : session_.source().device.tracks) {
+    // Address space is not memory, and would flatten the others.
+    const bool anything =
+        std::ranges::any_of(track.samples, [](const Track::Sample& sample) { return sample.bytes > 0; });
+    if (track.kind != Track::Kind::VirtualSize && anything) shown.push_back(&track);
+  }
+  return shown;
+}
+
+Projection TrackStrip::projection() const {
+  const QRect plot = timeline_.plotArea();
+  const int top = fontMetrics().height() + 2;
+  return {viewport_.axis(), viewport_.from(), viewport_.to(),
+          QRect(plot.left(), top, plot.width(), height() - top - 3)};
+}
+
+QStringList TrackStrip::legend() const {
+  QStringList entries;
+  for (const Track* track : tracks()) {
+    const std::optional<Bytes> bytes = sampleAt(track->samples, session_.cursor());
+    entries << qt(track->name()) + " " + (bytes ? bytesText(*bytes) : "unknown");
+  }
+  return entries;
+}
+
+void TrackStrip::paintEvent(QPaintEvent* /*event*/) {
+  QPainter painter(this);
+  const Theme theme(palette());
+  painter.fillRect(rect(), theme.background);
+  const Projection at = projection();
+  const QRect& plot = at.area;
+  const std::vector<Range> columns = at.axis.columns(at.from, at.to, plot.width());
+  std::vector<std::vector<std::optional<Bytes>>> lines;
+  Bytes top = 1;
+  for (const Track* track : tracks()) {
+    top = std::max(top,
+                   std::ranges::max(lines.emplace_back(highestSamples(track->samples, columns))).value_or(0));
+  }
+  painter.fillRect(plot.left(), plot.bottom() + 1, plot.width(), 1, theme.grid);
+  painter.setPen(theme.faintText);
+  painter.drawText(QRect(0, 0, plot.left() - 7, 2 * plot.top()), Qt::AlignRight | Qt::AlignVCenter,
+                   bytesText(top));
+  const QStringList names = legend();
+  int legendLeft = plot.left();
+  for (int i = 0; i < names.size(); ++i) {
+    const QColor color = std::array{theme.link, theme.forecast, theme.text}.at(i % 3);
+    QPolygon line;
+    for (int x = 0; x < plot.width(); ++x) {
+      const std::optional<Bytes>& bytes = lines[i][x];
+      if (bytes)
+        line << QPoint(plot.left() + x,
+                       plot.bottom() - static_cast<int>(static_cast<double>(*bytes) /
+                                                        static_cast<double>(top) * plot.height()));
+    }
+    painter.setPen(color);
+    painter.drawPolyline(line);
+    painter.drawText(legendLeft, fontMetrics().ascent(), names[i]);
+    legendLeft += fontMetrics().horizontalAdvance(names[i]) + 18;
+  }
+  painter.setClipRect(plot);
+  painter.fillRect(QRectF(at.middleOf(session_.cursor()) - 0.75, plot.top(), 1.5, plot.height()),
+                   theme.accent);
+}
+
+void TrackStrip::mousePressEvent(QMouseEvent* event) {
+  session_.setCursor(viewport_.axis().momentAt(projection().position(event->position().x())));
+}
+
+}  // namespace tidemark
