@@ -37,6 +37,8 @@ if(TIDEMARK_GUI)
   target_link_libraries(window_bench PRIVATE tidemark_window)
 endif()
 
+add_subdirectory(fuzz)
+
 file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(source IN LISTS command_tests)
   cmake_path(GET source STEM name)

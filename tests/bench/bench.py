@@ -27,11 +27,12 @@ def main():
     parser.add_argument("--only", action="append", choices=known, help="run this topic; may be repeated")
     parser.add_argument("--events", type=int, default=850_000, help="in the generated snapshot")
     parser.add_argument("--repeats", type=int, default=5, help="runs of each command; the median counts")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the generated inputs for the next run")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="tidemark-bench-") as scratch:
-        bench = Bench(
-            arguments.bin.resolve(), Path(scratch), arguments.file, arguments.events, arguments.repeats
-        )
+        folder = arguments.keep or Path(scratch)
+        folder.mkdir(exist_ok=True)
+        bench = Bench(arguments.bin.resolve(), folder, arguments.file, arguments.events, arguments.repeats)
         for name in arguments.only or known:
             print(f"\n{name}", flush=True)
             known[name](bench)

@@ -73,6 +73,14 @@ class Bench:
             run_once([sys.executable, Path(__file__).with_name("generate.py"), path, events])
         return path
 
+    def alias(self, path, link=None):
+        """Another name for a file, so that `diff` or a folder reads it again."""
+        link = link or self.scratch / "alias"
+        link.parent.mkdir(exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(path.resolve())
+        return link
+
     @cached_property
     def file(self):
         return self.given or self.generate(self.events)

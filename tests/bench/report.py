@@ -1,4 +1,4 @@
-"""The report, written and opened in Firefox; then diff, check, export, and folders of ranks."""
+"""The report, written and opened in Firefox; then diff, check and export."""
 
 import statistics
 import sys
@@ -23,24 +23,12 @@ def time_in_browser(bench, page):
     row("  the same, median", Cost(statistics.median(times)))
 
 
-def time_folders(bench):
-    rank = bench.generate(10_000)
-    bench.pickle_load(rank)
-    for count in (4, 1024):
-        folder = bench.scratch / f"ranks_{count}"
-        folder.mkdir()
-        for number in range(count):
-            (folder / f"rank{number}.pickle").symlink_to(rank)
-        row(f"summary of {count} such files", bench.time(bench.tidemark, "summary", folder, repeats=3))
-
-
 def run(bench):
     baseline = bench.baseline
     page = bench.scratch / "report.html"
     cost = bench.time(bench.tidemark, "report", bench.file, "-o", page)
     row(f"report, {page.stat().st_size / 1e6:.2f} MB", cost, baseline)
-    other = bench.scratch / "other.pickle"
-    other.symlink_to(bench.file.resolve())
+    other = bench.alias(bench.file)
     row("diff of two such files", bench.time(bench.tidemark, "diff", bench.file, other), baseline)
     cost = bench.time(bench.tidemark, "check", bench.file, "--max-peak", "1", "--no-leaks", status=1)
     row("check", cost, baseline)
@@ -48,7 +36,6 @@ def run(bench):
         out = bench.scratch / "exported"
         cost = bench.time(bench.tidemark, "export", bench.file, "--to", to, "-o", out)
         row(f"export to {to}, {out.stat().st_size / 1e6:.0f} MB", cost, baseline)
-    time_folders(bench)
     # Last, since Selenium would add to the memory that the commands above start with.
     print("  the report", flush=True)
     time_in_browser(bench, page)

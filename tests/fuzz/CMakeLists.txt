@@ -1,5 +1,4 @@
-option(TIDEMARK_FUZZ "Link the fuzzers with libFuzzer, which needs Clang; see docs/formats.md" OFF)
-
+option(TIDEMARK_FUZZ "Link the fuzzers with libFuzzer; tests/fuzz/run.py does that" OFF)
 file(GLOB sources CONFIGURE_DEPENDS *_fuzzer.cpp)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
@@ -10,4 +9,5 @@ foreach(source IN LISTS sources)
     add_library(${name} OBJECT EXCLUDE_FROM_ALL ${source})  # for clang-tidy
   endif()
   target_link_libraries(${name} PRIVATE tidemark_core)
+  target_compile_definitions(${name} PRIVATE TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
 endforeach()

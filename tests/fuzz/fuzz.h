@@ -1,26 +1,46 @@
 #pragma once
 
+#include <cstdint>
+#include <string_view>
+
 #include "core/base/errors.h"
+#include "core/compare/comparison_output.h"
+#include "core/export/export.h"
 #include "core/formats/input.h"
 #include "core/model/builder.h"
+#include "core/page/html_report.h"
+#include "core/report/summary_json.h"
+#include "core/report/summary_text.h"
 
+/// Each fuzzer is one file that includes this and defines tidemark::fuzz::feed().
 namespace tidemark::fuzz {
 
-inline std::string_view asText(const std::uint8_t* data, std::size_t size) {
-  return {reinterpret_cast<const char*>(data), size};
+/// May throw InputError: a refusal is as good as a result.
+void feed(std::string_view bytes, Progress& progress);
+
+/// Does what the commands do with a recording, since a reader's fault often shows only in an analysis.
+inline void use(Trace trace, Progress& progress) {
+  const auto recording = std::make_shared<const Recording>(buildRecording(std::move(trace), progress));
+  const Views views = chosenViews(recording, {});
+  std::vector<Summary> summaries;
+  for (const auto& view : views) summaries.push_back(summarize(view));
+  summaryJson(*recording, summaries);
+  summaryText(*recording, summaries);
+  writeReport(recording, "/dev/null", {}, progress);
+  for (const ExportFormat format : {ExportFormat::Csv, ExportFormat::Perfetto, ExportFormat::Pickle})
+    exportViews(views, format, "/dev/null", progress);
+  comparisonJson(compare(excerptOf(views.front()), excerptOf(views.back(), "end")), {});
 }
 
-/// Builds a recording from what `read(input)` makes of `bytes`. A refusal is as good as a result.
-template <class Read>
-int readAndBuild(std::string_view bytes, Read read) {
-  Progress progress;
+}  // namespace tidemark::fuzz
+
+// NOLINTNEXTLINE(readability-identifier-naming,misc-definitions-in-headers)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  tidemark::Progress progress;
   try {
-    Input input(bytes, progress);
-    buildRecording(read(input), progress);
-  } catch (const InputError&) {
+    tidemark::fuzz::feed({reinterpret_cast<const char*>(data), size}, progress);
+  } catch (const tidemark::InputError&) {
     return 0;
   }
   return 0;
 }
-
-}  // namespace tidemark::fuzz

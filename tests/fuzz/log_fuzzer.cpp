@@ -1,9 +1,7 @@
 #include "core/formats/log_reader.h"
 #include "tests/fuzz/fuzz.h"
 
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  using namespace tidemark;
-  return fuzz::readAndBuild(fuzz::asText(data, size),
-                            [](Input& input) { return readLog(input).value_or(Trace()); });
+void tidemark::fuzz::feed(std::string_view bytes, Progress& progress) {
+  Input input(bytes, progress);
+  use(readLog(input).value_or(Trace()), progress);
 }

@@ -1,8 +1,7 @@
 #include "core/formats/readers.h"
 #include "tests/fuzz/fuzz.h"
 
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  using namespace tidemark;
-  return fuzz::readAndBuild(fuzz::asText(data, size), readPickled);
+void tidemark::fuzz::feed(std::string_view bytes, Progress& progress) {
+  Input input(bytes, progress);
+  use(readPickled(input), progress);
 }
