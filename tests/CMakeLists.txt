@@ -45,3 +45,7 @@ foreach(source IN LISTS command_tests)
   add_test(NAME cli/${name} COMMAND Python3::Interpreter -m pytest -q -p no:cacheprovider ${source})
   set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT TIDEMARK_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()
+
+# The package tests build this against the installed header; here it is for clang-tidy.
+add_library(header_consumer OBJECT EXCLUDE_FROM_ALL packages/consumer/main.cpp)
+target_include_directories(header_consumer PRIVATE ${PROJECT_SOURCE_DIR}/core/agent/include)

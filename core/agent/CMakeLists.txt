@@ -21,4 +21,3 @@ set_target_properties(tidemark_agent PROPERTIES
   INSTALL_RPATH "$ORIGIN"
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tidemark)
 install(TARGETS tidemark_agent LIBRARY DESTINATION lib/tidemark)
-install(DIRECTORY include/ TYPE INCLUDE)

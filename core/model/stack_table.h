@@ -29,6 +29,7 @@ enum Placeholder : std::uint8_t { NoStack = 1, BackwardPass, OlderThanTrace };
 class StackTable {
  public:
   StackTable();
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor): moving a std::deque allocates
   StackTable(StackTable&&) = default;
   StackTable& operator=(StackTable&&) = default;
 

@@ -1,0 +1,56 @@
+context:
+  version: 0.1.0
+  git_url: ${{ env.get("TIDEMARK_GIT_URL", default="") }}
+
+package:
+  name: tidemark
+  version: ${{ version }}
+
+source:
+  - if: git_url
+    then:
+      git: ${{ git_url }}
+      rev: ${{ env.get("TIDEMARK_GIT_REV", default="HEAD") }}
+    else:
+      path: ../..
+
+build:
+  script:
+    env:
+      CMAKE_BUILD_PARALLEL_LEVEL: ${{ env.get("CMAKE_BUILD_PARALLEL_LEVEL", default="") }}
+    content:
+      - cmake -S . -B build/conda -G Ninja $CMAKE_ARGS -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE="-O2 -DNDEBUG" -DTIDEMARK_TESTS=OFF
+      - cmake --build build/conda
+      - cmake --install build/conda --strip
+
+requirements:
+  build:
+    - gxx_linux-64 15.*
+    - sysroot_linux-64 2.28.*
+    - cmake >=3.25
+    - ninja
+  host:
+    - cli11
+    - elfutils
+    - fmt
+    - libboost-headers
+    - libgl-devel
+    - lz4-c
+    - nlohmann_json
+    - qt6-main
+    - simdjson
+    - zlib
+  run:
+    - libunwind  # the agent loads it at run time
+
+tests:
+  - script:
+      - test "$(tidemark --version)" = "tidemark ${{ version }}"
+      - tidemark summary --sample
+
+about:
+  summary: Memory profiler for PyTorch and LibTorch
+  license: Apache-2.0
+  license_file:
+    - LICENSE
+    - packaging/NOTICES.md

@@ -1,0 +1,19 @@
+name: tidemark-tarball
+channels:
+  - conda-forge
+dependencies:
+  - sysroot_linux-64=2.28
+  - gxx=15
+  - cmake=4.4
+  - ninja=1.13
+  - zlib=1.3
+  - nlohmann_json=3.12
+  - fmt=12
+  - cli11=2.7
+  - libboost-headers=1.91
+  - simdjson=4.6
+  - lz4-c=1.10
+  - libunwind=1.8
+  - elfutils=0.194
+  - patchelf=0.17
+  - python=3.13

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.25)
+project(Consumer CXX)
+
+find_package(Tidemark 0.1 REQUIRED)
+add_executable(consumer main.cpp)
+target_link_libraries(consumer PRIVATE Tidemark::Tidemark)
