@@ -49,26 +49,34 @@ void describeLimits(Recorder& recorder) {
   const PythonApi* python = PythonApi::get();
   if (!torch.layout) {
     recorder.note("The layout of PyTorch " + (torch.version.empty() ? "in this build" : torch.version) +
-                  " is not known, so saved tensors, phases, older tensors and the forward lines of backward allocations are missing.", true);
+                      " is not known, so saved tensors, phases, older tensors and the forward lines of "
+                      "backward allocations are missing.",
+                  true);
   }
-  if (python && !python->layout) recorder.note("The layout of Python " + python->version + " is not known, so Python stacks are missing.", true);
+  if (python && !python->layout)
+    recorder.note("The layout of Python " + python->version + " is not known, so Python stacks are missing.",
+                  true);
   if (!control().hooks->seesAllocations()) {
-    recorder.note("No allocation can be seen: this program has not loaded LibTorch, or links it statically.", true);
+    recorder.note("No allocation can be seen: this program has not loaded LibTorch, or links it statically.",
+                  true);
   }
 }
 
 void startRecording(Descriptor collector, bool launched) {
   live::Request request;
-  const Descriptor ring = live::trustedPeer(collector) ? live::receiveRequest(collector, request) : Descriptor();
+  const Descriptor ring =
+      live::trustedPeer(collector) ? live::receiveRequest(collector, request) : Descriptor();
   const std::scoped_lock lock(control().changing);
   if (!ring || control().exiting) return;
   using Stacks = live::Request::Stacks;
-  const bool native = request.stacks == Stacks::All || (request.stacks == Stacks::ByLanguage && !PythonApi::get());
+  const bool native =
+      request.stacks == Stacks::All || (request.stacks == Stacks::ByLanguage && !PythonApi::get());
   auto recorder = std::make_unique<Recorder>(ring, native ? findUnwinder() : nullptr);
   if (recorder->ring.failed()) return;
   // Every hook is in before the first record, so no block starts seen and ends unseen.
   if (!control().hooks) control().hooks = std::make_unique<TorchHooks>();
-  recorder->ring.write(live::Process{native, TorchApi::get().layout != nullptr}, program_invocation_short_name);
+  recorder->ring.write(live::Process{native, TorchApi::get().layout != nullptr},
+                       program_invocation_short_name);
   describeLimits(*recorder);
   if (!launched && !PythonApi::get()) {
     recorder->note("CPU tensors from before the attach have no known size; they show in the RSS line alone.");
@@ -151,6 +159,7 @@ void start(const char* launcher) {
     return std::atexit([] {
              const std::scoped_lock lock(control().changing);
              control().exiting = true;
+             withRecorder([](Recorder& recorder) { recorder.ring.close(); });
            }) == 0;
   }();
   control().listener = live::listenOn(live::agentSocketName(getpid()));

@@ -57,7 +57,8 @@ void Recorder::sampleRss() {
 live::Field Recorder::currentStack() {
   const RunningNode& node = thread().node;
   if (!node.mangledClass) return stacks_.capture();
-  // A hook or a recomputation has lines of its own. On an autograd thread, nothing above them says "backward".
+  // A hook or a recomputation has lines of its own. On an autograd thread, nothing above them says
+  // "backward".
   if (stacks_.innermostPythonFrame() != node.pythonFrame) {
     return stacks_.capture(node.pythonFrame ? 0 : stacks_.push(0, live::kBackwardFrame));
   }
@@ -76,6 +77,8 @@ live::Alloc Recorder::describeAllocation(live::Field device, live::Field address
 }
 
 void Recorder::free(live::Field device, live::Field address, live::Field bytes) {
+  // What the program held when it ended says more than the zero that Python's shutdown leaves.
+  if (const PythonApi* python = PythonApi::get(); python && python->isFinalizing()) return ring.close();
   parameterStorages_.erase(address);
   cuda.emit(live::Record(live::Free{device, address, bytes}), device);
 }
@@ -124,7 +127,8 @@ void Recorder::numberNode(std::uint64_t sequence) {
   std::vector<Origin>& origins = origins_[lastForwardThread_];
   // The table grows only when a graph turns out to be larger; see startNode().
   if (origins.empty()) origins.resize(kRememberedNodes / 16);
-  origins[sequence % origins.size()] = {sequence, static_cast<std::uint32_t>(currentStack()), static_cast<std::uint32_t>(currentModule())};
+  origins[sequence % origins.size()] = {sequence, static_cast<std::uint32_t>(currentStack()),
+                                        static_cast<std::uint32_t>(currentModule())};
 }
 
 RunningNode Recorder::startNode(std::uint64_t sequence, const char* mangledClass) {
@@ -133,7 +137,8 @@ RunningNode Recorder::startNode(std::uint64_t sequence, const char* mangledClass
   RunningNode node{mangledClass, 0, state.lastNodeModule, stacks_.innermostPythonFrame(), state.depth};
   // Threads number their nodes apart. On the CPU the same thread runs them; on a GPU, another.
   for (std::size_t i = 0; i <= origins_.size() && sequence != Origin().sequence; ++i) {
-    std::vector<Origin>& origins = origins_[(i == 0 ? state.id : lastForwardThread_ + i - 1) % origins_.size()];
+    std::vector<Origin>& origins =
+        origins_[(i == 0 ? state.id : lastForwardThread_ + i - 1) % origins_.size()];
     if (origins.empty()) continue;
     const Origin origin = origins[sequence % origins.size()];
     node.module = origin.sequence == sequence ? origin.module : 0;

@@ -149,6 +149,8 @@ struct NodeStart {
 struct Step {
   static constexpr Kind kKind = Kind::Step;
   Field number;
+  /// Only the optimizer told of it, and the stacks can tell better where the loop turns.
+  Field byOptimizer;
 };
 enum Series : std::uint8_t { Rss, VirtualSize, WorkerRss, ProcessGpu, SeriesCount };
 struct Sample {

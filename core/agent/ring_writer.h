@@ -20,6 +20,7 @@ class RingWriter {
   }
   void writeRecord(live::Record record);
   void fail(live::Ring::Failure failure);
+  void close() { failed_ = true; }
   bool failed() const { return failed_; }
 
  private:

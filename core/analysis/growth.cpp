@@ -30,7 +30,7 @@ class GrowthFinder {
     std::map<SiteId, std::vector<BlockId>> leftovers = leftoversBySite();
     for (const BlockId id : leftovers[OlderThanTrace]) {
       // What the first step frees is what the cut step was using; a queue lets go of its blocks later.
-      if (blocks_[id].freed != kNever) unnamedFreed_.push_back(id);
+      if (!isKept(id)) unnamedFreed_.push_back(id);
     }
     for (const auto& [site, blocks] : leftovers) {
       if (site == OlderThanTrace || blocks.size() < 3) continue;
@@ -51,6 +51,7 @@ class GrowthFinder {
   /// The first step that ends at or after `moment`.
   std::size_t stepFrom(Moment moment) const { return firstEndingFrom(steps_, moment) - steps_.begin(); }
 
+  bool isKept(BlockId id) const { return blocks_[id].freed > steps_.back().last; }
   StackId placeOf(BlockId id) const { return roles_[blocks_[id].stack].place; }
 
   /// The blocks that outlive the step that they were allocated in, and the last step in which each site
@@ -94,7 +95,7 @@ class GrowthFinder {
     };
     HashMap<FrameId, Occasions> byLine;
     for (const BlockId id : blocks) {
-      if (blocks_[id].freed != kNever) continue;
+      if (!isKept(id)) continue;
       Occasions& occasions = byLine[lineOf(id)];
       const std::size_t step = stepFrom(blocks_[id].born);
       if (blocks_[id].born < steps_.front().first) {
@@ -135,8 +136,7 @@ class GrowthFinder {
 
   std::optional<Trend> asLeak(SiteId site, const std::vector<BlockId>& leftovers) const {
     Trend leak{.site = site};
-    std::ranges::copy_if(leftovers, std::back_inserter(leak.blocks),
-                         [&](BlockId id) { return blocks_[id].freed == kNever; });
+    std::ranges::copy_if(leftovers, std::back_inserter(leak.blocks), [&](BlockId id) { return isKept(id); });
     if (leak.blocks.size() < 3 || blocks_[leak.blocks.back()].born < steps_.front().first)
       return std::nullopt;
     leak.stack = blocks_[leak.blocks[leak.blocks.size() / 2]].stack;

@@ -2,6 +2,8 @@
 
 #include <ranges>
 
+#include "core/model/frame_modules.h"
+
 namespace tidemark {
 namespace {
 
@@ -25,6 +27,26 @@ std::span<const ModuleCall> callsIn(const Device& device, Range range) {
           std::ranges::upper_bound(device.moduleCalls, range.last, {}, start)};
 }
 
+/// Adds what the blocks tell, and hides the rows that the filter leaves none of.
+template <class ModuleOf>
+void addBlocks(std::vector<ModuleRow>& rows, const View& view, Range range, ModuleOf moduleOf) {
+  const auto count = [&](const std::vector<BlockId>& blocks, std::optional<Bytes> ModuleCost::* figure) {
+    for (ModuleRow& row : rows) row.own.*figure = row.inclusive.*figure = 0;
+    for (const BlockId id : blocks) {
+      const Block& block = view.source.device.blocks[id];
+      *(rows[moduleOf(block)].own.*figure) += block.requested;
+    }
+    for (std::size_t id = rows.size(); id-- > 1;) {
+      add(rows[id].inclusive.*figure, rows[id].own.*figure);
+      add(rows[rows[id].parent].inclusive.*figure, rows[id].inclusive.*figure);
+    }
+  };
+  count(view.allocatedIn(range), &ModuleCost::allocated);
+  count(view.liveAt(view.levels().peak(range).moment), &ModuleCost::heldAtPeak);
+  for (ModuleRow& row : rows)
+    row.shown = view.filter.empty() || row.inclusive.allocated > 0 || row.inclusive.heldAtPeak > 0;
+}
+
 class CostTable {
  public:
   explicit CostTable(const View& view) : view_(view), modules_(view.source.recording->modules) {
@@ -32,6 +54,7 @@ class CostTable {
     for (const Module& module : modules_) {
       rows.push_back(
           {std::string(stacks.text(module.name)), std::string(stacks.text(module.className)), module.parent});
+      rows.back().calls = 0;
       rows.back().own.parameters = rows.back().inclusive.parameters = module.parameterBytes;
     }
     for (ModuleId id = rows.size(); id-- > 1;)
@@ -61,21 +84,12 @@ class CostTable {
       if (call.rssAfter) row.rssAfter = call.rssAfter;
     }
     ModuleRow& row = rows[call.module];
-    row.calls += !call.backward;
+    *row.calls += !call.backward;
     cost.activation.reset();  // calls share storages, so these cannot be subtracted
     add(row.own, cost);
     add(row.own.activation, call.ownActivation);
     if (!open_.empty()) add(rows[open_.back()->module].own, cost, -1);
     open_.push_back(&call);
-  }
-
-  void hideFilteredOut(Range range) {
-    for (ModuleRow& row : rows) row.shown = false;
-    const Source& source = view_.source;
-    for (const BlockId id : view_.allocatedIn(range)) {
-      rows[source.recording->contexts[source.device.blocks[id].context].module].shown = true;
-    }
-    for (const ModuleRow& row : rows | std::views::reverse) rows[row.parent].shown |= row.shown;
   }
 
   std::vector<ModuleRow> rows;
@@ -92,8 +106,30 @@ class CostTable {
 std::vector<ModuleRow> moduleCosts(const View& view, Range range) {
   CostTable table(view);
   for (const ModuleCall& call : callsIn(view.source.device, range)) table.count(call);
-  if (!view.filter.empty()) table.hideFilteredOut(range);
+  const std::vector<Context>& contexts = view.source.recording->contexts;
+  if (table.rows.size() > 1)
+    addBlocks(table.rows, view, range, [&](const Block& block) { return contexts[block.context].module; });
   return std::move(table.rows);
+}
+
+std::vector<ModuleRow> frameModuleCosts(const View& view, Range range) {
+  const FrameModules inferred(view.source.stacks);
+  std::vector<ModuleRow> rows;
+  for (const FrameModules::Entry& entry : inferred.modules)
+    rows.push_back({entry.name, entry.className, entry.parent});
+  addBlocks(rows, view, range, [&](const Block& block) { return inferred.of[block.stack]; });
+  return rows;
+}
+
+BlockMask blocksOfFrameModule(const Source& source, ModuleId module) {
+  const FrameModules inferred(source.stacks);
+  std::vector<char> within(inferred.modules.size());
+  for (ModuleId id = module; id < within.size(); ++id)
+    within[id] = id == module || within[inferred.modules[id].parent];
+  BlockMask mask;
+  mask.reserve(source.device.blocks.size());
+  for (const Block& block : source.device.blocks) mask.push_back(within[inferred.of[block.stack]]);
+  return mask;
 }
 
 Range lastWholeStep(const Source& source) {

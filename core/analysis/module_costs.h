@@ -13,6 +13,9 @@ struct ModuleCost {
   std::optional<Bytes> forwardDelta;
   std::optional<Bytes> backwardDelta;
   std::optional<Bytes> parameters;
+  /// Requested bytes that it allocated in the range, and that it holds at the range's peak.
+  std::optional<Bytes> allocated;
+  std::optional<Bytes> heldAtPeak;
 };
 
 struct ModuleRow {
@@ -20,7 +23,7 @@ struct ModuleRow {
   std::string className;
   /// An earlier row; row 0 stands for no module.
   std::size_t parent = 0;
-  std::int64_t calls = 0;
+  std::optional<std::int64_t> calls;
   /// Before the first call and after the last.
   std::optional<Bytes> rssBefore;
   std::optional<Bytes> rssAfter;
@@ -35,6 +38,12 @@ struct ModuleRow {
 
 /// By module id, over the calls that start in `range`. Allocated bytes obey the filter.
 std::vector<ModuleRow> moduleCosts(const View& view, Range range);
+
+/// For a recording that names no modules: by the ids of FrameModules, with only what blocks can tell.
+std::vector<ModuleRow> frameModuleCosts(const View& view, Range range);
+
+/// The blocks that one of those allocated, with its children's.
+BlockMask blocksOfFrameModule(const Source& source, ModuleId module);
 
 /// The last step that ran to its end, without what followed it; all of the recording if it has no steps.
 Range lastWholeStep(const Source& source);

@@ -68,8 +68,8 @@ bool isNativeLibrary(std::string_view path, std::string_view function) {
   return isInstalled(path) ||
          startsWithAny(name, {"at::", "c10::", "c10d::", "torch::", "std::", "__", "_start"}) ||
          containsAny(path, {"/usr/include/", "/usr/lib/", "/include/c++/", "/include/torch/",
-                            "/include/ATen/", "/include/c10/", "/aten/src/", "/torch/csrc/", "sysdeps/",
-                            "nptl/", "csu/", "libstdc++", "/glibc"});
+                            "/include/tidemark/", "/include/ATen/", "/include/c10/", "/aten/src/",
+                            "/torch/csrc/", "sysdeps/", "nptl/", "csu/", "libstdc++", "/glibc"});
 }
 
 }  // namespace
@@ -168,8 +168,12 @@ std::string Sites::location(FrameId frame) const {
 }
 
 std::string Sites::label(FrameId frame) const {
-  const std::string_view function = stacks_.function(frame);
+  std::string_view function = stacks_.function(frame);
   // A C++ signature can run to thousands of characters.
+  constexpr std::string_view kUnnamed = "(anonymous namespace)::";
+  if (function.starts_with(kUnnamed)) function.remove_prefix(kUnnamed.size());
+  if (kinds_[frame] == FrameKind::Own && !python_[frame])
+    function = function.substr(0, function.find('(', 1));
   const std::string name = fmt::format("{:.120}{}", function, function.size() > 120 ? "…" : "");
   if (!hasFile(frame) || stacks_.frame(frame).line == 0) return name;
   return fmt::format("{}:{} ({})", baseName(stacks_.file(frame)), stacks_.frame(frame).line, name);

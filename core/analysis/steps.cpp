@@ -233,6 +233,36 @@ bool profilerCoversUpdates(const Source& source, const Steps& steps) {
          steps.optimizerSteps.back().last <= profiled.back().last;
 }
 
+/// When main() returns, even a leak is freed. That starts where memory falls below where the last steps
+/// began.
+Moment findEndOfWork(const Source& source, const Steps& steps) {
+  const Device& device = source.device;
+  if (!source.recording->seesTeardown || steps.list.size() < 2) return device.lastMoment();
+  const auto activeAt = [&](Moment moment) { return source.levels.at(moment).active; };
+  const bool trains = !steps.backwardPasses.empty();
+  // Without training, a cache that is released looks the same, unless the model goes too.
+  if (!trains && 2 * activeAt(device.lastMoment()) > activeAt(steps.list.front().first - 1))
+    return device.lastMoment();
+  Moment end = trains ? std::max(steps.list.back().first, steps.backwardPasses.back().last)
+                      : device.blocks.back().born;
+  if (!steps.optimizerSteps.empty()) end = std::max(end, steps.optimizerSteps.back().last);
+
+  Bytes floor = activeAt(steps.list[steps.list.size() - 2].first - 1);
+  floor = std::min({floor, activeAt(steps.list.back().first - 1), activeAt(end)});
+  Bytes active = activeAt(end);
+  for (Moment moment = end + 1; moment <= device.lastMoment(); ++moment) {
+    const Event& event = device.events[moment - 1];
+    if (event.action == Action::Alloc) {
+      active += device.blocks[event.subject].size;
+      end = moment;
+    } else if (event.action == Action::FreeCompleted) {
+      active -= device.blocks[event.subject].size;
+      if (active < floor) return device.ooms.empty() ? end : std::max(end, device.ooms.back().moment);
+    }
+  }
+  return device.lastMoment();
+}
+
 std::vector<PhaseSpan> layOutPhases(const Source& source, const Steps& steps) {
   std::vector<PhaseSpan> marked;
   for (const Range& range : steps.backwardPasses) marked.push_back({Phase::Backward, range});
@@ -278,7 +308,7 @@ std::optional<Phase> Steps::phaseAt(Moment moment) const {
 
 Steps findSteps(const Source& source) {
   const Device& device = source.device;
-  Steps steps;
+  Steps steps{.endOfWork = device.lastMoment()};
   if (!device.has.history) return steps;
   steps.backwardPasses = findBackwardPasses(source);
   OptimizerSteps optimizer = findOptimizerSteps(source, steps.backwardPasses);
@@ -308,6 +338,8 @@ Steps findSteps(const Source& source) {
     if (!steps.list.empty()) steps.list.back().last = device.blocks[start].born - 1;
     steps.list.push_back({device.blocks[start].born, device.lastMoment()});
   }
+  steps.endOfWork = findEndOfWork(source, steps);
+  if (!steps.list.empty()) steps.list.back().last = steps.endOfWork;
   steps.phases = layOutPhases(source, steps);
   return steps;
 }

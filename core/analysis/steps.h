@@ -17,6 +17,8 @@ struct Steps {
   std::vector<PhaseSpan> phases;
   std::vector<Range> backwardPasses;
   std::vector<Range> optimizerSteps;
+  /// The last moment, unless the program was seen to let go of everything after its last step.
+  Moment endOfWork = 0;
 
   std::optional<std::size_t> indexAt(Moment moment) const;
   std::optional<Phase> phaseAt(Moment moment) const;

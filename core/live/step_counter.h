@@ -17,6 +17,8 @@ class StepCounter {
   /// Whether the current step has done all that it is known to do.
   bool whole() const { return ended_ || (marker_ == Marker::ModuleCall && step_ && openCalls_ == 0); }
 
+  bool byOptimizer() const { return marker_ == Marker::Optimizer; }
+
  private:
   enum class Marker : std::uint8_t { ModuleCall, Optimizer, Program };
 

@@ -27,7 +27,10 @@ void Transcript::add(const Record& record) {
     case Kind::HasOptimizer: return;
     case Kind::NativeFrame:
     case Kind::NodeFrame: return nameFrame(record);
-    case Kind::Frame: isWorker_ |= record.texts().second == "_worker_loop" && record.texts().first.ends_with("data/_utils/worker.py"); break;
+    case Kind::Frame:
+      isWorker_ |=
+          record.texts().second == "_worker_loop" && record.texts().first.ends_with("data/_utils/worker.py");
+      break;
     case Kind::Alloc: usesGpu_ |= record.as<Alloc>().device != kCpu; break;
     case Kind::OlderSegment: usesGpu_ = true; break;
     case Kind::Note:
@@ -52,7 +55,8 @@ void Transcript::nameFrame(const Record& record) {
     if (frames.empty()) frames.push_back({fmt::format("{}+{:#x}", baseName(text), offset)});
   }
   for (const tidemark::NativeFrame& frame : frames) {
-    ledger_.add(Record(Frame{id, static_cast<Field>(frame.line)}, now_, joinTexts(frame.file, frame.function)));
+    ledger_.add(
+        Record(Frame{id, static_cast<Field>(frame.line)}, now_, joinTexts(frame.file, frame.function)));
   }
 }
 
@@ -67,21 +71,24 @@ void Transcript::startStep(Field step) {
   ledger_.takePeaks();
   if (step > options_.steps.last) stage_ = Stage::Over;
   if (stage_ == Stage::Waiting && step >= options_.steps.first) {
-    const std::string note = fmt::format("The recording starts at the trainer's step {}, and peaks cover only the steps in it.", step);
+    const std::string note = fmt::format(
+        "The recording starts at the trainer's step {}, and peaks cover only the steps in it.", step);
     ledger_.add(Record(Note{}, now_, note));
     startWriting();
   }
-  ledger_.add(Record(Step{step}, now_));
+  ledger_.add(Record(Step{step, steps_.byOptimizer()}, now_));
 }
 
 void Transcript::endStep(Field step) {
   if (options_.logPeaks && stage_ == Stage::Writing) {
     const Ledger::Peaks peaks = ledger_.takePeaks();
-    const auto figure = [](Field bytes) { return fmt::format("{} ({})", bytes, formatBytes(static_cast<Bytes>(bytes))); };
+    const auto figure = [](Field bytes) {
+      return fmt::format("{} ({})", bytes, formatBytes(static_cast<Bytes>(bytes)));
+    };
     const bool cpu = peaks.device == kCpu;
-    options_.tell(fmt::format("step={} rank={} device={} peak_allocated={} peak_reserved={}", step, target_.rank,
-                              cpu ? "cpu" : fmt::format("cuda:{}", peaks.device - 1), figure(peaks.allocated),
-                              cpu ? "unknown" : figure(peaks.reserved)));
+    options_.tell(fmt::format("step={} rank={} device={} peak_allocated={} peak_reserved={}", step,
+                              target_.rank, cpu ? "cpu" : fmt::format("cuda:{}", peaks.device - 1),
+                              figure(peaks.allocated), cpu ? "unknown" : figure(peaks.reserved)));
   }
   if (stage_ == Stage::Writing && options_.reportEvery > 0 && (step + 1) % options_.reportEvery == 0) {
     writer_.flush();
@@ -97,7 +104,8 @@ void Transcript::flush() {
 bool Transcript::finish(bool crashed) {
   if (stage_ == Stage::Waiting) {
     // A trainer that dies while it warms up still leaves what it held.
-    const std::string note = fmt::format("The recording ended before step {}, so it has only what was held at the end.", options_.steps.first);
+    const std::string note = fmt::format(
+        "The recording ended before step {}, so it has only what was held at the end.", options_.steps.first);
     if (!isWorker_) add(Note{true, true}, note);
     startWriting();
   } else if (stage_ == Stage::Writing && steps_.whole()) {
@@ -111,9 +119,11 @@ bool Transcript::finish(bool crashed) {
     std::error_code ignored;
     std::filesystem::remove(target_.path, ignored);
   } else if (writer_.error()) {
-    options_.tell(fmt::format("Recording stopped early, and the trainer was left alone. Cannot write {}: {}.", name, writer_.error().message()));
+    options_.tell(fmt::format("Recording stopped early, and the trainer was left alone. Cannot write {}: {}.",
+                              name, writer_.error().message()));
   } else {
-    options_.tell(fmt::format("Recorded {} in {}", countOf(static_cast<std::int64_t>(events_), "event"), name));
+    options_.tell(
+        fmt::format("Recorded {} in {}", countOf(static_cast<std::int64_t>(events_), "event"), name));
   }
   return !writer_.error();
 }

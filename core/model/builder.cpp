@@ -196,7 +196,8 @@ Recording buildRecording(Trace trace, Progress& progress) {
                       std::move(trace.notes),
                       std::move(trace.modules),
                       std::move(trace.statistics),
-                      trace.incomplete};
+                      trace.incomplete,
+                      trace.seesTeardown};
   std::erase_if(trace.devices, [](const DeviceTrace& device) {
     return device.events.empty() && !device.initialState &&
            (!device.finalState || device.finalState->segments.empty());

@@ -188,6 +188,8 @@ struct Recording {
   Statistics statistics;
   /// Events are missing or wrong: the file is cut short or trimmed, or its totals don't add up.
   bool incomplete = false;
+  /// It may go on past the program's work, to where that lets go of everything.
+  bool seesTeardown = false;
 };
 
 }  // namespace tidemark

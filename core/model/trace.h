@@ -93,6 +93,7 @@ struct Trace {
   /// Each rank in them becomes a device without allocations.
   Statistics statistics;
   bool incomplete = false;
+  bool seesTeardown = false;
 };
 
 }  // namespace tidemark

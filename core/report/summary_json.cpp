@@ -151,7 +151,7 @@ Json modulesJson(const View& view) {
     const ModuleCost& cost = row.inclusive;
     list.push_back({{"name", row.name},
                     {"class", row.className},
-                    {"calls", row.calls},
+                    {"calls", orNull(row.calls)},
                     {"saved_bytes", orNull(cost.saved)},
                     {"activation_bytes", orNull(cost.activation)},
                     {"rss_before", orNull(row.rssBefore)},

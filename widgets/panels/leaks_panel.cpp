@@ -25,10 +25,10 @@ class NeverFreedPanel : public Panel {
 
  private:
   void refresh() override {
-    const Range range = session.range().value_or(session.source().device.wholeRange());
     job.start(
-        [view = session.view(), range, least = small_->isChecked() ? 0 : kKiB + 1] {
-          std::vector<BlockId> blocks = view->survivorsOf(range);
+        [view = session.view(), range = session.range(), least = small_->isChecked() ? 0 : kKiB + 1] {
+          std::vector<BlockId> blocks =
+              view->survivorsOf(range ? *range : Range{0, view->source.steps().endOfWork});
           std::erase_if(blocks, [&](BlockId id) { return view->source.device.blocks[id].requested < least; });
           return std::make_shared<const SourcedTree>(
               SourcedTree{view->sharedSource, buildCallTree(view->source, blocks, TreeShape::BySite)});

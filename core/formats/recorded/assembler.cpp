@@ -31,6 +31,7 @@ std::optional<Category> categoryOf(Field purpose) {
 
 Assembler::Assembler() {
   device(kCpu);
+  trace_.seesTeardown = true;
   for (std::size_t series = 0; series < tracks_.size(); ++series)
     tracks_[series].kind = static_cast<Track::Kind>(series);
 }
@@ -146,7 +147,8 @@ void Assembler::addMarker(const Record& record) {
     case Kind::PhaseStart:
     case Kind::PhaseEnd: return annotate(record.text, record.kind == Kind::PhaseStart);
     case Kind::Step:
-      if (!stepName_.empty()) annotate(stepName_, false);
+      if (!stepName_.empty()) annotate(std::exchange(stepName_, {}), false);
+      if (record.as<Step>().byOptimizer) return;
       stepName_ = "ProfilerStep#" + std::to_string(record.as<Step>().number);
       return annotate(stepName_, true);
     case Kind::Sample: return addSample(record.as<Sample>().series, record.as<Sample>().bytes);
