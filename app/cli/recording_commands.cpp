@@ -37,21 +37,38 @@ std::vector<CLI::Option*> addRecordingOptions(CLI::App& command, live::Recording
     if (options.maxSize < live::kLeastMaxSize) throw InputError("--max-size must be 1MiB or more.");
   };
   const auto setLive = [&] {
-    if (!std::getenv("DISPLAY") && !std::getenv("WAYLAND_DISPLAY")) throw InputError("--live needs a display. From another machine, follow the file: ssh HOST tail -c +1 -F FILE | tidemark -");
+    if (!std::getenv("DISPLAY") && !std::getenv("WAYLAND_DISPLAY"))
+      throw InputError(
+          "--live needs a display. From another machine, follow the file: ssh HOST tail -c +1 -F FILE | "
+          "tidemark -");
     options.started = showWindow;
   };
-  const auto setStacks = [&](const std::string& text) { options.stacks = text == "all" ? Stacks::All : Stacks::Python; };
+  const auto setStacks = [&](const std::string& text) {
+    options.stacks = text == "all" ? Stacks::All : Stacks::Python;
+  };
   const auto setSteps = [&](const std::string& text) { options.steps = live::parseStepWindow(text); };
   return {
-      command.add_option("-o,--output", options.output, "The recording; by default, named by date and time")->type_name("OUT"),
+      command.add_option("-o,--output", options.output, "The recording; by default, named by date and time")
+          ->type_name("OUT"),
       command.add_flag_callback("--live", setLive, "Also open the window on it"),
-      command.add_option_function<std::string>("--stacks", setStacks, "With native frames or without; by default, all for C++ only")
+      command
+          .add_option_function<std::string>("--stacks", setStacks,
+                                            "With native frames or without; by default, all for C++ only")
           ->check(CLI::IsMember({"python", "all"})),
-      command.add_option_function<std::string>("--steps", setSteps, "Keep these steps, counted from 0, and then stop")->type_name("FIRST:LAST"),
+      command
+          .add_option_function<std::string>("--steps", setSteps,
+                                            "Keep these steps, counted from 0, and then stop")
+          ->type_name("FIRST:LAST"),
       command.add_flag("--log-peaks", options.logPeaks, "Print each step's peaks"),
-      command.add_option_function<std::string>("--max-size", setMaxSize, "Keep the newest part that fits; by default, 128MiB at most")->type_name("SIZE"),
-      command.add_option("--report-every", options.reportEvery, "Write an HTML report every N steps, and if the trainer dies")
-          ->type_name("N")->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""))};
+      command
+          .add_option_function<std::string>("--max-size", setMaxSize,
+                                            "Keep the newest part that fits; by default, 128MiB at most")
+          ->type_name("SIZE"),
+      command
+          .add_option("--report-every", options.reportEvery,
+                      "Write an HTML report every N steps, and if the trainer dies")
+          ->type_name("N")
+          ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""))};
 }
 
 Command::Run defineRun(CLI::App& command) {
@@ -59,12 +76,15 @@ Command::Run defineRun(CLI::App& command) {
   const auto words = std::make_shared<std::vector<std::string>>();
   std::vector<CLI::Option*> recording = addRecordingOptions(command, *options);
   recording.push_back(command.add_option("--ranks", options->ranks, "Record only these global ranks")
-          ->type_name("0,3")->delimiter(',')->allow_extra_args(false)->check(CLI::Range(0, std::numeric_limits<int>::max()).description("")));
-  CLI::Option* standby = command.add_flag("--standby", "Record nothing until someone attaches, which then needs no ptrace");
+                          ->type_name("0,3")
+                          ->delimiter(',')
+                          ->allow_extra_args(false)
+                          ->check(CLI::Range(0, std::numeric_limits<int>::max()).description("")));
+  CLI::Option* standby =
+      command.add_flag("--standby", "Record nothing until someone attaches, which then needs no ptrace");
   for (CLI::Option* option : recording) standby->excludes(option);
   command.add_option("COMMAND", *words, "The trainer and its arguments, after --")->required();
   return [=] {
-    
     if (standby->as<bool>()) return live::launchOnStandby(*words, *options);
     if (options->output.empty()) options->output = live::defaultOutput();
     return live::launchAndRecord(*words, *options);
@@ -76,7 +96,8 @@ int listTrainers() {
   if (trainers.empty()) throw InputError("You have no PyTorch process on this machine.");
   std::string text = fmt::format("{:>8}{:>12}  COMMAND\n", "PID", "RSS");
   for (const live::LocalProcess& process : trainers) {
-    text += fmt::format("{:>8}{:>12}  {:.120}\n", process.pid, formatBytes(process.rss()), printable(fmt::format("{}", fmt::join(process.arguments(), " "))));
+    text += fmt::format("{:>8}{:>12}  {:.120}\n", process.pid, formatBytes(process.rss()),
+                        printable(fmt::format("{}", fmt::join(process.arguments(), " "))));
   }
   printResult(text);
   return Success;
@@ -84,9 +105,13 @@ int listTrainers() {
 
 Command::Run defineAttach(CLI::App& command) {
   const auto options = std::make_shared<live::RecordingOptions>();
-  const CLI::Option* pid = command.add_option("PID", "The process; with none, list your PyTorch processes")->check(CLI::Range(1, std::numeric_limits<pid_t>::max()).description(""));
+  const CLI::Option* pid = command.add_option("PID", "The process; with none, list your PyTorch processes")
+                               ->check(CLI::Range(1, std::numeric_limits<pid_t>::max()).description(""));
   addRecordingOptions(command, *options);
-  const CLI::Option* seconds = command.add_option("--seconds", "Detach after this long; by default, at Ctrl+C")->type_name("N")->check(CLI::PositiveNumber.description(""));
+  const CLI::Option* seconds =
+      command.add_option("--seconds", "Detach after this long; by default, at Ctrl+C")
+          ->type_name("N")
+          ->check(CLI::PositiveNumber.description(""));
   return [=]() -> int {
     if (pid->empty()) return listTrainers();
     if (options->output.empty()) options->output = live::defaultOutput();

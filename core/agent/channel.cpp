@@ -32,7 +32,8 @@ struct Message {
 
   iovec part;
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  msghdr header{.msg_iov = &part, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
+  msghdr header{
+      .msg_iov = &part, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
 };
 
 }  // namespace
@@ -75,7 +76,8 @@ Descriptor connectTo(const std::string& name) {
 std::optional<pid_t> trustedPeer(const Descriptor& socket) {
   ucred peer{};
   socklen_t size = sizeof peer;
-  if (getsockopt(socket.number(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.uid != geteuid()) return {};
+  if (getsockopt(socket.number(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.uid != geteuid())
+    return {};
   return peer.pid;
 }
 
@@ -94,7 +96,8 @@ Descriptor receiveRequest(const Descriptor& socket, Request& request) {
   const timeval patience{.tv_sec = 5};
   setsockopt(socket.number(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
   Message message(request);
-  if (TEMP_FAILURE_RETRY(recvmsg(socket.number(), &message.header, MSG_CMSG_CLOEXEC)) <= 0) return Descriptor();
+  if (TEMP_FAILURE_RETRY(recvmsg(socket.number(), &message.header, MSG_CMSG_CLOEXEC)) <= 0)
+    return Descriptor();
   const cmsghdr* rights = CMSG_FIRSTHDR(&message.header);
   int number = -1;
   if (rights && rights->cmsg_type == SCM_RIGHTS) std::memcpy(&number, CMSG_DATA(rights), sizeof number);
@@ -108,7 +111,8 @@ std::optional<Footprint> readFootprint(const Descriptor& statm, std::size_t ring
   if (pread(statm.number(), text.data(), text.size() - 1, 0) <= 0) return {};
   Footprint pages;
   const char* end = &text.back();
-  std::from_chars(std::min(std::from_chars(text.data(), end, pages.virtualSize).ptr + 1, end), end, pages.rss);
+  std::from_chars(std::min(std::from_chars(text.data(), end, pages.virtualSize).ptr + 1, end), end,
+                  pages.rss);
   if (pages.rss * kPage <= ringBytes) return {};  // it is exiting
   return Footprint{(pages.virtualSize * kPage) - ringBytes, (pages.rss * kPage) - ringBytes};
 }

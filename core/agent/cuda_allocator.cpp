@@ -23,24 +23,30 @@ struct NativeAllocator {
 
 std::optional<NativeAllocator> findAllocator() {
   const Libraries libraries;
-  const auto* variable = static_cast<void* const*>(libraries.findVariable("_ZN3c104cuda20CUDACachingAllocator9allocatorE"));
+  const auto* variable =
+      static_cast<void* const*>(libraries.findVariable("_ZN3c104cuda20CUDACachingAllocator9allocatorE"));
   if (!variable || !*variable || !TorchApi::get().layout) return {};
   const auto* table = fieldOf<void* const*>(*variable, 0);
   const std::vector<LoadedObject> objects = loadedObjects();
-  const auto library = std::ranges::find_if(objects, [&](const LoadedObject& object) { return object.segmentAt(table[0]); });
+  const auto library =
+      std::ranges::find_if(objects, [&](const LoadedObject& object) { return object.segmentAt(table[0]); });
   if (library == objects.end()) return {};
   const std::string scope = "_ZN3c104cuda20CUDACachingAllocator6Native22NativeCachingAllocator";
-  const auto candidates = live::findFunctions(library->name, {scope + "11initializedE", scope + "27attachAllocatorTraceTrackerE", scope + "8snapshotE"});
+  const auto candidates = live::findFunctions(
+      library->name,
+      {scope + "11initializedE", scope + "27attachAllocatorTraceTrackerE", scope + "8snapshotE"});
   const auto method = [&]<class Function>(std::size_t which, Function*& function) {
     constexpr std::size_t kMostSlots = 100;
     for (std::size_t slot = 0; slot < kMostSlots && library->segmentAt(table[slot]); ++slot) {
       const std::uint64_t within = reinterpret_cast<std::uintptr_t>(table[slot]) - library->bias;
-      if (std::ranges::count(candidates[which], within) > 0) function = reinterpret_cast<Function*>(table[slot]);
+      if (std::ranges::count(candidates[which], within) > 0)
+        function = reinterpret_cast<Function*>(table[slot]);
     }
     return function != nullptr;
   };
   NativeAllocator allocator{*variable};
-  if (method(0, allocator.initialized) && method(1, allocator.attachTracker) && method(2, allocator.snapshot)) return allocator;
+  if (method(0, allocator.initialized) && method(1, allocator.attachTracker) && method(2, allocator.snapshot))
+    return allocator;
   return {};
 }
 

@@ -12,7 +12,8 @@ using live::Field;
 template <class Visit>
 void forEachElement(const void* vector, std::size_t stride, Visit visit) {
   const auto* end = fieldOf<const char*>(vector, sizeof(void*));
-  for (const auto* element = fieldOf<const char*>(vector, 0); element < end; element += stride) visit(element);
+  for (const auto* element = fieldOf<const char*>(vector, 0); element < end; element += stride)
+    visit(element);
 }
 
 }  // namespace
@@ -28,8 +29,10 @@ void CudaTracker::finishJoining(const void* snapshot, const UsageReport& fresh) 
   state_ = snapshot ? State::Tracing : State::ReportsOnly;
   if (!snapshot) {
     recorder_.note(
-        "The GPU allocator's trace is out of reach (an unknown or stripped build, ROCm, or another backend such "
-        "as cudaMallocAsync). Sizes are rounded, and segments, streams and older blocks are missing.", true);
+        "The GPU allocator's trace is out of reach (an unknown or stripped build, ROCm, or another backend "
+        "such "
+        "as cudaMallocAsync). Sizes are rounded, and segments, streams and older blocks are missing.",
+        true);
     if (fresh.change != 0) report(fresh);
     return;
   }
@@ -41,8 +44,10 @@ void CudaTracker::adoptSegment(const char* segment, const UsageReport& fresh) {
   const auto word = [&](std::size_t at) { return fieldOf<Field>(segment, at); };
   const Field device = fieldOf<std::int8_t>(segment, 0) + 1;
   Field address = word(Layout::kSegmentAddress);
-  live::Record record(live::OlderSegment{device, address, word(Layout::kSegmentSize), fieldOf<bool>(segment, Layout::kSegmentExpandable),
-      word(Layout::kSegmentStream), 0, word(Layout::kSegmentPool), word(Layout::kSegmentPool + sizeof(Field))});
+  live::Record record(live::OlderSegment{device, address, word(Layout::kSegmentSize),
+                                         fieldOf<bool>(segment, Layout::kSegmentExpandable),
+                                         word(Layout::kSegmentStream), 0, word(Layout::kSegmentPool),
+                                         word(Layout::kSegmentPool + sizeof(Field))});
   // A program that was launched joins at its first allocation, which is not older than the recording.
   const bool first = fresh.change > 0 && fresh.allocated == static_cast<Field>(fresh.change) &&
                      fresh.address == address && fresh.reserved == word(Layout::kSegmentSize);
@@ -53,14 +58,16 @@ void CudaTracker::adoptSegment(const char* segment, const UsageReport& fresh) {
     const auto size = fieldOf<Field>(block, 0);
     const auto requested = fieldOf<Field>(block, Layout::kBlockRequested);
     const bool isFresh = fresh.change > 0 && fresh.address == address;
-    live::Alloc alloc = isFresh ? recorder_.describeAllocation(device, address, requested) : live::Alloc{device, address, requested};
+    live::Alloc alloc = isFresh ? recorder_.describeAllocation(device, address, requested)
+                                : live::Alloc{device, address, requested};
     alloc.size = size;
     alloc.stream = word(Layout::kSegmentStream);
     address += size;
     if (isFresh) {
       recorder_.ring.write(alloc);
     } else if (fieldOf<bool>(block, Layout::kBlockActive)) {
-      recorder_.ring.write(live::OlderBlock{alloc, live::NoPurpose, !fieldOf<bool>(block, Layout::kBlockAllocated)});
+      recorder_.ring.write(
+          live::OlderBlock{alloc, live::NoPurpose, !fieldOf<bool>(block, Layout::kBlockAllocated)});
     }
   });
 }
@@ -111,7 +118,10 @@ void CudaTracker::report(const UsageReport& report) {
     }
     if (state_ == State::Joining || device.reserved == report.reserved) return;
     state_ = State::ReportsOnly;
-    recorder_.note("The GPU allocator's trace stopped agreeing with its totals, so from there on sizes are rounded and segments are missing.", true);
+    recorder_.note(
+        "The GPU allocator's trace stopped agreeing with its totals, so from there on sizes are rounded and "
+        "segments are missing.",
+        true);
   } else if (state_ == State::ReportsOnly) {
     recorder_.ring.write(live::Totals{report.device, report.allocated - report.change, report.reserved});
     if (report.change < 0) return recorder_.free(report.device, report.address, -report.change);
@@ -122,7 +132,8 @@ void CudaTracker::report(const UsageReport& report) {
 }
 
 void CudaTracker::reportOom(Field device, Field bytes) {
-  if (!traces(devices_[device])) emit(live::Record(live::Oom{device, bytes, recorder_.currentStack()}), device);
+  if (!traces(devices_[device]))
+    emit(live::Record(live::Oom{device, bytes, recorder_.currentStack()}), device);
 }
 
 }  // namespace tidemark::agent

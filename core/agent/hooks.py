@@ -134,7 +134,9 @@ def define(module: Any, parent: Any, name: str, kind: str, parameter_bytes: int)
 
 
 def children(module: Any) -> list[tuple[str, Any]]:
-    return [(name, child) for name, child in list(vars(module).get("_modules", {}).items()) if child is not None]
+    return [
+        (name, child) for name, child in list(vars(module).get("_modules", {}).items()) if child is not None
+    ]
 
 
 def has_parameters(module: Any) -> bool:
@@ -162,7 +164,9 @@ def find_root(module: Any, torch: Any) -> Any:
     began = time.monotonic()
     if searches >= FREE_SEARCHES and began < next_search:
         return module  # modules are being made in the loop
-    parents = {id(child): each for each in native["instances"](torch.nn.Module) for _, child in children(each)}
+    parents = {
+        id(child): each for each in native["instances"](torch.nn.Module) for _, child in children(each)
+    }
     while (parent := parents.pop(id(module), None)) is not None:
         module = parent
     if native["instances"](torch.optim.Optimizer):

@@ -4,8 +4,8 @@
 
 namespace tidemark::agent {
 
-const ElfW(Phdr)* LoadedObject::segmentAt(const void* address, std::uint32_t type) const {
-  for (const ElfW(Phdr)& header : headers) {
+const ElfW(Phdr) * LoadedObject::segmentAt(const void* address, std::uint32_t type) const {
+  for (const ElfW(Phdr) & header : headers) {
     const std::uintptr_t within = reinterpret_cast<std::uintptr_t>(address) - bias - header.p_vaddr;
     if (header.p_type == type && within < header.p_memsz) return &header;
   }
@@ -49,7 +49,8 @@ std::uint64_t loadCount() {
 void* pin(const LoadedObject& object) {
   void* handle = dlopen(object.name.empty() ? nullptr : object.name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
   link_map* map = nullptr;
-  const bool same = handle && dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0 && map->l_addr == object.bias;
+  const bool same =
+      handle && dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0 && map->l_addr == object.bias;
   return same ? handle : nullptr;
 }
 

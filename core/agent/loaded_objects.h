@@ -17,7 +17,7 @@ struct LoadedObject {
   std::span<const ElfW(Phdr)> headers;
 
   /// The segment of this type that holds `address`, or null.
-  const ElfW(Phdr)* segmentAt(const void* address, std::uint32_t type = PT_LOAD) const;
+  const ElfW(Phdr) * segmentAt(const void* address, std::uint32_t type = PT_LOAD) const;
   bool isAgent() const;
 };
 

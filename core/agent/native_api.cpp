@@ -1,5 +1,5 @@
-#include "core/agent/recorder.h"
 #include "core/agent/include/tidemark/tidemark.h"
+#include "core/agent/recorder.h"
 
 namespace tidemark::agent {
 namespace {
@@ -17,8 +17,10 @@ void exitModule(const void* module) {
   withRecorder([&](Recorder& recorder) { recorder.exitModule(module); });
 }
 
-void defineModule(const void* module, const void* parent, const char* name, const char* className, std::uint64_t parameterBytes) {
-  withRecorder([&](Recorder& recorder) { recorder.defineModule(module, parent, name, className, parameterBytes); });
+void defineModule(const void* module, const void* parent, const char* name, const char* className,
+                  std::uint64_t parameterBytes) {
+  withRecorder(
+      [&](Recorder& recorder) { recorder.defineModule(module, parent, name, className, parameterBytes); });
 }
 
 template <class Mark>

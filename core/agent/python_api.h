@@ -41,7 +41,7 @@ struct PythonApi {
   PyObject* (*newFunction)(const void*, PyObject*, PyObject*);
   PyObject* (*compile)(const char*, const char*, int);
   PyObject* (*evaluate)(PyObject*, PyObject*, PyObject*);
-  
+
   PyObject* (*builtins)();
   PyObject* (*dictItem)(PyObject*, const char*);
   int (*setDictItem)(PyObject*, const char*, PyObject*);

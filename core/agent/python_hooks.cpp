@@ -82,7 +82,9 @@ PyObject* monitor(PyObject* /*self*/, PyObject* const* arguments, ssize_t /*coun
 
 PyObject* configure(PyObject* /*self*/, PyObject* arguments) {
   PyObject* parameterClass = nullptr;
-  if (!python().parseTuple(arguments, "OOO", &parameterClass, &interpreter.callCode, &interpreter.swapFrameHook)) return nullptr;
+  if (!python().parseTuple(arguments, "OOO", &parameterClass, &interpreter.callCode,
+                           &interpreter.swapFrameHook))
+    return nullptr;
   python().addReference(arguments);
   if (python().layout) TorchApi::get().parameterClass = parameterClass;
   return none();
@@ -119,7 +121,8 @@ PyObject* adopt(PyObject* /*self*/, PyObject* arguments) {
     if (purpose == live::Parameter) recorder.markParameterStorage(storage.data);
     // The CUDA allocator lists its own blocks; those only get a purpose here.
     const bool sized = storage.device.type == TorchDevice::kCpu && storage.ownsData;
-    recorder.ring.write(live::OlderBlock{{storage.device.code(), storage.data, sized ? storage.bytes : 0}, purpose});
+    recorder.ring.write(
+        live::OlderBlock{{storage.device.code(), storage.data, sized ? storage.bytes : 0}, purpose});
   });
   return none();
 }
@@ -165,15 +168,22 @@ struct Method {
 };
 
 bool loadScript() {
-  static const std::array kMethods{
-      Method("enter", enter, Method::OneObject), Method("leave", leave, Method::OneObject),
-      Method("on_start", monitor<enter>, Method::Vector), Method("on_end", monitor<leave>, Method::Vector),
-      Method("configure", configure, Method::Tuple), Method("define", define, Method::Tuple),
-      Method("forget", forget, Method::Tuple), Method("adopt", adopt, Method::Tuple),
-      Method("note", note, Method::Tuple), Method("expect_optimizer", expectOptimizer, Method::Tuple), Method("instances", instances, Method::OneObject)};
+  static const std::array kMethods{Method("enter", enter, Method::OneObject),
+                                   Method("leave", leave, Method::OneObject),
+                                   Method("on_start", monitor<enter>, Method::Vector),
+                                   Method("on_end", monitor<leave>, Method::Vector),
+                                   Method("configure", configure, Method::Tuple),
+                                   Method("define", define, Method::Tuple),
+                                   Method("forget", forget, Method::Tuple),
+                                   Method("adopt", adopt, Method::Tuple),
+                                   Method("note", note, Method::Tuple),
+                                   Method("expect_optimizer", expectOptimizer, Method::Tuple),
+                                   Method("instances", instances, Method::OneObject)};
   const PythonApi& api = python();
   PyObject* native = api.buildValue("{}");
-  PyObject* globals = native ? api.buildValue("{sssOsN}", "__name__", "tidemark_agent", "__builtins__", api.builtins(), "native", native) : nullptr;
+  PyObject* globals = native ? api.buildValue("{sssOsN}", "__name__", "tidemark_agent", "__builtins__",
+                                              api.builtins(), "native", native)
+                             : nullptr;
   if (!globals) return false;
   for (const Method& method : kMethods) {
     PyObject* function = api.newFunction(&method, nullptr, nullptr);
@@ -199,13 +209,16 @@ bool sync() {
   if (!interpreter.globals && !loadScript()) {
     api.clearError();
     hookedSerial = wantedSerial();
-    withRecorder([](Recorder& recorder) { recorder.note("The Python hooks could not be loaded, so modules are missing.", true); });
+    withRecorder([](Recorder& recorder) {
+      recorder.note("The Python hooks could not be loaded, so modules are missing.", true);
+    });
   }
   while (wantedSerial() != hookedSerial) {
     const std::uint64_t wanted = wantedSerial();
     PyObject* result = interpreter.globals ? callScript(wanted ? "start" : "stop", api.none) : nullptr;
     api.dropReference(result);
-    if (result != api.none) return result != nullptr || !interpreter.globals;  // PyTorch is still being imported
+    if (result != api.none)
+      return result != nullptr || !interpreter.globals;  // PyTorch is still being imported
     hookedSerial = wanted;
   }
   return true;

@@ -175,7 +175,7 @@ constexpr std::string_view kOptimizerPhase = "Optimizer.step#";
 
 /// Any of the above, with its time in microseconds since the recording began.
 struct Record {
-  Kind kind{};
+  Kind kind = Kind::Process;
   Field time = 0;
   std::array<Field, kMostFields> fields{};
   std::string_view text;
@@ -245,7 +245,7 @@ class Decoder {
  public:
   /// Calls `visit` with each record of `bytes`. Returns false if they are malformed.
   template <class Visit>
-  bool decode(std::string_view bytes, Visit visit) {
+  bool decode(std::string_view bytes, const Visit& visit) {
     Record record;
     at_ = bytes.data();
     end_ = at_ + bytes.size();

@@ -18,7 +18,7 @@ std::uintptr_t pageOf(const void* address) {
 }
 
 bool store(void** address, void* value, bool readOnly) {
-  void* page = reinterpret_cast<void*>(pageOf(address));
+  void* page = reinterpret_cast<void*>(pageOf(static_cast<void*>(address)));
   if (readOnly && mprotect(page, kPage, PROT_READ | PROT_WRITE) != 0) return false;
   std::atomic_ref(*address).store(value);
   if (readOnly) mprotect(page, kPage, PROT_READ);
@@ -28,10 +28,11 @@ bool store(void** address, void* value, bool readOnly) {
 /// The dynamic section, by tag; of the GNU tags, only DT_RELACOUNT, under DT_NULL.
 std::array<std::uintptr_t, DT_NUM> dynamicTags(const LoadedObject& object) {
   std::array<std::uintptr_t, DT_NUM> tags{};
-  for (const ElfW(Phdr)& header : object.headers) {
+  for (const ElfW(Phdr) & header : object.headers) {
     // The loader adds the bias to the addresses in a writable section only.
     if (header.p_type != PT_DYNAMIC || !(header.p_flags & PF_W)) continue;
-    for (auto* entry = reinterpret_cast<const ElfW(Dyn)*>(object.bias + header.p_vaddr); entry->d_tag != DT_NULL; ++entry) {
+    for (auto* entry = reinterpret_cast<const ElfW(Dyn)*>(object.bias + header.p_vaddr);
+         entry->d_tag != DT_NULL; ++entry) {
       if (entry->d_tag < DT_NUM) tags[entry->d_tag] = entry->d_un.d_val;
       if (entry->d_tag == DT_RELACOUNT) tags[DT_NULL] = entry->d_un.d_val;
     }
@@ -67,15 +68,17 @@ void Redirections::cover(const LoadedObject& object) {
     return std::span(reinterpret_cast<const ElfW(Rela)*>(tags[start]), tags[size] / sizeof(ElfW(Rela)));
   };
   // The first DT_RELACOUNT relocations, which are most, name no symbol.
-  for (const auto relocations : {table(DT_RELA, DT_RELASZ).subspan(tags[DT_NULL]), table(DT_JMPREL, DT_PLTRELSZ)}) {
-    for (const ElfW(Rela)& relocation : relocations) {
-      const ElfW(Sym)& symbol = symbols[ELF64_R_SYM(relocation.r_info)];
+  for (const auto relocations :
+       {table(DT_RELA, DT_RELASZ).subspan(tags[DT_NULL]), table(DT_JMPREL, DT_PLTRELSZ)}) {
+    for (const ElfW(Rela) & relocation : relocations) {
+      const ElfW(Sym) & symbol = symbols[ELF64_R_SYM(relocation.r_info)];
       cover(object, relocation, symbol, names + symbol.st_name);
     }
   }
 }
 
-void Redirections::cover(const LoadedObject& object, const ElfW(Rela)& relocation, const ElfW(Sym)& symbol, std::string_view name) {
+void Redirections::cover(const LoadedObject& object, const ElfW(Rela) & relocation, const ElfW(Sym) & symbol,
+                         std::string_view name) {
   auto** address = reinterpret_cast<void**>(object.bias + relocation.r_offset);
   const auto type = ELF64_R_TYPE(relocation.r_info);
   const bool isSlot = type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT;
@@ -95,7 +98,8 @@ void Redirections::redirect(const LoadedObject& object, void** address, const Ho
   if (!segment || !(segment->p_flags & PF_W)) return;
   // The loader protects only the whole pages of that segment.
   const ElfW(Phdr)* relro = object.segmentAt(static_cast<void*>(address), PT_GNU_RELRO);
-  const bool readOnly = relro && pageOf(static_cast<void*>(address)) + kPage <= object.bias + relro->p_vaddr + relro->p_memsz;
+  const bool readOnly =
+      relro && pageOf(static_cast<void*>(address)) + kPage <= object.bias + relro->p_vaddr + relro->p_memsz;
   void* previous = *address;
   if (store(address, hook.replacement, readOnly)) slots_.push_back({address, previous, readOnly, &hook});
 }

@@ -33,7 +33,8 @@ class Redirections {
   };
 
   void cover(const LoadedObject& object);
-  void cover(const LoadedObject& object, const ElfW(Rela)& relocation, const ElfW(Sym)& symbol, std::string_view name);
+  void cover(const LoadedObject& object, const ElfW(Rela) & relocation, const ElfW(Sym) & symbol,
+             std::string_view name);
   void redirect(const LoadedObject& object, void** address, const Hook& hook);
 
   std::vector<Hook> hooks_;

@@ -12,7 +12,8 @@ using live::Ring;
 
 RingWriter::RingWriter(const live::Descriptor& memory) {
   // Mapped whole, so that it adds a constant to RSS and no page fault to a step.
-  void* address = mmap(nullptr, sizeof(Ring), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, memory.number(), 0);
+  void* address =
+      mmap(nullptr, sizeof(Ring), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, memory.number(), 0);
   failed_ = address == MAP_FAILED;
   if (failed_) return;
   madvise(address, sizeof(Ring), MADV_DONTFORK);
@@ -31,7 +32,9 @@ bool RingWriter::waitForRoom(std::uint64_t end) {
   // A collector that is this far behind is stopped or starved, and the trainer matters more.
   for (int waited = 0; waited < 500; ++waited) {
     knownTail_ = ring_->tail.load(std::memory_order_acquire);
-    if (end + (Ring::kCapacity / 2) <= knownTail_ + Ring::kCapacity || (waited == 0 && end <= knownTail_ + Ring::kCapacity)) return true;
+    if (end + (Ring::kCapacity / 2) <= knownTail_ + Ring::kCapacity ||
+        (waited == 0 && end <= knownTail_ + Ring::kCapacity))
+      return true;
     std::this_thread::sleep_for(1ms);
   }
   fail(Ring::Overflow);

@@ -12,7 +12,8 @@ constexpr std::size_t kDeepest = 2000;
 
 /// Stacks are told apart by this hash alone: among a million, two are confused once in 10^7 runs.
 std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
-  const __uint128_t product = static_cast<__uint128_t>(hash ^ value ^ 0x2d358dccaa6c78a5) * 0x9e3779b97f4a7c15;
+  const __uint128_t product =
+      static_cast<__uint128_t>(hash ^ value ^ 0x2d358dccaa6c78a5) * 0x9e3779b97f4a7c15;
   return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
 }
 
@@ -28,10 +29,13 @@ StackRecorder::StackRecorder(RingWriter& ring, Unwinder unwinder) : ring_(ring),
 
 const void* StackRecorder::innermostPythonFrame() const {
   // A thread's own frames stand still while it is in here, so they can be read without the GIL.
-  const void* thread = python_ && python_->layout && !python_->isFinalizing() ? python_->thisThreadState() : nullptr;
+  const void* thread =
+      python_ && python_->layout && !python_->isFinalizing() ? python_->thisThreadState() : nullptr;
   if (!thread) return nullptr;
   const auto* frame = fieldOf<const void*>(thread, python_->layout->threadFrame);
-  return frame && python_->layout->cFrameFrame >= 0 ? fieldOf<const void*>(frame, python_->layout->cFrameFrame) : frame;
+  return frame && python_->layout->cFrameFrame >= 0
+             ? fieldOf<const void*>(frame, python_->layout->cFrameFrame)
+             : frame;
 }
 
 void StackRecorder::walkPython() {
@@ -43,18 +47,21 @@ void StackRecorder::walkPython() {
     const auto* code = fieldOf<const char*>(frame, layout.frameCode);
     code -= numberOf(code) & 3;  // from 3.14 on, the low bits are a tag
     const int offset = layout.codeInstructions
-        ? static_cast<int>(fieldOf<const char*>(frame, layout.frameInstruction) - code - layout.codeInstructions)
-        : 2 * fieldOf<int>(frame, layout.frameInstruction);
+                           ? static_cast<int>(fieldOf<const char*>(frame, layout.frameInstruction) - code -
+                                              layout.codeInstructions)
+                           : 2 * fieldOf<int>(frame, layout.frameInstruction);
     const auto word = [&](std::size_t at) { return fieldOf<std::uint64_t>(code, at); };
     const std::uint64_t identity = mix(numberOf(code), std::rotl(word(layout.codeFile), 20)) ^
                                    mix(word(layout.codeName), std::rotl(word(layout.codeLines), 20));
-    pythonFrames_.push_back({code, offset, mix(identity, pairKey(fieldOf<std::uint32_t>(code, layout.codeVersion), offset))});
+    pythonFrames_.push_back(
+        {code, offset, mix(identity, pairKey(fieldOf<std::uint32_t>(code, layout.codeVersion), offset))});
   }
 }
 
 live::Field StackRecorder::capture(live::Field caller) {
   walkPython();
-  const std::span<void* const> native(addresses_.data(), unwinder_ ? unwinder_(addresses_.data(), static_cast<int>(addresses_.size())) : 0);
+  const std::span<void* const> native(
+      addresses_.data(), unwinder_ ? unwinder_(addresses_.data(), static_cast<int>(addresses_.size())) : 0);
   std::uint64_t hash = caller;
   for (const PythonFrame& frame : pythonFrames_) hash = mix(hash, frame.key);
   for (const void* address : native) hash = mix(hash, numberOf(address));
@@ -81,7 +88,8 @@ live::Field StackRecorder::intern(const PythonFrame& frame) {
   if (added) {
     const auto text = [&](std::size_t at) { return utf8(fieldOf<const void*>(frame.code, at)); };
     const live::Field line = std::max(0, python_->addressToLine(frame.code, frame.offset));
-    ring_.write(live::Frame{known->second, line}, live::joinTexts(text(python_->layout->codeFile), text(python_->layout->codeName)));
+    ring_.write(live::Frame{known->second, line},
+                live::joinTexts(text(python_->layout->codeFile), text(python_->layout->codeName)));
   }
   return known->second;
 }
@@ -91,7 +99,8 @@ live::Field StackRecorder::pushNative(live::Field stack, std::span<void* const> 
     // The Python frames stand for all from the interpreter outwards.
     const LoadedObject* found = objectAt(reinterpret_cast<void*>(python_->evaluate));
     const LoadedObject interpreter = found ? *found : LoadedObject();
-    addresses = {addresses.begin(), std::ranges::find_if(addresses, [&](void* at) { return interpreter.segmentAt(at); })};
+    addresses = {addresses.begin(),
+                 std::ranges::find_if(addresses, [&](void* at) { return interpreter.segmentAt(at); })};
   }
   for (const void* address : addresses | std::views::reverse) {
     auto known = frames_.find(numberOf(address));
@@ -101,7 +110,8 @@ live::Field StackRecorder::pushNative(live::Field stack, std::span<void* const> 
       if (object && !object->isAgent()) {
         known->second = frames_.size();
         std::error_code ignored;
-        const std::string binary = std::filesystem::canonical(object->name.empty() ? "/proc/self/exe" : object->name, ignored);
+        const std::string binary =
+            std::filesystem::canonical(object->name.empty() ? "/proc/self/exe" : object->name, ignored);
         // A return address is just past its call.
         ring_.write(live::NativeFrame{known->second, numberOf(address) - object->bias - 1}, binary);
       }
@@ -114,7 +124,8 @@ live::Field StackRecorder::pushNative(live::Field stack, std::span<void* const> 
 const LoadedObject* StackRecorder::objectAt(const void* address) {
   // Reading the list anew each time is slow, but new addresses are few, and libraries come and go.
   objects_ = loadedObjects();
-  const auto object = std::ranges::find_if(objects_, [&](const LoadedObject& each) { return each.segmentAt(address); });
+  const auto object =
+      std::ranges::find_if(objects_, [&](const LoadedObject& each) { return each.segmentAt(address); });
   return object == objects_.end() ? nullptr : &*object;
 }
 

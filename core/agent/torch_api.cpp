@@ -32,7 +32,8 @@ TorchApi::TorchApi() {
   // Wheels up to 2.6 use the old ABI, in which a string is a pointer to its characters.
   if (version.empty()) version = versionFrom<const char*>(libraries, "_ZN6caffe215GetBuildOptionsEv");
   undefined_ = libraries.findVariable("_ZN3c1019UndefinedTensorImpl10_singletonE");
-  const bool complete = version.size() > 2 && undefined_ && libraries.find("_ZNK2at10TensorBase7is_leafEv", isLeaf_) &&
+  const bool complete = version.size() > 2 && undefined_ &&
+                        libraries.find("_ZNK2at10TensorBase7is_leafEv", isLeaf_) &&
                         libraries.find("_ZNK2at10TensorBase7is_viewEv", isView_) &&
                         libraries.find("_ZNK2at10TensorBase5_baseEv", base_) &&
                         libraries.find("_ZNK3c1010TensorImpl13requires_gradEv", requiresGrad_) &&
@@ -54,7 +55,8 @@ Storage TorchApi::storageOf(const Tensor& tensor) {
 
 std::uint64_t TorchApi::bytesOf(const Tensor& tensor) const {
   const auto type = fieldOf<std::uint16_t>(tensor.impl, layout->tensorType);
-  const std::uint64_t elements = std::max<std::int64_t>(0, fieldOf<std::int64_t>(tensor.impl, layout->tensorElements));
+  const std::uint64_t elements =
+      std::max<std::int64_t>(0, fieldOf<std::int64_t>(tensor.impl, layout->tensorElements));
   return elements * TorchLayout::elementBytes(type);
 }
 
@@ -82,7 +84,8 @@ std::int64_t TorchApi::holdersOf(const Tensor& tensor) const {
   const auto* storage = fieldOf<const void*>(tensor.impl, TorchLayout::kTensorStorage);
   std::int64_t holders = storage ? fieldOf<std::uint32_t>(storage, TorchLayout::kReferences) : 0;
   if (const char* object = pyObjectOf(tensor); object && parameterClass) {
-    const bool heldByTensor = layout->tensorHoldsPyObject || (fieldOf<std::uintptr_t>(tensor.impl, layout->tensorPyObject) & 1);
+    const bool heldByTensor =
+        layout->tensorHoldsPyObject || (fieldOf<std::uintptr_t>(tensor.impl, layout->tensorPyObject) & 1);
     holders += fieldOf<std::uint32_t>(object, 0) - std::int64_t{heldByTensor};
   }
   return holders;

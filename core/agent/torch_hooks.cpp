@@ -24,7 +24,8 @@ std::atomic<decltype(kReplacement)> original = nullptr;
 /// For the exported two, which run before any hook is set.
 template <auto kReplacement>
 auto originalOf(const char* symbol) {
-  if (!original<kReplacement>) original<kReplacement> = reinterpret_cast<decltype(kReplacement)>(Libraries().find(symbol));
+  if (!original<kReplacement>)
+    original<kReplacement> = reinterpret_cast<decltype(kReplacement)>(Libraries().find(symbol));
   return original<kReplacement>.load();
 }
 
@@ -47,13 +48,15 @@ void freeCpu(void* address) {
 }
 
 void reportOom(std::int64_t bytes, std::size_t allocated, std::size_t reserved, TorchDevice device) {
-  if (device.type == TorchDevice::kCuda) withRecorder([&](Recorder& recorder) { recorder.cuda.reportOom(device.code(), bytes); });
+  if (device.type == TorchDevice::kCuda)
+    withRecorder([&](Recorder& recorder) { recorder.cuda.reportOom(device.code(), bytes); });
   original<reportOom>.load()(bytes, allocated, reserved, device);
 }
 
 void saveVariable(Tensor* saved, const Tensor* tensor, bool isOutput, bool isInplaceOnView) {
   const TorchApi& torch = TorchApi::get();
-  const bool counts = recording() && torch.isDefined(*tensor) && !torch.isFake(*tensor) && !torch.isParameter(*tensor);
+  const bool counts =
+      recording() && torch.isDefined(*tensor) && !torch.isFake(*tensor) && !torch.isParameter(*tensor);
   const std::int64_t holders = counts ? torch.holdersOf(*tensor) : 0;
   original<saveVariable>.load()(saved, tensor, isOutput, isInplaceOnView);
   // With no tensor in it, a saved_tensors_hook took it: to keep it, or to drop or offload it.
@@ -74,7 +77,9 @@ void evaluateNode(void* engine, void* task, const void* node, void* inputs, void
   withRecorder([&](Recorder& recorder) {
     const TorchLayout* layout = TorchApi::get().layout;
     const std::type_info* type = fieldOf<const std::type_info* const*>(node, 0)[-1];
-    outer = recorder.startNode(layout ? fieldOf<std::uint64_t>(node, layout->nodeSequence) : ~std::uint64_t{0}, type ? type->name() : "4Node");
+    outer =
+        recorder.startNode(layout ? fieldOf<std::uint64_t>(node, layout->nodeSequence) : ~std::uint64_t{0},
+                           type ? type->name() : "4Node");
     serial = recorder.serial;
   });
   const Finally end{[&] {
@@ -92,7 +97,8 @@ template <std::size_t kWhich>
 void* stepOptimizer(void* result, void* optimizer, void* closure) {
   const std::string phase = std::string(live::kOptimizerPhase).append(kOptimizers[kWhich]).append(".step");
   withRecorder([&](Recorder& recorder) { recorder.ring.write(live::PhaseStart{}, phase); });
-  const Finally end{[&] { withRecorder([&](Recorder& recorder) { recorder.ring.write(live::PhaseEnd{}, phase); }); }};
+  const Finally end{
+      [&] { withRecorder([&](Recorder& recorder) { recorder.ring.write(live::PhaseEnd{}, phase); }); }};
   return original<stepOptimizer<kWhich>>.load()(result, optimizer, closure);
 }
 
@@ -111,10 +117,13 @@ std::vector<Hook> findHooks() {
   add.operator()<reportUsage>(REPORT_USAGE);
   add.operator()<reportOom>("_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE");
   add.operator()<evaluateNode>(
-      "_ZN5torch8autograd6Engine17evaluate_functionERSt10shared_ptrINS0_9GraphTaskEEPNS0_4NodeERNS0_11InputBufferERKS2_INS0_10ReadyQueueEE");
+      "_ZN5torch8autograd6Engine17evaluate_functionERSt10shared_ptrINS0_9GraphTaskEEPNS0_4NodeERNS0_"
+      "11InputBufferERKS2_INS0_10ReadyQueueEE");
   [&]<std::size_t... kWhich>(std::index_sequence<kWhich...>) {
-    (add.template operator()<stepOptimizer<kWhich>>("_ZN5torch5optim" + std::to_string(kOptimizers[kWhich].size()) +
-                                           std::string(kOptimizers[kWhich]) + "4stepESt8functionIFN2at6TensorEvEE"), ...);
+    (add.template operator()<stepOptimizer<kWhich>>(
+         "_ZN5torch5optim" + std::to_string(kOptimizers[kWhich].size()) + std::string(kOptimizers[kWhich]) +
+         "4stepESt8functionIFN2at6TensorEvEE"),
+     ...);
   }(std::make_index_sequence<kOptimizers.size()>());
   if (TorchApi::get().layout) {
     add.operator()<saveVariable>("_ZN5torch8autograd13SavedVariableC1ERKN2at6TensorEbb");
@@ -155,7 +164,8 @@ void* allocCpu(std::size_t bytes) {
   return address = allocate(bytes);
 }
 
-void reportUsage(void* address, std::int64_t change, std::size_t allocated, std::size_t reserved, TorchDevice device) {
+void reportUsage(void* address, std::int64_t change, std::size_t allocated, std::size_t reserved,
+                 TorchDevice device) {
   const auto report = originalOf<reportUsage>(REPORT_USAGE);
   startIfLaunched();
   const UsageReport usage{device.code(), numberOf(address), change, allocated, reserved};
@@ -165,8 +175,12 @@ void reportUsage(void* address, std::int64_t change, std::size_t allocated, std:
       joins = recorder.cuda.waiting();
       if (change != 0) recorder.cuda.report(usage);
     } else if (device.type != TorchDevice::kCpu) {
-      recorder.note("An accelerator other than CUDA (such as an NPU, XPU or MPS) is in use, and its memory is not recorded. Take a snapshot with its _dump_snapshot instead.", true);
-    } else if (change > 0) {  // shared memory; with the profiler on, also blocks that the collector already has
+      recorder.note(
+          "An accelerator other than CUDA (such as an NPU, XPU or MPS) is in use, and its memory is not "
+          "recorded. Take a snapshot with its _dump_snapshot instead.",
+          true);
+    } else if (change >
+               0) {  // shared memory; with the profiler on, also blocks that the collector already has
       recorder.ring.write(recorder.describeAllocation(live::kCpu, usage.address, change));
     } else {
       recorder.free(live::kCpu, usage.address);
@@ -180,8 +194,10 @@ void reportUsage(void* address, std::int64_t change, std::size_t allocated, std:
 TorchHooks::TorchHooks() : redirections_(findHooks()) {
   const Libraries libraries;
   std::uint64_t (*addCallback)(ScopeCallback) = nullptr;
-  if (!TorchApi::get().layout || !libraries.find("_ZN2at17addGlobalCallbackENS_22RecordFunctionCallbackE", addCallback) ||
-      !libraries.find("_ZNK2at14RecordFunction4nameEv", scopeName) || !libraries.find("_ZN2at14removeCallbackEm", removeCallback_)) {
+  if (!TorchApi::get().layout ||
+      !libraries.find("_ZN2at17addGlobalCallbackENS_22RecordFunctionCallbackE", addCallback) ||
+      !libraries.find("_ZNK2at14RecordFunction4nameEv", scopeName) ||
+      !libraries.find("_ZN2at14removeCallbackEm", removeCallback_)) {
     return;
   }
   ScopeCallback callback{[](const void* scope) {

@@ -13,6 +13,11 @@ bool isRequest(const Event& event) {
   return event.action == Action::Alloc || event.action == Action::Oom;
 }
 
+/// A block with no stack is given a placeholder, but a segment event is not.
+bool isSameStack(StackId ofSegment, StackId ofRequest) {
+  return ofSegment == ofRequest || (ofSegment == kEmptyStack && StackTable::isPlaceholder(ofRequest));
+}
+
 }  // namespace
 
 Replay::Replay(const Source& source, const AllocatorConf& recorded)
@@ -56,9 +61,7 @@ void Replay::findReleases() {
     bool retrying = false;
     for (const SegmentChange& change : std::span(changes).subspan(first, end - first)) {
       if (givesBack(device_.events[change.moment - 1].action)) {
-        const bool sameCall =
-            (failed || reserves) &&
-            (change.stack == stack || (change.stack == kEmptyStack && StackTable::isPlaceholder(stack)));
+        const bool sameCall = (failed || reserves) && isSameStack(change.stack, stack);
         retrying |= sameCall && (recorded_.collectionThreshold > 0 ||
                                  reserved + segment + (recorded_.expandable ? kLargeSegment : 0) > peak);
         if (!retrying) releases_[change.moment] = poolsFreedAt[change.moment];

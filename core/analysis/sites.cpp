@@ -174,7 +174,7 @@ std::string Sites::label(FrameId frame) const {
   if (function.starts_with(kUnnamed)) function.remove_prefix(kUnnamed.size());
   if (kinds_[frame] == FrameKind::Own && !python_[frame])
     function = function.substr(0, function.find('(', 1));
-  const std::string name = fmt::format("{:.120}{}", function, function.size() > 120 ? "…" : "");
+  std::string name = fmt::format("{:.120}{}", function, function.size() > 120 ? "…" : "");
   if (!hasFile(frame) || stacks_.frame(frame).line == 0) return name;
   return fmt::format("{}:{} ({})", baseName(stacks_.file(frame)), stacks_.frame(frame).line, name);
 }
@@ -183,8 +183,8 @@ std::uint32_t Sites::fingerprint(FrameId frame) const {
   // Multiples of the golden ratio keep the lines of one file far apart.
   constexpr std::uint32_t kGoldenRatio = 0x9e3779b9;
   const std::string_view name = hasFile(frame) ? baseName(stacks_.file(frame)) : stacks_.function(frame);
-  return crc32_z(0, reinterpret_cast<const Bytef*>(name.data()), name.size()) +
-         (kGoldenRatio * static_cast<std::uint32_t>(stacks_.frame(frame).line));
+  const std::uint32_t ofName = crc32_z(0, reinterpret_cast<const Bytef*>(name.data()), name.size());
+  return ofName + (kGoldenRatio * static_cast<std::uint32_t>(stacks_.frame(frame).line));
 }
 
 }  // namespace tidemark

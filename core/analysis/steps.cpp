@@ -42,12 +42,11 @@ class TrainingLoop {
       const BlockId before = device_.blocksBornBefore(update.first);
       const bool trained =
           passes_.empty() ? before > since : anyStartsIn(passes_, {previous + 1, update.last});
-      if (trained) {
+      const bool opensInsideStep = marks.empty() && firstTraced() > 0;
+      if (trained || opensInsideStep) {
         marks.push_back(after);
       } else if (!marks.empty()) {
         marks.back() = after;
-      } else if (firstTraced() > 0) {
-        marks.push_back(after);  // the trace opens inside a step
       }
       previous = update.last;
     }
@@ -265,6 +264,7 @@ Moment findEndOfWork(const Source& source, const Steps& steps) {
 
 std::vector<PhaseSpan> layOutPhases(const Source& source, const Steps& steps) {
   std::vector<PhaseSpan> marked;
+  marked.reserve(steps.backwardPasses.size() + steps.optimizerSteps.size());
   for (const Range& range : steps.backwardPasses) marked.push_back({Phase::Backward, range});
   for (const Range& range : steps.optimizerSteps) marked.push_back({Phase::Optimizer, range});
   // A pass that the trace ends in has a forward phase and nothing after it.
@@ -325,7 +325,7 @@ Steps findSteps(const Source& source) {
   const bool updatesShow = optimizer.annotated || steps.optimizerSteps.size() > 2 ||
                            steps.optimizerSteps.size() == steps.backwardPasses.size();
   const auto origin = optimizer.annotated ? Steps::Origin::Annotations : Steps::Origin::Stacks;
-  const std::vector<BlockId> profiled = profilerStepStarts(source);
+  std::vector<BlockId> profiled = profilerStepStarts(source);
   if (profilerCoversUpdates(source, steps)) attempt(Steps::Origin::Annotations, [&] { return profiled; });
   if (updatesShow) attempt(origin, [&] { return loop.starts(steps.optimizerSteps); });
   attempt(Steps::Origin::Annotations, [&] { return profiled; });

@@ -23,7 +23,9 @@ bool escapesAreValid(std::string_view raw) {
     if (contains("\"\\/bfnrt", raw.substr(at + 1, 1))) continue;
     const int unit = escapedUnit(raw.substr(at));
     if (unit < 0 || unit >> 10 == 0xdc00 >> 10) return false;
-    if (unit >> 10 == 0xd800 >> 10 && escapedUnit(raw.substr(at += 6)) >> 10 != 0xdc00 >> 10) return false;
+    if (unit >> 10 != 0xd800 >> 10) continue;
+    at += 6;
+    if (escapedUnit(raw.substr(at)) >> 10 != 0xdc00 >> 10) return false;
   }
   return true;
 }

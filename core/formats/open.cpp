@@ -14,7 +14,8 @@ namespace {
 std::shared_ptr<const Recording> read(Input input, Progress& progress) {
   try {
     const bool own = live::isTidemarkFile(input.peek(live::fileHeader().size()));
- return std::make_shared<Recording>(buildRecording(own ? live::readRecorded(input) : readByContent(input), progress));
+    return std::make_shared<Recording>(
+        buildRecording(own ? live::readRecorded(input) : readByContent(input), progress));
   } catch (const std::bad_alloc&) {
     throw InputError("there is not enough memory to read it");
   }

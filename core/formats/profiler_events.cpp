@@ -23,7 +23,7 @@ Nanoseconds nanosecondsOf(const Field& field) {
   double microseconds = 0;
   if (!field) return 0;
   if (field->get(microseconds)) microseconds = std::strtod(std::string(textOf(*field)).c_str(), nullptr);
-  if (!(microseconds > 0 && microseconds < kLatest)) return 0;
+  if (std::isnan(microseconds) || microseconds <= 0 || microseconds >= kLatest) return 0;
   // The two parts apart, since their product would lose the last digit.
   const auto whole = static_cast<Nanoseconds>(microseconds);
   return (1000 * whole) +

@@ -27,13 +27,15 @@ Descriptor reachAgent(LocalProcess process, const Signals& signals) {
   Descriptor socket = connectTo(name);
   const bool loaded = contains(process.read("maps"), "libtidemark_agent");
   if (!socket && !loaded) injectLibrary(process, agentLibrary());
-  for (const auto end = Clock::now() + 10s; !socket && Clock::now() < end && process.rss() > 0; socket = connectTo(name)) {
+  for (const auto end = Clock::now() + 10s; !socket && Clock::now() < end && process.rss() > 0;
+       socket = connectTo(name)) {
     if (askedToStop(signals, 2ms)) throw InputError("Interrupted.");
   }
   if (socket && trustedPeer(socket) == process.pid) return socket;
   if (process.rss() == 0) throw InputError("The process has ended.");
-  throw InputError(loaded ? "The process has not allocated a tensor yet, or is a DataLoader worker."
-                          : "The process did not load the agent. If it is in a container, run Tidemark inside that.");
+  throw InputError(
+      loaded ? "The process has not allocated a tensor yet, or is a DataLoader worker."
+             : "The process did not load the agent. If it is in a container, run Tidemark inside that.");
 }
 
 }  // namespace
@@ -41,19 +43,26 @@ Descriptor reachAgent(LocalProcess process, const Signals& signals) {
 bool attachAndRecord(pid_t pid, const RecordingOptions& options, std::optional<double> seconds) {
   const LocalProcess process{pid};
   if (process.rss() == 0) throw InputError(fmt::format("There is no process {}.", pid));
-  if (!process.isOwn()) throw InputError(fmt::format("Process {} is another user's. Only its own user can attach.", pid));
-  if (!process.usesTorch()) throw InputError(fmt::format("Process {} has not loaded PyTorch. 'tidemark attach' lists those that have.", pid));
+  if (!process.isOwn())
+    throw InputError(fmt::format("Process {} is another user's. Only its own user can attach.", pid));
+  if (!process.usesTorch())
+    throw InputError(
+        fmt::format("Process {} has not loaded PyTorch. 'tidemark attach' lists those that have.", pid));
   checkOutput(options.output);
   const Signals signals;
   const std::optional<int> rank = process.rank();
   const std::string who = rank ? fmt::format("rank{}", *rank) : fmt::format("pid{}", pid);
-  Collector collector(reachAgent(process, signals), process, options, {options.output, who, rank.value_or(0)});
+  Collector collector(reachAgent(process, signals), process, options,
+                      {options.output, who, rank.value_or(0)});
   const auto began = Clock::now();
   while (!collector.finished()) {
     if (askedToStop(signals, 10ms) || (seconds && Clock::now() - began >= *seconds * 1s)) collector.detach();
   }
   if (!collector.accepted()) {
-    throw InputError(fmt::format("Process {} did not answer: it is already being recorded, is stopped, or holds the agent of another version of Tidemark.", pid));
+    throw InputError(
+        fmt::format("Process {} did not answer: it is already being recorded, is stopped, or holds the agent "
+                    "of another version of Tidemark.",
+                    pid));
   }
   return collector.wroteAll();
 }

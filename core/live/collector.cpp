@@ -18,10 +18,13 @@ using Clock = std::chrono::steady_clock;
 struct SharedRing {
   SharedRing() : memory(memfd_create("tidemark-ring", MFD_CLOEXEC)) {
     void* address = MAP_FAILED;
-    if (memory && fchmod(memory.number(), S_IRUSR | S_IWUSR) == 0 && ftruncate(memory.number(), sizeof(Ring)) == 0) {
-      address = mmap(nullptr, sizeof(Ring), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, memory.number(), 0);
+    if (memory && fchmod(memory.number(), S_IRUSR | S_IWUSR) == 0 &&
+        ftruncate(memory.number(), sizeof(Ring)) == 0) {
+      address =
+          mmap(nullptr, sizeof(Ring), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, memory.number(), 0);
     }
-    if (address == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "cannot make shared memory");
+    if (address == MAP_FAILED)
+      throw std::system_error(errno, std::generic_category(), "cannot make shared memory");
     ring = static_cast<Ring*>(address);
   }
   SharedRing(const SharedRing&) = delete;
@@ -33,13 +36,18 @@ struct SharedRing {
 
 }  // namespace
 
-Collector::Collector(Descriptor socket, LocalProcess process, const RecordingOptions& options, Target target, Crashed crashed)
-    : socket_(std::move(socket)), process_(process), options_(options), target_(std::move(target)),
+Collector::Collector(Descriptor socket, LocalProcess process, const RecordingOptions& options, Target target,
+                     Crashed crashed)
+    : socket_(std::move(socket)),
+      process_(process),
+      options_(options),
+      target_(std::move(target)),
       thread_([this, crashed = std::move(crashed)] {
         try {
           run(crashed);
         } catch (const std::exception& error) {
-          options_.tell(fmt::format("Recording stopped early, and the trainer was left alone: {}.", error.what()));
+          options_.tell(
+              fmt::format("Recording stopped early, and the trainer was left alone: {}.", error.what()));
         }
         socket_ = Descriptor();
         finished_ = true;
@@ -57,8 +65,10 @@ void Collector::run(const Crashed& crashed) {
   accepted_ = shared.ring->tail > 0;
   if (!accepted_) return;
   if (const Ring::Failure failure = shared.ring->failure; failure != Ring::None) {
-    transcript.add(Note{true, true}, fmt::format("The recording ends early, because {}. It is exact up to there.",
-        failure == Ring::Overflow ? "the recorder was stopped or could not keep up" : "the trainer had no memory left for it"));
+    transcript.add(Note{true, true},
+                   fmt::format("The recording ends early, because {}. It is exact up to there.",
+                               failure == Ring::Overflow ? "the recorder was stopped or could not keep up"
+                                                         : "the trainer had no memory left for it"));
   }
   const bool endedByItself = transcript.wantsMore() && shared.ring->failure == Ring::None;
   wroteAll_ = transcript.finish(endedByItself && options_.reportEvery > 0 && crashed && crashed());
@@ -76,7 +86,8 @@ void Collector::collect(Ring& ring, Transcript& transcript) {
     open = poll(&agent, 1, behind ? 0 : kTickMilliseconds) == 0 && Clock::now() < deadline;
     // Sampled first: once the agent has let go of the ring, the figures would be short by its size.
     const bool leaving = deadline != Clock::time_point::max();
-    const std::vector<Sample> samples = ring.head > 0 && !leaving ? sampler.take(transcript.usesGpu()) : std::vector<Sample>();
+    const std::vector<Sample> samples =
+        ring.head > 0 && !leaving ? sampler.take(transcript.usesGpu()) : std::vector<Sample>();
     const bool alive = poll(&agent, 1, 0) == 0;
     drain(ring, transcript);
     for (const Sample& sample : samples) {
@@ -101,7 +112,8 @@ void Collector::drain(Ring& ring, Transcript& transcript) {
   bytes_.assign(&ring.bytes[at], std::min(count, Ring::kCapacity - at));
   bytes_.append(ring.bytes.data(), count - bytes_.size());
   ring.tail.store(tail + count, std::memory_order_release);
-  if (!decoder_.decode(bytes_, [&](const Record& record) { transcript.add(record); })) throw InputError("its shared memory was overwritten");
+  if (!decoder_.decode(bytes_, [&](const Record& record) { transcript.add(record); }))
+    throw InputError("its shared memory was overwritten");
 }
 
 }  // namespace tidemark::live

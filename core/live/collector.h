@@ -11,7 +11,8 @@ class Collector {
   /// Waits a little for the process to end, and says whether it failed.
   using Crashed = std::function<bool()>;
 
-  Collector(Descriptor socket, LocalProcess process, const RecordingOptions& options, Target target, Crashed crashed = {});
+  Collector(Descriptor socket, LocalProcess process, const RecordingOptions& options, Target target,
+            Crashed crashed = {});
   Collector(const Collector&) = delete;
   /// Detaches, and waits until the file is whole.
   ~Collector();

@@ -59,7 +59,8 @@ int exitLike(int status) {
 /// The recordings of one command.
 class Recordings {
  public:
-  Recordings(const RecordingOptions& options, Collector::Crashed crashed) : options_(options), crashed_(std::move(crashed)) {}
+  Recordings(const RecordingOptions& options, Collector::Crashed crashed)
+      : options_(options), crashed_(std::move(crashed)) {}
 
   /// Closing the socket instead leaves that process on standby.
   void offer(Descriptor socket) {
@@ -87,7 +88,8 @@ class Recordings {
     std::string who = rank ? fmt::format("rank{}", *rank) : "";
     if (!firstOfRank || !rank) who += fmt::format("{}pid{}", rank ? "." : "", process.pid);
     std::filesystem::path path = options_.output;
-    // Nodes share a folder but know nothing of each other, so a rank among several never takes the plain name.
+    // Nodes share a folder but know nothing of each other, so a rank among several never takes the plain
+    // name.
     if ((rank && process.mayHavePeers()) || std::exchange(plainNameTaken_, true)) {
       path.replace_extension(who + (path.has_extension() ? path.extension().string() : ".tidemark"));
     } else if (!rank) {
@@ -106,16 +108,19 @@ class Recordings {
 };
 
 /// Until the trainer ends; returns its status.
-int superviseTrainer(pid_t trainer, const Descriptor& listener, const Signals& signals, Recordings& recordings) {
+int superviseTrainer(pid_t trainer, const Descriptor& listener, const Signals& signals,
+                     Recordings& recordings) {
   int status = 0;
   while (waitpid(trainer, &status, WNOHANG) == 0) {
     std::array<pollfd, 2> inputs{{{listener.number(), POLLIN, 0}, {signals.input.number(), POLLIN, 0}}};
     poll(inputs.data(), inputs.size(), -1);
-    if (inputs[0].revents != 0) recordings.offer(Descriptor(accept4(listener.number(), nullptr, nullptr, SOCK_CLOEXEC)));
+    if (inputs[0].revents != 0)
+      recordings.offer(Descriptor(accept4(listener.number(), nullptr, nullptr, SOCK_CLOEXEC)));
     while (const auto signal = signals.next()) {
       const auto number = static_cast<int>(signal->ssi_signo);
       // What the terminal sends reaches the trainer too, and what this process causes is its own.
-      const bool sent = signal->ssi_code <= SI_USER && static_cast<pid_t>(signal->ssi_pid) != getpid() && static_cast<pid_t>(signal->ssi_pid) != trainer;
+      const bool sent = signal->ssi_code <= SI_USER && static_cast<pid_t>(signal->ssi_pid) != getpid() &&
+                        static_cast<pid_t>(signal->ssi_pid) != trainer;
       if (number == detachSignal()) {
         recordings.detach();
       } else if (sent || (number == SIGHUP && getsid(0) == getpid())) {
@@ -130,9 +135,13 @@ int superviseTrainer(pid_t trainer, const Descriptor& listener, const Signals& s
 
 int launchAndRecord(const std::vector<std::string>& command, const RecordingOptions& options) {
   if (baseName(command.front()) == "srun") {
-    throw InputError("Each node needs a recorder of its own, so put srun first: srun ... tidemark run -- COMMAND");
+    throw InputError(
+        "Each node needs a recorder of its own, so put srun first: srun ... tidemark run -- COMMAND");
   }
-  if (options.output == "-") throw InputError("Standard output is the trainer's. Record to a file, and follow it with 'tail -c +1 -F FILE | tidemark -'.");
+  if (options.output == "-")
+    throw InputError(
+        "Standard output is the trainer's. Record to a file, and follow it with 'tail -c +1 -F FILE | "
+        "tidemark -'.");
   checkOutput(options.output);
   std::random_device random;
   const std::string launcher = fmt::format("tidemark-run-{:x}{:x}", random(), random());
@@ -146,14 +155,16 @@ int launchAndRecord(const std::vector<std::string>& command, const RecordingOpti
   posix_spawnattr_setsigmask(&attributes, &signals.maskBefore);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
   pid_t trainer = 0;
-  if (const int error = posix_spawnp(&trainer, command[0].c_str(), nullptr, &attributes, pointersTo(command).data(), environ)) {
+  if (const int error = posix_spawnp(&trainer, command[0].c_str(), nullptr, &attributes,
+                                     pointersTo(command).data(), environ)) {
     return failToStart(command[0], error, options);
   }
   std::promise<int> ended;
   const std::shared_future<int> status = ended.get_future().share();
   {
     // A launcher takes a while to follow a rank that failed.
-    Recordings recordings(options, [status] { return status.wait_for(60s) == std::future_status::ready && status.get() != 0; });
+    Recordings recordings(
+        options, [status] { return status.wait_for(60s) == std::future_status::ready && status.get() != 0; });
     ended.set_value(superviseTrainer(trainer, listener, signals, recordings));
     if (!recordings.anyOffered()) {
       options.tell("Nothing was recorded: the command allocated no tensor, or links LibTorch statically.");

@@ -33,7 +33,9 @@ void Ledger::add(const Record& record) {
     case Kind::Unreserve: return changeSegment(record);
     case Kind::Totals: return matchTotals(record.as<Totals>());
     case Kind::Sample:
-      if (std::exchange(samples_[record.as<Sample>().series % SeriesCount], record.as<Sample>().bytes) == record.as<Sample>().bytes) return;
+      if (std::exchange(samples_[record.as<Sample>().series % SeriesCount], record.as<Sample>().bytes) ==
+          record.as<Sample>().bytes)
+        return;
       break;
     case Kind::Enter:
     case Kind::Exit: samples_[Rss] = record.as<Exit>().rss; break;
@@ -69,7 +71,9 @@ void Ledger::adopt(OlderBlock older) {
   DeviceLedger& ledger = device(older.block.device);
   if (const auto known = ledger.blocks.find(older.block.address); known != ledger.blocks.end()) {
     OlderBlock& state = known->second.state;
-    if (older.purpose == NoPurpose || std::exchange(state.purpose, older.purpose) == older.purpose || !known->second.older) return;
+    if (older.purpose == NoPurpose || std::exchange(state.purpose, older.purpose) == older.purpose ||
+        !known->second.older)
+      return;
     older = state;
   } else if (older.block.requested == 0) {
     return;
@@ -93,7 +97,8 @@ void Ledger::free(const Record& record) {
     if (rest.size > 0) allocate(Record(rest, now_));
     return;
   }
-  if (!std::exchange(known->second.state.released, true)) ledger.allocated -= sizeOf(known->second.state.block);
+  if (!std::exchange(known->second.state.released, true))
+    ledger.allocated -= sizeOf(known->second.state.block);
   if (record.kind == Kind::Free) ledger.blocks.erase(known);
   sink_(record);
 }
@@ -110,7 +115,8 @@ void Ledger::changeSegment(const Record& record) {
     ledger.reserved += piece.size;
   };
   // An unmapped range may be any part of what was mapped.
-  for (auto above = ledger.segments.lower_bound(end); above != ledger.segments.begin(); above = ledger.segments.lower_bound(end)) {
+  for (auto above = ledger.segments.lower_bound(end); above != ledger.segments.begin();
+       above = ledger.segments.lower_bound(end)) {
     const OlderSegment piece = std::prev(above)->second;
     if (piece.address + piece.size <= change.address) break;
     ledger.segments.erase(piece.address);
@@ -140,7 +146,12 @@ void Ledger::matchTotals(const Totals& totals) {
   }
   if (totals.reserved == ledger.reserved) return;
   const auto [low, high] = std::minmax({totals.reserved, ledger.reserved});
-  Record change(Reserve{.device = totals.device, .address = kTotalAddress + low, .size = high - low, .expandable = true, .onlyTotal = true}, now_);
+  Record change(Reserve{.device = totals.device,
+                        .address = kTotalAddress + low,
+                        .size = high - low,
+                        .expandable = true,
+                        .onlyTotal = true},
+                now_);
   change.kind = totals.reserved > ledger.reserved ? grows : Kind::Unreserve;
   changeSegment(change);
 }
@@ -163,7 +174,8 @@ Ledger::Peaks Ledger::takePeaks() {
   Peaks highest;
   for (Field code = 0; code < devices_.size(); ++code) {
     DeviceLedger& ledger = devices_[code];
-    const Peaks peaks{code, std::exchange(ledger.peakAllocated, ledger.allocated), std::exchange(ledger.peakReserved, ledger.reserved)};
+    const Peaks peaks{code, std::exchange(ledger.peakAllocated, ledger.allocated),
+                      std::exchange(ledger.peakReserved, ledger.reserved)};
     if (code == kCpu || peaks.reserved > highest.reserved) highest = peaks;
   }
   return highest;

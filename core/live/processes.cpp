@@ -18,7 +18,10 @@ namespace {
 
 /// The variables for rank and number of ranks, innermost launcher first.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kLaunchers{
-    {{"RANK", "WORLD_SIZE"}, {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"}, {"PMI_RANK", "PMI_SIZE"}, {"SLURM_PROCID", "SLURM_NTASKS"}}};
+    {{"RANK", "WORLD_SIZE"},
+     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+     {"PMI_RANK", "PMI_SIZE"},
+     {"SLURM_PROCID", "SLURM_NTASKS"}}};
 
 std::vector<std::string> split(const std::string& text, char separator) {
   std::vector<std::string> parts;
@@ -73,7 +76,8 @@ std::vector<Mapping> LocalProcess::mappings() const {
     char dash = 0;
     std::string permissions;
     std::string skipped;
-    fields >> std::hex >> mapping.first >> dash >> mapping.end >> permissions >> mapping.offset >> skipped >> skipped >> std::ws;
+    fields >> std::hex >> mapping.first >> dash >> mapping.end >> permissions >> mapping.offset >> skipped >>
+        skipped >> std::ws;
     std::getline(fields, mapping.path);
     mapping.executable = contains(permissions, "x");
   }
@@ -109,9 +113,12 @@ bool LocalProcess::usesTorch() const {
 bool LocalProcess::isLauncher() const {
   if (variable("LOCAL_RANK")) return false;
   const std::vector<std::string> words = arguments();
-  return std::any_of(words.begin(), words.begin() + std::min<std::ptrdiff_t>(std::ssize(words), 4), [](const std::string& word) {
-    return isOneOf(baseName(word), {"torchrun", "torch.distributed.run", "torch.distributed.launch", "accelerate", "deepspeed", "deepspeed.launcher.launch"});
-  });
+  return std::any_of(words.begin(), words.begin() + std::min<std::ptrdiff_t>(std::ssize(words), 4),
+                     [](const std::string& word) {
+                       return isOneOf(baseName(word),
+                                      {"torchrun", "torch.distributed.run", "torch.distributed.launch",
+                                       "accelerate", "deepspeed", "deepspeed.launcher.launch"});
+                     });
 }
 
 std::optional<int> LocalProcess::rank() const {
@@ -132,7 +139,8 @@ std::vector<LocalProcess> findTrainers() {
   std::vector<std::pair<Bytes, pid_t>> found;
   for (const int pid : numberedEntries("/proc")) {
     const LocalProcess process{pid};
-    if (process.isOwn() && process.usesTorch() && !process.isLauncher() && !process.read("comm").starts_with(kDataLoaderWorker)) {
+    if (process.isOwn() && process.usesTorch() && !process.isLauncher() &&
+        !process.read("comm").starts_with(kDataLoaderWorker)) {
       found.emplace_back(process.rss(), pid);
     }
   }

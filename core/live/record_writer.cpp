@@ -27,7 +27,8 @@ void RecordWriter::then(std::function<void()> job) {
 }
 
 void RecordWriter::send(std::uint32_t flags) {
-  then([this, flags, chunk = packChunk({.records = records_, .sequence = sequence_, .flags = flags}, pending_)] {
+  then([this, flags,
+        chunk = packChunk({.records = records_, .sequence = sequence_, .flags = flags}, pending_)] {
     file_.append(chunk, flags & ChunkHeader::Checkpoint);
   });
   pending_.clear();

@@ -36,7 +36,8 @@ class Nvml {
       unsigned count = usages.size();
       if (listProcesses_(device, &count, usages.data()) != 0) continue;
       for (const Usage& usage : std::span(usages).first(count)) {
-        if (usage.pid == static_cast<unsigned>(pid) && usage.bytes != ~0ULL) total = total.value_or(0) + usage.bytes;
+        if (usage.pid == static_cast<unsigned>(pid) && usage.bytes != ~0ULL)
+          total = total.value_or(0) + usage.bytes;
       }
     }
     return total;
@@ -57,7 +58,8 @@ class Nvml {
 
 }  // namespace
 
-Sampler::Sampler(LocalProcess process) : process_(process), statm_(open(process.path("statm").c_str(), O_RDONLY | O_CLOEXEC)) {}
+Sampler::Sampler(LocalProcess process)
+    : process_(process), statm_(open(process.path("statm").c_str(), O_RDONLY | O_CLOEXEC)) {}
 
 std::vector<Sample> Sampler::take(bool usesGpu) {
   const std::optional<Footprint> footprint = readFootprint(statm_);

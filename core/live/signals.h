@@ -21,14 +21,17 @@ class Signals {
     sigset_t taken;
     sigemptyset(&taken);
     // SIGPIPE and SIGXFSZ become errors of the call that caused them.
-    for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGCHLD, SIGPIPE, SIGXFSZ, detachSignal()}) sigaddset(&taken, signal);
+    for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGCHLD, SIGPIPE,
+                             SIGXFSZ, detachSignal()})
+      sigaddset(&taken, signal);
     pthread_sigmask(SIG_BLOCK, &taken, &maskBefore);
     input = Descriptor(signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK));
   }
 
   std::optional<signalfd_siginfo> next() const {
     signalfd_siginfo signal{};
-    return read(input.number(), &signal, sizeof signal) == sizeof signal ? std::optional(signal) : std::nullopt;
+    return read(input.number(), &signal, sizeof signal) == sizeof signal ? std::optional(signal)
+                                                                         : std::nullopt;
   }
 
   sigset_t maskBefore{};

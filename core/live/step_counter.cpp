@@ -22,7 +22,8 @@ bool StepCounter::add(const Record& record) {
       break;
     case Kind::Enter:
       if (firstModule_ == 0) firstModule_ = record.as<Enter>().module;
-      callsModelAgain = openCalls_++ == 0 && marker_ == Marker::ModuleCall && record.as<Enter>().module == firstModule_;
+      callsModelAgain =
+          openCalls_++ == 0 && marker_ == Marker::ModuleCall && record.as<Enter>().module == firstModule_;
       [[fallthrough]];
     case Kind::Saved:
     case Kind::NodeStart: works = true; break;

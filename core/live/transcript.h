@@ -33,7 +33,6 @@ class Transcript {
   /// False once the steps are over, the disk is full, or the process turns out to be a DataLoader worker.
   bool wantsMore() const { return stage_ != Stage::Over && !isWorker_ && !writer_.error(); }
   bool usesGpu() const { return usesGpu_; }
-  
 
  private:
   enum class Stage : std::uint8_t { Waiting, Writing, Over };

@@ -14,7 +14,9 @@ std::string_view nativeClass(std::string_view function) {
   if (method == std::string_view::npos) return {};
   const std::string_view rest = function.substr(method + std::string_view("::forward").size());
   std::string_view scope = function.substr(0, method);
-  if ((!rest.empty() && rest[0] != '(') || containsAny(scope, {"AnyModule", "std::", "c10::", "at::", "autograd::"})) return {};
+  if ((!rest.empty() && rest[0] != '(') ||
+      containsAny(scope, {"AnyModule", "std::", "c10::", "at::", "autograd::"}))
+    return {};
   scope = scope.substr(0, scope.find('<'));
   scope.remove_prefix(scope.find_last_of(": ") + 1);
   if (scope.ends_with("Impl")) scope.remove_suffix(4);
@@ -44,7 +46,8 @@ FrameModules::FrameModules(const StackTable& stacks) {
     const auto [entry, added] = known.try_emplace({outer.module, className, caller}, modules.size());
     if (added) {
       std::string name(className);
-      if (caller != 0) name += fmt::format(", called at {}:{}", baseName(stacks.file(caller)), stacks.frame(caller).line);
+      if (caller != 0)
+        name += fmt::format(", called at {}:{}", baseName(stacks.file(caller)), stacks.frame(caller).line);
       if (!python && outer.module != kNoModule) name.insert(0, modules[outer.module].name + ".");
       modules.push_back({std::move(name), std::string(python ? "" : className), outer.module});
     }

@@ -45,8 +45,7 @@ std::string describeConf(const Trial& trial) {
 
 std::string describeOutcome(const Source& source, const Prediction& prediction) {
   if (prediction.oom) return "runs out at " + describeFailure(source, *prediction.oom);
-  const std::string outcome =
-      source.device.ooms.empty() ? "gets to the end" : "gets past the request that failed";
+  std::string outcome = source.device.ooms.empty() ? "gets to the end" : "gets past the request that failed";
   if (prediction.retries == 0) return outcome;
   return outcome + ", emptying its cache " +
          (prediction.retries == 1 ? "once" : countOf(prediction.retries, "time"));

@@ -61,7 +61,8 @@ int main(int argc, char** argv) try {
     {
       const tidemark::PhaseScope phase("metrics");
       if (leaks) errors.push_back(output.detach() - input);  // the leak
-      std::cout << "step " << step << " loss " << std::setprecision(9) << loss.item<float>() << '\n' << std::flush;
+      std::cout << "step " << step << " loss " << std::setprecision(9) << loss.item<float>() << '\n'
+                << std::flush;
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(number("--pause", 0)));
   }

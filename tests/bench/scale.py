@@ -11,7 +11,7 @@ def time_events(bench):
         row(f"{command}, 1M events", one)
         row(f"{command}, 10M events", ten)
         print(
-            f"    {ten.seconds / one.seconds:.1f} times the time, {ten.peak_rss / one.peak_rss:.1f} the memory"
+            f"    {ten.seconds / one.seconds:.1f} times as long, {ten.peak_rss / one.peak_rss:.1f} the memory"
         )
 
 

@@ -1,4 +1,4 @@
-"""The window: how soon it is drawn, and how soon it answers. It is painted offscreen, on the CPU as always."""
+"""The window: how soon it is drawn, and how soon it answers. It is painted offscreen, by the CPU."""
 
 import statistics
 import subprocess

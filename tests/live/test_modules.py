@@ -1,9 +1,10 @@
 """Module figures, against counters that share no code with the recorder."""
 
+import json
+
 import pytest
 from program import BIN, summary
 from recorder import CPP_EXAMPLE, last_json, modules_of, record, trainer, unrecorded
-import json
 
 FLOAT = 4
 

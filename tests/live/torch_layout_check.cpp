@@ -29,7 +29,8 @@ static_assert(kRow.nodeSequence == offsetof(torch::autograd::Node, sequence_nr_)
 static_assert(offsetof(torch::autograd::SavedVariable, data_) == 0);
 static_assert(sizeof(c10::intrusive_ptr_target) == Layout::kReferences + 8);
 static_assert(Layout::kStorageData == offsetof(StorageImpl, data_ptr_.ptr_.data_));
-static_assert(Layout::kStorageContext == offsetof(StorageImpl, data_ptr_.ptr_.ctx_) + sizeof(c10::DeleterFnPtr));
+static_assert(Layout::kStorageContext ==
+              offsetof(StorageImpl, data_ptr_.ptr_.ctx_) + sizeof(c10::DeleterFnPtr));
 static_assert(Layout::kStorageDevice == offsetof(StorageImpl, data_ptr_.device_));
 static_assert(Layout::kStorageBytes == offsetof(StorageImpl, size_bytes_));
 static_assert(Layout::kCallbackSize == sizeof(at::RecordFunctionCallback));
@@ -52,7 +53,8 @@ static_assert(Layout::kEntryDevice == offsetof(TraceEntry, device_));
 static_assert(Layout::kEntryAddress == offsetof(TraceEntry, addr_));
 static_assert(Layout::kEntryStream == offsetof(TraceEntry, stream_));
 static_assert(Layout::kEntrySize == offsetof(TraceEntry, size_));
-static_assert(int{Layout::FreeCompleted} == TraceEntry::FREE_COMPLETED && int{Layout::SegmentUnmap} == TraceEntry::SEGMENT_UNMAP &&
+static_assert(int{Layout::FreeCompleted} == TraceEntry::FREE_COMPLETED &&
+              int{Layout::SegmentUnmap} == TraceEntry::SEGMENT_UNMAP &&
               int{Layout::Snapshot} == TraceEntry::SNAPSHOT && int{Layout::Oom} == TraceEntry::OOM);
 static_assert(Layout::kSegmentInfo == sizeof(SegmentInfo));
 static_assert(Layout::kSegmentAddress == offsetof(SegmentInfo, address));

@@ -9,7 +9,7 @@ constexpr std::string_view kLibrary = "/env/lib/python3.12/site-packages/lightni
 }  // namespace
 
 Job::Job(const Plan& plan) : script(plan.options), plan_(plan), random_(plan.seed) {
-  keptBytes = between(1, 64) * 16 * kKiB;
+  keptBytes = between(1, 64) * (16 * kKiB);
   batchBytes_ = between(64, 256) * kKiB;
   const auto main = script.call(kTrain, "<module>", 5);
   const auto kind = static_cast<Optimizer::Kind>(between(0, 3));

@@ -36,7 +36,8 @@ class Assembler {
   void addAlloc(const Alloc& alloc);
   void addOlderBlock(const OlderBlock& older);
   void addSegmentEvent(const Record& record);
-  void addEvent(Field device, Action action, Address address, Field size, StackId stack = kEmptyStack, ContextId context = 0);
+  void addEvent(Field code, Action action, Address address, Field size, StackId stack = kEmptyStack,
+                ContextId context = 0);
   void addSample(Field series, Field bytes);
   void annotate(std::string_view name, bool start);
   void inferModules();

@@ -37,7 +37,9 @@ void CallList::moveTo(Tree& tree, const ModuleCall& call) {
   path_.clear();  // innermost first
   for (ModuleId id = call.module; id != kNoModule; id = modules_[id].parent) path_.push_back(id);
   std::size_t shared = 0;
-  for (; shared < tree.open.size() && !path_.empty() && tree.calls[tree.open[shared].index].module == path_.back(); ++shared) {
+  for (; shared < tree.open.size() && !path_.empty() &&
+         tree.calls[tree.open[shared].index].module == path_.back();
+       ++shared) {
     path_.pop_back();
   }
   while (tree.open.size() > shared) close(tree, call.range.first, call.rssBefore);
@@ -66,7 +68,8 @@ void CallList::save(const Saved& saved) {
   Tree& tree = forward_[saved.thread];
   if (tree.open.empty() || !tree.calls[tree.open.back().index].saved) return;
   *tree.calls[tree.open.back().index].saved += static_cast<Bytes>(saved.bytes);
-  if (saved.storage != 0) tree.open.back().storages.try_emplace(saved.storage, KeptStorage{static_cast<Bytes>(saved.storageBytes)});
+  if (saved.storage != 0)
+    tree.open.back().storages.try_emplace(saved.storage, KeptStorage{static_cast<Bytes>(saved.storageBytes)});
 }
 
 void CallList::startNode(ModuleId module, Moment position) {

@@ -35,10 +35,14 @@ std::uint32_t checksumOf(std::string_view chunk) {
 
 void checkFileHeader(std::string_view bytes) {
   if (!bytes.substr(kName.size()).starts_with(kLineEnds)) {
-    throw InputError("its line ends were converted, which destroys a recording; copy it again as a binary file");
+    throw InputError(
+        "its line ends were converted, which destroys a recording; copy it again as a binary file");
   }
-  if (const auto version = load<std::uint32_t>(bytes.substr(kName.size() + kLineEnds.size())); version != kFormatVersion) {
-    throw InputError(fmt::format("it is a recording of format {}, and this Tidemark reads format {}; update Tidemark", version, kFormatVersion));
+  if (const auto version = load<std::uint32_t>(bytes.substr(kName.size() + kLineEnds.size()));
+      version != kFormatVersion) {
+    throw InputError(
+        fmt::format("it is a recording of format {}, and this Tidemark reads format {}; update Tidemark",
+                    version, kFormatVersion));
   }
 }
 
@@ -57,7 +61,10 @@ std::string packChunk(ChunkHeader header, std::string_view records) {
   const int size = static_cast<int>(records.size());
   std::string chunk(sizeof header + LZ4_compressBound(size), '\0');
   header.rawBytes = size;
-  header.storedBytes = LZ4_compress_default(records.data(), chunk.data() + sizeof header, size, LZ4_compressBound(size));
+  // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): `size` is its size
+  header.storedBytes =
+      LZ4_compress_default(records.data(), chunk.data() + sizeof header, size, LZ4_compressBound(size));
+  // NOLINTEND(bugprone-suspicious-stringview-data-usage)
   chunk.resize(sizeof header + header.storedBytes);
   std::memcpy(chunk.data(), &header, sizeof header);
   header.checksum = checksumOf(chunk);
@@ -68,7 +75,8 @@ std::string packChunk(ChunkHeader header, std::string_view records) {
 std::string_view unpackChunk(std::string_view chunk, std::string& buffer) {
   const auto header = load<ChunkHeader>(chunk);
   buffer.resize(header.rawBytes);
-  const int size = LZ4_decompress_safe(chunk.data() + sizeof header, buffer.data(), static_cast<int>(header.storedBytes), static_cast<int>(buffer.size()));
+  const int size = LZ4_decompress_safe(chunk.data() + sizeof header, buffer.data(),
+                                       static_cast<int>(header.storedBytes), static_cast<int>(buffer.size()));
   if (size != std::ssize(buffer)) throw InputError("a chunk of it cannot be unpacked");
   return buffer;
 }
@@ -82,7 +90,8 @@ std::size_t ChunkSplitter::split(std::string_view bytes, const Visit& visit) {
       continue;
     }
     const auto header = load<ChunkHeader>(bytes);
-    damaged_ = header.storedBytes > kLargestChunk || header.rawBytes > std::min<std::uint64_t>(kLargestChunk, kBestPacking * header.storedBytes);
+    damaged_ = header.storedBytes > kLargestChunk ||
+               header.rawBytes > std::min<std::uint64_t>(kLargestChunk, kBestPacking * header.storedBytes);
     needed_ = sizeof header + header.storedBytes;
     if (damaged_ || bytes.size() < needed_) break;
     const std::string_view chunk = bytes.substr(0, needed_);

@@ -21,13 +21,18 @@ Trace readRecorded(Input& input) {
     if (bytes.size() < splitter.needed()) break;
     input.skip(splitter.split(bytes, visit));
   }
-  if (!assembler) throw InputError(splitter.damaged() ? "its first chunk is damaged" : "it ends before its first chunk");
+  if (!assembler)
+    throw InputError(splitter.damaged() ? "its first chunk is damaged" : "it ends before its first chunk");
   Trace trace = assembler->finish();
-  if (dropped) trace.notes.emplace_back("This is the newest part of a longer recording, and peaks cover only that part. --max-size keeps more.");
+  if (dropped)
+    trace.notes.emplace_back(
+        "This is the newest part of a longer recording, and peaks cover only that part. --max-size keeps "
+        "more.");
   if (splitter.damaged()) {
     trace.notes.emplace_back("The file is damaged, and only what comes before the damage is shown.");
   } else if (!splitter.ended()) {
-    trace.notes.emplace_back("The file has no end: it is still being written, was cut short, or its recorder was killed.");
+    trace.notes.emplace_back(
+        "The file has no end: it is still being written, was cut short, or its recorder was killed.");
   }
   trace.incomplete |= !splitter.ended();
   return trace;

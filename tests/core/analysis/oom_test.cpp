@@ -106,7 +106,7 @@ TEST(Oom, FragmentationNamesWhatPinsTheSegmentsAndASettingThatHelps) {
   const Summary summary = runOutWith(30 * kMiB, 300 * kMiB);
   const OomVerdict& verdict = summary.ooms.at(0);
   EXPECT_EQ(verdict.cause, Cause::Fragmentation);
-  EXPECT_EQ(verdict.unusable, 8 * 226 * kMiB);
+  EXPECT_EQ(verdict.unusable, 8 * (226 * kMiB));
   EXPECT_EQ(verdict.largestFree, 226 * kMiB);
   EXPECT_EQ(verdict.outsideAllocator, kGiB);
   EXPECT_EQ(summary.source().sites.location(verdict.pinnedBy.at(0).site), "main.py:3");

@@ -52,6 +52,7 @@ inline std::string className(const std::type_info& type) {
   std::free(demangled);
   name.resize(std::min(name.find('<'), name.size()));
   name.erase(0, name.rfind(':') + 1);
+  // NOLINTNEXTLINE(modernize-use-starts-ends-with): trainers include this as C++17
   if (name.size() > 4 && name.compare(name.size() - 4, 4, "Impl") == 0) name.resize(name.size() - 4);
   return name;
 }
@@ -60,7 +61,8 @@ inline std::string className(const std::type_info& type) {
 template <class Base>
 void defineTree(const AgentApi& api, const Base& module, const Base* parent, const std::string& name) {
   std::uint64_t bytes = 0;
-  for (const auto& parameter : module.parameters(false)) bytes += parameter.numel() * parameter.element_size();
+  for (const auto& parameter : module.parameters(false))
+    bytes += parameter.numel() * parameter.element_size();
   api.defineModule(&module, parent, name.c_str(), className(typeid(module)).c_str(), bytes);
   for (const auto& child : module.named_children()) {
     defineTree(api, *child.value(), &module, name.empty() ? child.key() : name + "." + child.key());
@@ -69,7 +71,8 @@ void defineTree(const AgentApi& api, const Base& module, const Base* parent, con
 
 }  // namespace detail
 
-/// Marks a call of a torch::nn::Module. The outermost one names all of its descendants, as they are registered.
+/// Marks a call of a torch::nn::Module. The outermost one names all of its descendants, as they are
+/// registered.
 class ModuleScope {
  public:
   /// `name` is for a second model: it goes before the names of that model's modules.
