@@ -29,6 +29,14 @@ const Steps& Source::steps() const {
   return steps_.get([&] { return findSteps(*this); });
 }
 
+const std::vector<Peak>& Source::stepPeaks() const {
+  return stepPeaks_.get([&] {
+    std::vector<Peak> peaks;
+    for (const Range& step : steps().list) peaks.push_back(levels.peak(step));
+    return peaks;
+  });
+}
+
 const std::vector<Category>& Source::categories() const {
   return categories_.get([&] { return categorize(*this); });
 }

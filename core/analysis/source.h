@@ -32,6 +32,8 @@ class Source {
 
   const Roles& roles() const;
   const Steps& steps() const;
+  /// The peak of each step, of all blocks.
+  const std::vector<Peak>& stepPeaks() const;
   /// By block.
   const std::vector<Category>& categories() const;
   const Growth& growth() const;
@@ -51,6 +53,7 @@ class Source {
  private:
   Lazy<Roles> roles_;
   Lazy<Steps> steps_;
+  Lazy<std::vector<Peak>> stepPeaks_;
   Lazy<std::vector<Category>> categories_;
   Lazy<Growth> growth_;
   Lazy<WhatIf> advice_;

@@ -14,7 +14,7 @@ double medianPeak(const std::vector<Peak>& peaks, std::size_t except) {
 }
 
 std::optional<std::size_t> findOrdinaryStep(const Source& source, std::size_t step) {
-  const std::vector<Peak> peaks = stepPeaks(source);
+  const std::vector<Peak>& peaks = source.stepPeaks();
   if (peaks.size() < 2) return std::nullopt;
   const double median = medianPeak(peaks, step);
   const auto ordinary = [&](std::size_t other) {
@@ -44,14 +44,8 @@ HashMap<SiteId, std::vector<BlockId>> blocksBySite(const Source& source, Range r
 
 }  // namespace
 
-std::vector<Peak> stepPeaks(const Source& source) {
-  std::vector<Peak> peaks;
-  for (const Range& step : source.steps().list) peaks.push_back(source.levels.peak(step));
-  return peaks;
-}
-
 std::optional<std::size_t> findUnusualStep(const Source& source) {
-  const std::vector<Peak> peaks = stepPeaks(source);
+  const std::vector<Peak>& peaks = source.stepPeaks();
   if (peaks.size() < 3) return std::nullopt;
   const std::size_t step =
       std::ranges::max_element(peaks, {}, [](const Peak& peak) { return peak.level.active; }) - peaks.begin();

@@ -16,9 +16,6 @@ struct StepDifference {
   std::int64_t before = 0;
 };
 
-/// The peak of each step, of all blocks.
-std::vector<Peak> stepPeaks(const Source& source);
-
 /// The step that holds the peak, if that is well above the other steps'.
 std::optional<std::size_t> findUnusualStep(const Source& source);
 

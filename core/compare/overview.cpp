@@ -218,6 +218,16 @@ std::string Overview::remarksOn(std::size_t member) const {
   return fmt::format("{}", fmt::join(remarks, ", "));
 }
 
+std::vector<std::string> Overview::describeSkipped() const {
+  std::map<std::string_view, std::vector<std::string_view>> namesByReason;
+  for (const Skipped& file : skipped) namesByReason[file.reason].push_back(file.name);
+  std::vector<std::string> lines;
+  for (const auto& [reason, names] : namesByReason)
+    lines.push_back(
+        fmt::format("{}: {}{}.", fmt::join(names, ", "), names.size() > 1 ? "for each, " : "", reason));
+  return lines;
+}
+
 Overview overviewOf(Collection collection) {
   Overview overview{std::move(collection)};
   const std::vector<Group> writers = groupByWriter(overview.members);

@@ -46,6 +46,8 @@ struct Overview : Collection {
   std::size_t focus() const { return findings.front().member; }
   /// The member to compare `member` with, if there is an obvious one.
   std::optional<std::size_t> baselineOf(std::size_t member) const;
+  /// A line for each reason, which names the files that were skipped for it.
+  std::vector<std::string> describeSkipped() const;
   /// "outlier, out of memory" and the like; often empty.
   std::string remarksOn(std::size_t member) const;
 };

@@ -65,8 +65,7 @@ std::string overviewText(const Overview& overview) {
                         printable(member.name) + (remarks.empty() ? "" : "  [" + remarks + "]"));
   }
   if (!overview.skipped.empty()) text += "\nSkipped\n";
-  for (const Skipped& file : overview.skipped)
-    text += paragraph("  * ", file.name + ": " + file.reason + ".");
+  for (const std::string& line : overview.describeSkipped()) text += paragraph("  * ", line);
   return text;
 }
 

@@ -108,7 +108,11 @@ void Document::append(Value& list, std::span<const Value> items) {
 
 void Document::setItems(Value& dict, std::span<const Value> items) {
   if (items.size() % 2 != 0) throw InputError("the pickle is damaged: a dict has a key without a value");
-  if (dict.kind == Kind::EmptyDict && (reduceToEvent(dict, items) || reduceToFrame(dict, items))) return;
+  if (dict.kind == Kind::Events) return completeEvent(events[dict.id()], items);
+  if (dict.kind == Kind::EmptyDict) {
+    if (const std::optional<TraceEvent> event = eventOf(items)) addEvent(dict, *event);
+    if (dict.kind == Kind::Events || reduceToFrame(dict, items)) return;
+  }
   setPartialItems(dict, items);
 }
 
@@ -120,13 +124,21 @@ void Document::setPartialItems(Value& dict, std::span<const Value> items) {
   stored.insert(stored.end(), items.begin(), items.end() - (std::ssize(items) % 2));
 }
 
-Value Document::addEvent(const TraceEvent& event) {
-  limits::check(events.size(), limits::kEvents, "events");
-  events.push_back(event);
-  return {std::ssize(events) - 1, Kind::Events};
+void Document::readContextItem(const Value& key, const Value& value, Context& context) {
+  switch (wordOf(key, firstWord_)) {
+    case Word::Stream: context.stream = value.integer(); break;
+    case Word::CompileContext:
+      if (wordOf(value, firstWord_) != Word::NotApplicable) context.compileContext = stringId(value);
+      break;
+    case Word::UserMetadata: context.metadata = stringId(value); break;
+    case Word::PoolId: context.pool = pool(value); break;
+    case Word::Category: context.category = profilerCategory(text(value)); break;
+    case Word::ForwardFrames: context.forwardFrames = joinLines(value); break;
+    default: break;
+  }
 }
 
-bool Document::reduceToEvent(Value& dict, std::span<const Value> items) {
+std::optional<TraceEvent> Document::eventOf(std::span<const Value> items) {
   TraceEvent event;
   Context context;
   const Value* action = nullptr;
@@ -139,22 +151,14 @@ bool Document::reduceToEvent(Value& dict, std::span<const Value> items) {
       case Word::Action: action = &value; break;
       case Word::Addr: event.address = value.integer(); break;
       case Word::Size: bytes = &value; break;
-      case Word::Stream: context.stream = value.integer(); break;
-      case Word::TimeUs: event.time = std::clamp(value.integer(), Microseconds{0}, limits::kTime); break;
+      case Word::TimeUs: event.time = time(value.integer()); break;
       case Word::Frames: event.stack = stack(value); break;
-      case Word::CompileContext:
-        if (wordOf(value, firstWord_) != Word::NotApplicable) context.compileContext = stringId(value);
-        break;
-      case Word::UserMetadata: context.metadata = stringId(value); break;
-      case Word::PoolId: context.pool = pool(value); break;
       case Word::DeviceFree: driverFree = value.integer(-1); break;
-      case Word::Category: context.category = profilerCategory(text(value)); break;
-      case Word::ForwardFrames: context.forwardFrames = joinLines(value); break;
-      case Word::Segments: return false;
-      default: break;
+      case Word::Segments: return std::nullopt;
+      default: readContextItem(items[i], value, context);
     }
   }
-  if (!action || action->kind != Kind::String) return false;
+  if (!action || action->kind != Kind::String) return std::nullopt;
   const Word word = wordOf(*action, firstWord_);
   event.action = word <= Word::Annotate ? static_cast<Action>(word) : Action::Other;
   if (event.action == Action::Oom) {
@@ -164,9 +168,24 @@ bool Document::reduceToEvent(Value& dict, std::span<const Value> items) {
     event.size = size(*bytes);
   }
   event.context = tables.intern(context);
-  dict.payload = addEvent(event).payload;
-  dict.kind = Kind::Events;
-  return true;
+  return event;
+}
+
+void Document::completeEvent(TraceEvent& event, std::span<const Value> items) {
+  for (std::size_t i = 0; i < items.size(); i += 2) {
+    const Value& value = items[i + 1];
+    switch (wordOf(items[i], firstWord_)) {
+      case Word::Frames: event.stack = stack(value); break;
+      case Word::Addr: event.address = value.integer(); break;
+      case Word::Size: event.size = size(value); break;
+      case Word::TimeUs: event.time = time(value.integer()); break;
+      default: {
+        Context context = tables.contexts[event.context];
+        readContextItem(items[i], value, context);
+        event.context = tables.intern(context);
+      }
+    }
+  }
 }
 
 bool Document::reduceToFrame(Value& dict, std::span<const Value> items) {
@@ -238,13 +257,6 @@ Value Document::get(const Value& dict, std::string_view key) const {
 
 std::string_view Document::text(const Value& value) const {
   return tables.stacks.text(stringId(value));
-}
-
-Bytes Document::size(const Value& value) {
-  const Bytes bytes = value.integer(value.kind == Kind::None ? 0 : -1);
-  if (bytes < 0) throw InputError("it has a size that is negative or not a number");
-  limits::check(bytes, limits::kBlockBytes, "bytes in a block");
-  return bytes;
 }
 
 StackId Document::stack(const Value& frames) {

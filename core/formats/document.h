@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <span>
 
+#include "core/base/errors.h"
+#include "core/model/limits.h"
 #include "core/model/trace.h"
 
 namespace tidemark {
@@ -58,7 +61,15 @@ class Document {
   void setItems(Value& dict, std::span<const Value> items);
   /// As setItems(), for a dict that the input ended in; it never becomes an event or a frame.
   void setPartialItems(Value& dict, std::span<const Value> items);
-  Value addEvent(const TraceEvent& event);
+  /// Empty unless the keys and values spell an event.
+  std::optional<TraceEvent> eventOf(std::span<const Value> items);
+  /// Makes `dict` that event. setItems() can still give it a stack and a context.
+  TraceEvent& addEvent(Value& dict, const TraceEvent& event) {
+    limits::check(events.size(), limits::kEvents, "events");
+    dict.payload = std::ssize(events);
+    dict.kind = Value::Kind::Events;
+    return events.emplace_back(event);
+  }
 
   /// The items of a list, or the alternating keys and values of a dict; empty for any other value.
   std::span<const Value> items(const Value& container) const;
@@ -68,7 +79,13 @@ class Document {
   std::string_view text(const Value& value) const;
 
   /// Throws unless it is a plausible number of bytes.
-  static Bytes size(const Value& value);
+  static Bytes size(const Value& value) {
+    const Bytes bytes = value.integer(value.kind == Value::Kind::None ? 0 : -1);
+    if (bytes < 0) throw InputError("it has a size that is negative or not a number");
+    limits::check(bytes, limits::kBlockBytes, "bytes in a block");
+    return bytes;
+  }
+  static Microseconds time(std::int64_t stated) { return std::clamp(stated, Microseconds{0}, limits::kTime); }
   StackId stack(const Value& frames);
   PoolId pool(const Value& value) const;
 
@@ -80,7 +97,8 @@ class Document {
 
  private:
   std::vector<Value>& storage(Value& container, Value::Kind kind);
-  bool reduceToEvent(Value& dict, std::span<const Value> items);
+  void completeEvent(TraceEvent& event, std::span<const Value> items);
+  void readContextItem(const Value& key, const Value& value, Context& context);
   bool reduceToFrame(Value& dict, std::span<const Value> items);
   StackId internStack(std::span<const Value> frames);
   StringId joinLines(const Value& list);

@@ -24,6 +24,7 @@ class Input {
   using Decoder = std::function<std::size_t(std::span<char>)>;
   /// Reads what `decoder` makes of `packed`, which must outlive this.
   Input(Input& packed, Decoder decoder);
+  Input(const Input&) = delete;
 
   /// The unread bytes that are in memory: at least `count`, unless the input ends sooner.
   /// Earlier results become invalid.
@@ -36,8 +37,8 @@ class Input {
   bool skipPast(std::string_view marker);
   /// In the unpacked bytes.
   std::uint64_t position() const { return unpacked_ - (end_ - begin_); }
-  /// On disk; 0 if that is unknown.
-  std::uint64_t storedSize() const { return storedSize_; }
+  /// A generous guess at the unpacked size, from the size on disk; 0 if that is unknown.
+  std::uint64_t likelySize() const;
   /// Empty unless this reads a named file.
   const std::filesystem::path& path() const { return path_; }
 
@@ -48,10 +49,11 @@ class Input {
   void open(int descriptor);
   void refill(std::size_t count);
   std::size_t readFile(std::span<char> room);
-  std::size_t decode(std::span<char> room);
 
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file_{nullptr, gzclose};
   Input* packed_ = nullptr;
+  bool gzipped_ = false;
+  /// It may be running on another thread, and so comes after what it uses.
   Decoder decoder_;
   std::filesystem::path path_;
   Progress& progress_;

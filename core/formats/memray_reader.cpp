@@ -399,7 +399,7 @@ class CaptureReader {
           fmt::format("Native frames are unnamed or left out for {} that cannot be read here as recorded, "
                       "such as {:.200}. "
                       "Open the capture on the machine that made it.",
-                      countOf(std::ssize(missing), "file"), missing.front()));
+                      countOf(std::ssize(missing), "file"), baseName(missing.front())));
     }
     if (!header_.tracesPythonAllocators) {
       trace_.notes.emplace_back(
@@ -445,6 +445,7 @@ Trace readMemray(Input& input) {
   } catch (const EndOfInput&) {
     throw InputError("it is a memray capture that is cut short in its header");
   }
+  header.calls = std::min(header.calls, input.likelySize());
   Trace trace = CaptureReader(in, header).read();
   input.verifyChecksum();
   if (header.aggregated && trace.incomplete)

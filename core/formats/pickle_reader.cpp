@@ -5,6 +5,7 @@
 #include "core/base/errors.h"
 #include "core/base/text.h"
 #include "core/formats/byte_reader.h"
+#include "core/formats/event_shapes.h"
 #include "core/formats/stack_runs.h"
 #include "core/model/limits.h"
 
@@ -25,6 +26,20 @@ enum Opcode : std::uint8_t {
   FrameStart = 0x95, ByteArray8 = 0x96, Reduce = 'R',
 };
 // clang-format on
+
+bool isGet(char opcode) {
+  return opcode == BinGet || opcode == LongBinGet;
+}
+
+std::size_t widthOfGet(char opcode) {
+  return opcode == BinGet ? 2 : 5;
+}
+
+std::uint32_t indexOfGet(const char* get) {
+  std::uint32_t index = static_cast<std::uint8_t>(get[1]);
+  if (*get == LongBinGet) std::memcpy(&index, get + 1, sizeof index);
+  return index;
+}
 
 /// Values by memo index, in four bytes each: there are about three for every event.
 class Memo {
@@ -70,7 +85,7 @@ class Machine : ByteReader {
  public:
   Machine(Input& input, Document& document)
       : ByteReader(input, [this] { checkSizes(); }), document_(document) {
-    memo_.reserve(input.storedSize() / 64);
+    memo_.reserve(std::min(input.likelySize() / 32, std::uint64_t{64'000'000}));
   }
 
   [[gnu::flatten]] Pickle run() {
@@ -265,7 +280,10 @@ class Machine : ByteReader {
       memo_.push(value);
     } else {
       if (index > position() + UINT8_MAX) damaged("a memo index is larger than the file");
-      if (memo_.has(index)) runs_.clear();
+      if (memo_.has(index)) {
+        runs_.clear();
+        shapes_.clear();
+      }
       memo_.set(index, value);
     }
     value.extra = index + 1;
@@ -292,7 +310,65 @@ class Machine : ByteReader {
   void mark() {
     if (stack_.size() > marks_.back() && stack_.back().kind == Kind::EmptyList && readStackRun()) return;
     limits::check(marks_.size(), limits::kNesting, "levels of nesting");
+    const bool opensDict = stack_.size() > marks_.back() && stack_.back().kind == Kind::EmptyDict;
     marks_.push_back(stack_.size());
+    if (opensDict && rest().size() >= EventShape::kReach) readEventStart();
+  }
+
+  /// Makes the dict an event at one go if it starts in a known shape. Its other items follow as usual.
+  void readEventStart() {
+    const EventShape* shape = shapes_.find(rest().data());
+    if (!shape) {
+      if (shapes_.wantsAnother()) learnShape();
+      return;
+    }
+    const char* bytes = take(shape->length);
+    const TraceEvent& like = shape->event;
+    TraceEvent& event = document_.addEvent(stack_.back(), like);
+    event.address = shape->address.read(bytes, static_cast<std::int64_t>(like.address));
+    event.size = Document::size({shape->size.read(bytes, like.size), Kind::Int});
+    event.time = Document::time(shape->time.read(bytes, like.time));
+    for (const Value& value : shape->memoized) memo_.push(value);
+  }
+
+  /// Reads the start of a dict as usual, and notes its shape if it is an event's.
+  [[gnu::noinline]] void learnShape() {
+    constexpr std::array kPlain{BinGet, LongBinGet,      BinInt1, BinInt2, BinInt,
+                                Long1,  ShortBinUnicode, Memoize, Tuple2};
+    EventShape shape;
+    rest().copy(shape.bytes.data(), shape.bytes.size());
+    const std::size_t firstMemo = memo_.size();
+    const std::size_t first = marks_.back();
+    for (const std::uint64_t start = position(); (stack_.size() - first) % 2 != 0 || !atEndOfShape();) {
+      const std::size_t at = shape.length;
+      const auto opcode = static_cast<Opcode>(shape.bytes[at]);
+      if (std::ranges::find(kPlain, opcode) == kPlain.end()) return;
+      step();
+      if ((shape.length = position() - start) >= EventShape::kLongest) return;
+      if (opcode == Memoize || top().kind != Kind::Int || (stack_.size() - first) % 2 != 0) continue;
+      const std::size_t offset = at + (opcode == Long1 ? 2 : 1);
+      const EventShape::Hole hole{offset, shape.length - offset, opcode == Long1 || opcode == BinInt};
+      if (opcode == BinGet || opcode == LongBinGet || hole.width > sizeof(std::int64_t)) return;
+      const std::string_view key = document_.text(stack_[stack_.size() - 2]);
+      if (key == "addr") shape.address = hole;
+      if (key == "size") shape.size = hole;
+      if (key == "time_us") shape.time = hole;
+    }
+    const std::optional<TraceEvent> event = document_.eventOf(std::span(stack_).subspan(first));
+    if (!event || event->action >= Action::Oom) return;
+    shape.event = *event;
+    for (std::size_t index = firstMemo; index < memo_.size(); ++index)
+      shape.memoized.push_back(memo_.get(index));
+    shape.makeMask();
+    shapes_.add(std::move(shape));
+  }
+
+  /// Whether the dict ends, or the key of its stack comes next.
+  bool atEndOfShape() {
+    const std::string_view next = rest(widthOfGet(LongBinGet));
+    if (next.starts_with(SetItems)) return true;
+    return next.size() >= widthOfGet(LongBinGet) && isGet(next[0]) && memo_.has(indexOfGet(next.data())) &&
+           document_.text(memo_.get(indexOfGet(next.data()))) == "frames";
   }
 
   /// Reads at one go a list that holds only frames seen before.
@@ -309,19 +385,15 @@ class Machine : ByteReader {
   }
 
   [[gnu::noinline]] const StackRuns::Run* decodeStackRun(std::string_view rest) {
-    const auto width = [](char opcode) -> std::size_t { return opcode == BinGet ? 2 : 5; };
     std::size_t length = 0;
-    while (length < rest.size() && (rest[length] == BinGet || rest[length] == LongBinGet)) {
-      length += width(rest[length]);
-    }
+    while (length < rest.size() && isGet(rest[length])) length += widthOfGet(rest[length]);
     if (length == 0 || length >= rest.size() || rest[length] != Appends) return nullptr;
     const std::string_view bytes = rest.substr(0, length + 1);
     if (const StackRuns::Run* known = runs_.find(bytes)) return known;
 
     std::vector<Value> frames;
-    for (std::size_t at = 0; at < length; at += width(rest[at])) {
-      std::uint32_t index = 0;
-      std::memcpy(&index, &rest[at + 1], width(rest[at]) - 1);
+    for (std::size_t at = 0; at < length; at += widthOfGet(rest[at])) {
+      const std::uint32_t index = indexOfGet(&rest[at]);
       if (!memo_.has(index) || frames.emplace_back(memo_.get(index)).kind != Kind::Frame) return nullptr;
     }
     Value list{0, Kind::EmptyList};
@@ -344,7 +416,8 @@ class Machine : ByteReader {
       if (first > marks_.back() && (stack_[first - 1].isDict() || stack_[first - 1].isList())) {
         close(first);
       } else {
-        stack_.resize(first);
+        // An event that lacks its stack is dropped too.
+        stack_.resize(first - (first > marks_.back() && stack_[first - 1].kind == Kind::Events));
       }
     }
     return {stack_.empty() ? Value() : stack_.front(), unfinished, true};
@@ -364,6 +437,7 @@ class Machine : ByteReader {
   std::vector<std::size_t> marks_{0};
   Memo memo_;
   StackRuns runs_;
+  EventShapes shapes_;
 };
 
 }  // namespace

@@ -81,7 +81,7 @@ Trace readPickled(Input& input) {
   constexpr std::size_t kLeastBytesPerEvent = 64;
   Trace trace;
   Document document(trace.tables);
-  document.events.reserve(std::min(input.storedSize() / kLeastBytesPerEvent, std::uint64_t{16'000'000}));
+  document.events.reserve(std::min(input.likelySize() / kLeastBytesPerEvent, std::uint64_t{16'000'000}));
   const Pickle pickle = readPickle(input, document);
   if (!readStatistics(pickle, input, document, trace)) readSnapshot(pickle, input, document, trace);
   return trace;

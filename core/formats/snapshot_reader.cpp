@@ -180,7 +180,7 @@ class SnapshotReader {
     for (const Value& entry : items(list)) {
       const Value name = get(entry, "name");
       if (name.kind != Kind::String || unfinished(entry)) continue;
-      const Microseconds time = std::clamp(integer(entry, "time_us"), Microseconds{0}, limits::kTime);
+      const Microseconds time = Document::time(integer(entry, "time_us"));
       byDevice[integer(entry, "device")].push_back(
           {name.id(), time, document_.text(get(entry, "stage")) != "END"});
     }

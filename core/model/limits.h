@@ -20,6 +20,9 @@ constexpr std::size_t kCounters = 1000;
 /// One event of a trace, or any other part of a JSON file that is read at one go.
 constexpr std::size_t kJsonValueBytes = 256 * kMiB;
 constexpr Bytes kUnpackedBytes = 128 * kGiB;
+/// How many times its own size gzip may unpack to, past the first `kAnyRatioBytes`. Recordings stay near 30.
+constexpr std::size_t kPackingRatio = 500;
+constexpr std::size_t kAnyRatioBytes = 64 * kMiB;
 constexpr Bytes kBlockBytes = Bytes{1} << 50;
 constexpr Bytes kTotalBytes = Bytes{1} << 61;
 constexpr Microseconds kTime = Microseconds{1} << 61;

@@ -30,12 +30,13 @@ FrameId StackTable::intern(const Frame& frame) {
 }
 
 StackId StackTable::push(StackId caller, FrameId frame) {
-  const auto [entry, added] = stackIds_.try_emplace(pairKey(caller, frame), nodes_.size());
-  if (added) {
-    limits::check(nodes_.size(), limits::kObjects, "distinct stack frames");
-    nodes_.push_back({caller, frame});
-  }
-  return entry->second;
+  StackId* stack = &nodes_[caller].firstCallee;
+  if (*stack != kEmptyStack && innermost(*stack) != frame) stack = &stackIds_[pairKey(caller, frame)];
+  if (*stack != kEmptyStack) return *stack;
+  limits::check(nodes_.size(), limits::kObjects, "distinct stack frames");
+  *stack = nodes_.size();
+  nodes_.push_back({caller, frame});
+  return nodes_.size() - 1;
 }
 
 std::vector<FrameId> StackTable::frames(StackId stack) const {

@@ -66,6 +66,8 @@ class StackTable {
   struct Node {
     StackId caller;
     FrameId frame;
+    /// Most stacks have one callee, so only the others are in `stackIds_`.
+    StackId firstCallee = kEmptyStack;
   };
 
   std::deque<std::string> strings_;  // never moves its elements, which stringIds_ points into

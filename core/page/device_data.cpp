@@ -207,7 +207,7 @@ Json statisticsData(const Source& source, std::size_t mostRows) {
   const Statistics& statistics = source.recording->statistics;
   const std::span<const Statistics::Row> rows = rowsOfRank(statistics, source.device.index);
   const std::vector<std::size_t> shown = spread(rows.size(), mostRows);
-  const StatisticsTable table(statistics, statistics.mainCounters());
+  const StatisticsTable table(statistics, statistics.mainCounters(), rows);
   Json data{
       {"count", rows.size()}, {"titles", table.titles()}, {"rows", Json::array()}, {"plots", Json::array()}};
   for (const std::size_t index : shown) data["rows"].push_back(table.cells(rows[index]));

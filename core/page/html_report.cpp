@@ -41,7 +41,7 @@ std::string packed(const Json& data) {
 Json overviewData(const Overview& overview) {
   Json data{{"findings", Json::array()},
             {"files", Json::array()},
-            {"skipped", Json::array()},
+            {"skipped", overview.describeSkipped()},
             {"series", Json::array()}};
   for (const Overview::Finding& finding : overview.findings) {
     data["findings"].push_back({{"headline", finding.headline},
@@ -62,7 +62,7 @@ Json overviewData(const Overview& overview) {
     data["series"].push_back(
         {{"files", series.files}, {"growth", series.growth}, {"perStep", orNull(series.growthPerStep)}});
   }
-  for (const Skipped& file : overview.skipped) data["skipped"].push_back(file.name + ": " + file.reason);
+
   return data;
 }
 

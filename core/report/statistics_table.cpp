@@ -26,9 +26,10 @@ std::string formatCounter(const Statistics::Counter& counter, std::optional<std:
   return counter.isBytes ? formatBytes(*value) : formatCount(*value);
 }
 
-StatisticsTable::StatisticsTable(const Statistics& statistics, const std::vector<std::size_t>& counters)
+StatisticsTable::StatisticsTable(const Statistics& statistics, const std::vector<std::size_t>& counters,
+                                 std::span<const Statistics::Row> rows)
     : statistics_(statistics),
-      hasEpochs_(std::ranges::any_of(statistics.rows, [](const auto& row) { return row.epoch.has_value(); })),
+      hasEpochs_(std::ranges::any_of(rows, [](const auto& row) { return row.epoch.has_value(); })),
       titles_{"Phase", "Step"} {
   if (hasEpochs_) titles_.insert(titles_.begin() + 1, "Epoch");
   for (const std::size_t counter : counters) {
@@ -36,8 +37,7 @@ StatisticsTable::StatisticsTable(const Statistics& statistics, const std::vector
     titles_.push_back(counterTitle(statistics.counters[counter]));
     // The difference of two peaks, or of two differences, is not what a step added.
     if (endsWithAny(statistics.counters[counter].name, {".peak", "_diff"})) continue;
-    if (std::ranges::none_of(statistics.rows,
-                             [&](const auto& row) { return row.change(counter).has_value(); }))
+    if (std::ranges::none_of(rows, [&](const auto& row) { return row.change(counter).has_value(); }))
       continue;
     columns_.push_back({counter, true});
     titles_.emplace_back("Change");

@@ -17,8 +17,9 @@ std::string formatCounter(const Statistics::Counter& counter, std::optional<std:
 /// at the end of each row, and one for the change since the start, if the file has both.
 class StatisticsTable {
  public:
-  /// `statistics` must outlive this.
-  StatisticsTable(const Statistics& statistics, const std::vector<std::size_t>& counters);
+  /// `rows` are those that it will show. `statistics` must outlive this.
+  StatisticsTable(const Statistics& statistics, const std::vector<std::size_t>& counters,
+                  std::span<const Statistics::Row> rows);
 
   /// Phase, epoch and step, and then the counters.
   const std::vector<std::string>& titles() const { return titles_; }

@@ -21,7 +21,7 @@ Summary summarize(std::shared_ptr<const View> view) {
   summary.topSites = totalsBySite(source, atPeak);
   summary.atPeak = breakDown(source, atPeak);
   summary.hiddenAtPeak = view->hiddenAt(summary.peak.moment);
-  summary.stepPeaks = stepPeaks(source);
+  summary.stepPeaks = source.stepPeaks();
   summary.leaks = shownAmong(source.growth().leaks, *view);
   summary.growing = shownAmong(source.growth().growing, *view);
   summary.cycles = shownAmong(source.growth().cycles, *view);

@@ -39,8 +39,8 @@ std::string stepsTable(const Summary& summary) {
 std::string statisticsText(const Source& source) {
   constexpr std::size_t kAtEachEnd = 10;
   const Statistics& statistics = source.recording->statistics;
-  const StatisticsTable table(statistics, statistics.mainCounters());
   const auto rows = rowsOfRank(statistics, source.device.index);
+  const StatisticsTable table(statistics, statistics.mainCounters(), rows);
   const auto highest = std::ranges::max_element(
       rows, {},
       [counter = statistics.mainCounters()[0]](const auto& row) { return row.at(Statistics::End, counter); });

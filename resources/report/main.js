@@ -29,7 +29,7 @@ function partsOf(device) {
   if (!allocations) return list;
   const chart = allocations.timeline && new TimelineChart(allocations, allocations.timeline);
   if (chart) list.push(chart);
-  if (allocations.ooms.length > 0) list.push(oomPart(allocations));
+  if (allocations.ooms.length > 0) list.push(oomPart(allocations, device.findings));
   list.push(peakPart(allocations));
   if (chart) list.push(leaksPart(allocations, device.range === ""));
   if (chart && allocations.steps.count > 0) list.push(stepsPart(allocations, chart));

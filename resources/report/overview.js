@@ -8,14 +8,17 @@ import { findingCard } from "./sections.js";
 export function overviewPart({ findings, files, series, skipped }) {
   const most = highest(files.flatMap((file) => [file.peak, file.reserved, file.final]));
   const node = section("files", "Files", ...findings.map(findingCard));
+  const tags = /** @type {const} */ ([
+    [">Rank", "rank"],
+    [">Step", "step"],
+  ]).filter(([, key]) => files.some((file) => file[key] !== null));
   node.append(
     table(
-      ["File", ">Rank", ">Step", ">Peak", ">Peak reserved", ">At the end"],
+      ["File", ...tags.map(([title]) => title), ">Peak", ">Peak reserved", ">At the end"],
       files,
       (file) => [
         html("span", {}, file.name, file.remarks && html("span", { class: "badge" }, file.remarks)),
-        String(file.rank ?? ""),
-        String(file.step ?? ""),
+        ...tags.map(([, key]) => String(file[key] ?? "")),
         ...[file.peak, file.reserved, file.final].map((bytes) => bar(bytes, most)),
       ],
       32,

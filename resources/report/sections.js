@@ -24,7 +24,8 @@ import { flameGraph, frameTable, sumTree, treeTable } from "./trees.js";
 
 /** @param {Finding} finding */
 export function findingCard({ headline, detail, tone }) {
-  return html("div", { class: `finding ${tone}` }, html("h3", {}, headline), html("p", {}, detail));
+  const [title, text] = [headline, detail].map((words) => words.replace(/(\d) (?=[KMGT]?i?B\b)/g, "$1\u00a0"));
+  return html("div", { class: `finding ${tone}` }, html("h3", {}, title), html("p", {}, text));
 }
 
 /** @param {Device} device */
@@ -35,7 +36,7 @@ export function findingsPart(device) {
       { class: "tile", id: name, title: meaning },
       remark(`Peak ${name}`),
       html("strong", {}, size(peak)),
-      remark(size(final), " at the end"),
+      final === null ? "" : remark(size(final), " at the end"),
     ),
   );
   const notes = report.notes.map((note) => html("p", { class: "note" }, note));
@@ -167,10 +168,13 @@ export function leaksPart({ leakSearch, trends, neverFreed }, whole) {
   };
 }
 
-/** @param {Allocations} allocations */
-export function oomPart({ ooms }) {
+/**
+ * @param {Allocations} allocations
+ * @param {Finding[]} findings Their details are not repeated.
+ */
+export function oomPart({ ooms }, findings) {
   const verdicts = ooms.flatMap((oom) => [
-    findingCard(oom),
+    findingCard(findings.some(({ detail }) => detail === oom.detail) ? { ...oom, detail: "" } : oom),
     stackDetails("The request's stack", oom.stack),
     table(
       ["Site", oom.pinned ? ">Free bytes that it pins" : ">Live then", ">Blocks"],
@@ -187,7 +191,10 @@ export function oomPart({ ooms }) {
  * @param {(number | null)[]} values
  */
 function plotTile(name, values) {
-  return html("div", { class: "tile" }, remark(name), sparkline(values));
+  const known = values.filter((value) => value !== null);
+  if (known.length === 0) return "";
+  const ends = [size(known[0]), " to ", size(known[known.length - 1])];
+  return html("div", { class: "tile" }, remark(name), sparkline(known), remark(...ends));
 }
 
 /**

@@ -19,6 +19,8 @@ import { countOf, formatBytes, formatCount, formatTime } from "./format.js";
 import { MemoryHistory } from "./history.js";
 
 const FEWEST_SAMPLES = 10;
+const MOST_IN_LEGEND = 10;
+const ROUND_NUMBERS = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000];
 
 /** Active memory, stacked by site or by category. Positions along it are counted in samples. */
 export class TimelineChart {
@@ -62,7 +64,6 @@ export class TimelineChart {
     );
     this.node = section("timeline", "Timeline", controls, this.plot, this.legend);
     this.node.append(remark(this.eventsPerSample > 1 ? sampled : "", help));
-    this.colorBy(false);
     this.listen();
     new ResizeObserver(() => this.draw()).observe(this.plot);
   }
@@ -74,7 +75,7 @@ export class TimelineChart {
   filter(passes, filtered) {
     this.filtered = filtered;
     this.history.filter(passes);
-    this.draw();
+    this.colorBy(this.byCategory);
   }
 
   /** @param {boolean} byCategory */
@@ -84,11 +85,23 @@ export class TimelineChart {
     this.byCategory = byCategory;
     this.layers = groups.map((group) => (byCategory ? group.category : sites.indexOf(group.site)));
     this.colors = byCategory ? report.categories.map((_, i) => categoryColor(i)) : sites.map(frameColor);
-    const present = report.categories.flatMap((name, i) =>
-      byCategory && this.layers.includes(i) ? [html("span", {}, swatch(categoryColor(i)), name)] : [],
-    );
-    this.legend.replaceChildren(...present);
+    const names = byCategory
+      ? report.categories.map((name, i) => html("span", {}, swatch(categoryColor(i)), name))
+      : sites.map(frameLabel);
+    this.legend.replaceChildren(...this.largestLayers().map((layer) => names[layer]));
     this.draw();
+  }
+
+  /** Those that take up the most of the whole picture, largest first. */
+  largestLayers() {
+    const { history } = this;
+    const areas = this.colors.map(() => 0);
+    const samples = history.highestSamples(history.totals, 0, history.length, 200);
+    history.replay(samples, this.layers, (bytes) => {
+      for (let layer = 0; layer < bytes.length; layer++) areas[layer] += bytes[layer];
+    });
+    const shown = [...areas.keys()].filter((layer) => areas[layer] > 0);
+    return shown.sort((a, b) => areas[b] - areas[a]).slice(0, MOST_IN_LEGEND);
   }
 
   /**
@@ -181,10 +194,15 @@ export class TimelineChart {
       );
     }
     const spacing = 6000 / this.plot.clientWidth;
+    const steps = this.allocations.steps.rows.filter(
+      ({ first, last }) => this.percentOf(last + 1) > 0 && this.percentOf(first) < 100 - spacing / 1.2,
+    );
+    const every = ROUND_NUMBERS.find((count) => 100 * count >= steps.length * spacing) ?? 1;
     let free = 0;
-    for (const step of this.allocations.steps.rows) {
+    for (const [i, step] of steps.entries()) {
       const left = Math.max(this.percentOf(step.first), 0);
-      if (left < free || left > 100 - spacing / 2 || this.percentOf(step.last + 1) < spacing) continue;
+      const isRound = (this.allocations.steps.count > this.allocations.steps.rows.length ? i : step.index) % every === 0;
+      if (!isRound || left < free || (left === 0 && every === 1 && this.percentOf(step.last + 1) < spacing)) continue;
       const x = `${left}%`;
       if (this.percentOf(step.first) >= 0)
         marks.push(svg("line", { class: "grid", x1: x, x2: x, y2: "106%" }));

@@ -142,7 +142,8 @@ def snapshot(events):
         for event in recorded:
             # A list for each call, as PyTorch has it; the frames themselves are shared.
             frames = trace[-1]["frames"] if event["action"] == "free_completed" else list(event["frames"])
-            trace.append(event | {"time_us": now(), "frames": frames, "compile_context": "N/A"})
+            start = {key: value for key, value in event.items() if key != "frames"}
+            trace.append(start | {"time_us": now(), "compile_context": "N/A", "frames": frames})
 
     frames = stack(
         "to", (f"{TORCH}/nn/modules/module.py", 960, "_apply"), ("/home/ml/job/train.py", 55, "<module>")

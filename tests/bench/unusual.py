@@ -40,6 +40,10 @@ class Heap:
         return {"segments": self.segments, "device_traces": [self.trace]}
 
 
+def trainer(line):
+    return [frame(*place) for place in generate.trainer(line)]
+
+
 def live_blocks():
     heap = Heap()
     for block in range(1_000_000):
@@ -52,7 +56,7 @@ def distinct_stacks():
     for _ in range(200_000):
         heap.keep(
             [frame(f"/job/part{choose(40)}.py", choose(1, 50), f"f{depth}") for depth in range(8)]
-            + generate.trainer(15)
+            + trainer(15)
         )
     return heap.snapshot()
 
@@ -60,18 +64,18 @@ def distinct_stacks():
 def retried_ooms():
     heap = Heap()
     for block in range(200_000):
-        heap.keep(generate.trainer(block % 7 + 1))
+        heap.keep(trainer(block % 7 + 1))
         if block % 40 == 0:
-            heap.record("oom", 0, 4096 * MIB, generate.trainer(20))
+            heap.record("oom", 0, 4096 * MIB, trainer(20))
     return heap.snapshot()
 
 
 def short_steps():
     memory, heap = generate.Allocator(), Heap()
     for _ in range(100_000):
-        blocks = [memory.allocate(4096 * line, generate.trainer(line)) for line in (11, 12, 13)]
+        blocks = [memory.allocate(4096 * line, trainer(line)) for line in (11, 12, 13)]
         for block in blocks:
-            memory.free(block, generate.trainer(14))
+            memory.free(block, trainer(14))
     for event in memory.events:
         heap.record(event["action"], event["addr"], event["size"], event["frames"])
     return {"segments": memory.segments, "device_traces": [heap.trace]}

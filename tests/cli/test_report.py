@@ -204,7 +204,7 @@ def test_a_folder_shows_the_overview_and_then_the_outlier(show):
     page = show(SNAPSHOTS / "ranks")
     peaks = [file["peak"] for file in summary(SNAPSHOTS / "ranks")["files"]]
     assert "Rank 2 is the outlier" in page.one("#files .finding").text
-    assert page.sizes("#files td:nth-child(4)") == peaks
+    assert page.sizes("#files td:nth-last-child(3)") == peaks
     assert page.sizes("#visible") == [peaks[2]]
 
 

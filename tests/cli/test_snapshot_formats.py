@@ -6,6 +6,7 @@ import gzip
 import json
 import lzma
 import pickle
+import random
 import struct
 
 import pytest
@@ -302,3 +303,31 @@ def test_refusals_name_the_cause(cause, save):
     result = tidemark("summary", save(REFUSALS[cause]()), status=2)
     assert cause in result.stderr
     assert result.stdout == ""
+
+
+@pytest.mark.parametrize("protocol", [2, 4])
+def test_events_that_look_alike_keep_their_own_fields(protocol, tmp_path):
+    """The reader recognises an event by the bytes of earlier ones. JSON takes no such short cut."""
+    choose = random.Random(1).choice
+    stacks = [[{"filename": "a.py", "line": line, "name": "f"} for line in range(n)] for n in range(4)]
+    events = []
+    for turn in range(3000):
+        fields = [
+            ("action", "alloc"),
+            ("addr", choose([2**20, 2**40, 2**55, 2**63]) + 512 * turn),
+            ("size", choose([200, 40_000, 2**31 - 1, 2**31, 2**40]) - turn % 7),
+            ("stream", choose([0, 0, 0, 7])),
+            ("time_us", 2**31 - 1500 + turn),
+            ("user_metadata", "".join(choose(["no", "no", "na"]))),
+            ("pool_id", (0, choose([0, 0, 0, 1]))),
+        ]
+        fields.insert(choose([7, 7, 7, 1, 4]), ("frames", list(choose(stacks))))
+        events.append(dict(fields))
+    snapshot = {"segments": [], "device_traces": [events]}
+    (tmp_path / "pickle").write_bytes(pickle.dumps(snapshot, protocol))
+    (tmp_path / "json").write_text(json.dumps(snapshot))
+    rows = [
+        tidemark("export", tmp_path / name, "--to", "csv", "-o", "-").stdout for name in ("pickle", "json")
+    ]
+    assert rows[0].count("\n") == 1 + len(events)
+    assert rows[0].splitlines() == rows[1].splitlines()

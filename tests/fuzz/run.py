@@ -89,8 +89,8 @@ SEEDS = {
 }
 
 
-def build(compiler: str, names: list[str]) -> None:
-    settings = {"CMAKE_CXX_COMPILER": compiler, "CMAKE_CXX_FLAGS": f"{FLAGS} -D_GLIBCXX_ASSERTIONS"}
+def build(names: list[str]) -> None:
+    settings = {"CMAKE_CXX_COMPILER": "clang++-22", "CMAKE_CXX_FLAGS": f"{FLAGS} -D_GLIBCXX_ASSERTIONS"}
     settings |= {"CMAKE_PREFIX_PATH": os.environ["CONDA_PREFIX"], "TIDEMARK_FUZZ": "ON"}
     settings |= {"TIDEMARK_GUI": "OFF", "TIDEMARK_LIVE": "OFF"}
     options = [f"-D{name}={value}" for name, value in settings.items()]
@@ -112,11 +112,11 @@ def fuzz(name: str, seconds: int) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", choices=SEEDS, help="by default, all")
-    parser.add_argument("--compiler", default="clang++", help="a recent Clang with its compiler-rt")
+
     parser.add_argument("--seconds", type=int, default=300, help="for each")
     arguments = parser.parse_args()
     names = arguments.names or list(SEEDS)
-    build(arguments.compiler, names)
+    build(names)
     if failed := [name for name in names if not fuzz(name, arguments.seconds)]:
         raise SystemExit(f"Faults were found by: {', '.join(failed)}")
 

@@ -67,7 +67,7 @@ void StatisticsPanel::showCounter() {
   const std::size_t plotted = counters_->currentData().toUInt();
   std::vector<std::size_t> counters = statistics.mainCounters();
   if (std::ranges::find(counters, plotted) == counters.end()) counters.insert(counters.begin(), plotted);
-  const StatisticsTable text(statistics, counters);
+  const StatisticsTable text(statistics, counters, statistics.rows);
   std::vector<Column> columns{{"Rank", 5, true}};
   for (const std::string& title : text.titles()) {
     const bool isPhase = columns.size() == 1;
