@@ -73,7 +73,8 @@ void restoreLayout(QMainWindow& window, QMainWindow& workspace) {
   window.restoreGeometry(settings.value("geometry").toByteArray());
   workspace.restoreState(settings.value("docks").toByteArray());
   for (QSplitter* splitter : window.findChildren<QSplitter*>()) {
-    splitter->restoreState(settings.value(splitter->objectName()).toByteArray());
+    if (!splitter->objectName().isEmpty())
+      splitter->restoreState(settings.value(splitter->objectName()).toByteArray());
   }
 }
 

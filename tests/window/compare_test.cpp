@@ -1,69 +1,18 @@
-#include <QApplication>
 #include <QComboBox>
-#include <QLabel>
-#include <QLineEdit>
 #include <QPushButton>
-#include <QSettings>
-#include <QTabWidget>
-#include <QTemporaryDir>
-#include <QTest>
 
-#include "app/gui/main_window.h"
-#include "app/gui/preferences.h"
 #include "core/formats/open.h"
-#include "tests/support/samples.h"
+#include "tests/window/window_fixture.h"
 
 namespace tidemark {
 
 /// Comparing, opening several files, and exporting.
-class CompareTest : public QObject {
+class CompareTest : public WindowFixture {
   Q_OBJECT
 
-  static QString data(const std::string& name) { return test::dataPath("snapshots/" + name).c_str(); }
-  static void settle() { QVERIFY(QTest::qWaitFor(LatestJob::allIdle, 60'000)); }
-
-  template <class Widget>
-  Widget* find(const char* name) const {
-    return window_->findChild<Widget*>(name);
-  }
-
-  QString cell(const char* table, int row, int column) const {
-    return find<QTableView>(table)->model()->index(row, column).data().toString();
-  }
-
-  void open(const QStringList& paths, const QString& tab = {}) {
-    window_->openPaths(paths);
-    settle();
-    window_->workspace().showTab(tab);
-    settle();
-  }
-
-  void type(const char* name, const QString& text) {
-    find<QLineEdit>(name)->setText(text);
-    QTest::keyClick(find<QLineEdit>(name), Qt::Key_Return);
-    settle();
-  }
-
-  QString currentTab() const {
-    return find<QTabWidget>("tabs")->tabText(find<QTabWidget>("tabs")->currentIndex());
-  }
-
-  QTemporaryDir scratch_;
-  std::unique_ptr<MainWindow> window_;
-
  private Q_SLOTS:
-  void initTestCase() {
-    QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, scratch_.path());
-    preferences::initialize();
-    QVERIFY(!QApplication::windowIcon().isNull());
-  }
-
-  void init() {
-    window_ = std::make_unique<MainWindow>();
-    window_->show();
-  }
-
-  void cleanup() { window_.reset(); }
+  void init() { showWindow(); }
+  void cleanup() { window.reset(); }
 
   void comparesStepsOfOneRecording() {
     open({data("leak.pickle.gz")}, "Compare");
@@ -72,7 +21,7 @@ class CompareTest : public QObject {
     QCOMPARE(cell("changes", 0, 0), "metrics.py:14 (update)");
     QCOMPARE(cell("changes", 0, 1), "+8.0 MiB");
     find<QTableView>("changes")->selectRow(0);
-    QCOMPARE(std::ranges::count(*window_->session().lit(), 1), 12);
+    QCOMPARE(std::ranges::count(*session().lit(), 1), 12);
     find<QComboBox>("grouping")->setCurrentText("By category");
     QCOMPARE(cell("changes", 0, 1), "+8.0 MiB");
 
@@ -84,27 +33,27 @@ class CompareTest : public QObject {
   void comparesTwoFilesInTheOrderGiven() {
     open({data("series/step12_rank0.pickle.gz"), data("series/step4_rank0.pickle.gz")}, "Compare");
     QCOMPARE(cell("changes", 0, 4), "-32.0 MiB");
-    window_->session().setFilter(Filter("path:model.py"));
+    session().setFilter(Filter("path:model.py"));
     settle();
     QCOMPARE(cell("changes", 0, 4), "");
   }
 
   void theBaselinesStacksSelectNothingInTheOpenRecording() {
     open({data("leak.pickle.gz")}, "Compare");
-    window_->compareWith({data("libtorch.pickle.gz").toStdString()});
+    window->compareWith({data("libtorch.pickle.gz").toStdString()});
     settle();
     QTest::keyClick(find<QWidget>("changeFlame"), Qt::Key_Down);
-    QVERIFY(window_->session().lit());
+    QVERIFY(session().lit());
     find<QComboBox>("side")->setCurrentText("Stacks before");
     QTest::keyClick(find<QWidget>("changeFlame"), Qt::Key_Down);
-    QVERIFY(!window_->session().lit());
+    QVERIFY(!session().lit());
   }
 
   void aFolderOpensOnItsOutlier() {
     open({data("ranks")});
     QCOMPARE(currentTab(), "Files");
     QVERIFY(find<QLabel>("fileFindings")->text().contains("Rank 2 is the outlier"));
-    QVERIFY(window_->windowTitle().contains("_2.pickle"));
+    QVERIFY(window->windowTitle().contains("_2.pickle"));
     QVERIFY(cell("files", 4, 6).startsWith("Skipped"));
 
     find<QTableView>("files")->selectRow(3);
@@ -114,7 +63,7 @@ class CompareTest : public QObject {
     QCOMPARE(cell("changes", 0, 1), "+384.0 MiB");
     find<QPushButton>("openMember")->click();
     settle();
-    QVERIFY(window_->windowTitle().contains("_3.pickle"));
+    QVERIFY(window->windowTitle().contains("_3.pickle"));
 
     open({data("leak.pickle.gz")}, "Files");
     QVERIFY(currentTab() != "Files");
@@ -122,30 +71,29 @@ class CompareTest : public QObject {
 
   void exportsWhatIsShown() {
     open({data("leak.pickle.gz")});
-    window_->session().setFilter(Filter("path:metrics.py"));
+    session().setFilter(Filter("path:metrics.py"));
     settle();
-    window_->exporter().saveData(scratch_.filePath("part.pickle"), ExportFormat::Pickle);
+    window->exporter().saveData(scratch.filePath("part.pickle"), ExportFormat::Pickle);
     settle();
     Progress progress;
-    const auto part = test::viewOf(openRecording(scratch_.filePath("part.pickle").toStdString(), progress));
-    QCOMPARE(part->levels().peak().level.requested,
-             window_->session().view()->levels().peak().level.requested);
+    const auto part = test::viewOf(openRecording(scratch.filePath("part.pickle").toStdString(), progress));
+    QCOMPARE(part->levels().peak().level.requested, session().view()->levels().peak().level.requested);
 
-    window_->exporter().saveTimeline(scratch_.filePath("timeline.png"));
+    window->exporter().saveTimeline(scratch.filePath("timeline.png"));
     settle();
-    QCOMPARE(QImage(scratch_.filePath("timeline.png")).size(), find<QWidget>("timeline")->size());
+    QCOMPARE(QImage(scratch.filePath("timeline.png")).size(), find<QWidget>("timeline")->size());
 
-    window_->exporter().saveReport(scratch_.filePath("whole.html"));
+    window->exporter().saveReport(scratch.filePath("whole.html"));
     settle();
-    window_->session().setRange(Range{100, 200});
-    window_->exporter().saveReport(scratch_.filePath("range.html"));
+    session().setRange(Range{100, 200});
+    window->exporter().saveReport(scratch.filePath("range.html"));
     settle();
-    QFile page(scratch_.filePath("range.html"));
+    QFile page(scratch.filePath("range.html"));
     QVERIFY(page.open(QIODevice::ReadOnly));
     QVERIFY(page.readAll().contains("The filter hides"));
-    QVERIFY(page.size() < QFileInfo(scratch_.filePath("whole.html")).size());
+    QVERIFY(page.size() < QFileInfo(scratch.filePath("whole.html")).size());
 
-    window_->exporter().saveReport(scratch_.filePath("absent/page.html"));
+    window->exporter().saveReport(scratch.filePath("absent/page.html"));
     settle();
     QVERIFY(find<QLabel>("problem")->text().startsWith("Cannot write"));
   }

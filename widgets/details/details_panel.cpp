@@ -14,6 +14,33 @@
 #include "widgets/details/block_text.h"
 
 namespace tidemark {
+namespace {
+
+/// What to show until the user picks something: the line that the first finding is about.
+Selection mainSuspect(const Summary& summary) {
+  const Source& source = summary.source();
+  const auto suspect = [&](StackId stack, const QString& description) {
+    return Selection{
+        .stack = stack, .title = qt(source.sites.label(source.sites.of(stack))), .description = description};
+  };
+  if (!source.device.has.stacks) return {};
+  if (!summary.ooms.empty())
+    return suspect(summary.ooms[0].oom.stack,
+                   "It ran out of memory, asking for " + bytesText(summary.ooms[0].oom.size) + ".");
+  if (!summary.leaks.empty())
+    return suspect(summary.leaks[0]->stack,
+                   "It leaks " + bytesText(summary.leaks[0]->bytesPerStep) + " a step.");
+  const auto top = std::ranges::find_if(
+      summary.topSites, [](const SiteTotal& total) { return !StackTable::isPlaceholder(total.site); });
+  if (top == summary.topSites.end()) return {};
+  StackId stack = kEmptyStack;
+  for (const BlockId id : summary.view->liveAt(summary.peak.moment)) {
+    if (source.siteOf(id) == top->site) stack = source.device.blocks[id].stack;
+  }
+  return suspect(stack, "No line holds more at the peak: " + bytesText(top->bytes) + ".");
+}
+
+}  // namespace
 
 DetailsPanel::DetailsPanel(Session& session)
     : Panel(session, {&Session::selectionChanged, &Session::summaryChanged}),
@@ -27,7 +54,7 @@ DetailsPanel::DetailsPanel(Session& session)
       source_(new SourcePane) {
   hint_->setWordWrap(true);
   hint_->setAlignment(Qt::AlignCenter);
-  hint_->setMargin(16);
+  hint_->setMargin(6);
   hint_->setForegroundRole(QPalette::PlaceholderText);
   facts_->setObjectName("facts");
   facts_->setReadOnly(true);
@@ -56,7 +83,7 @@ DetailsPanel::DetailsPanel(Session& session)
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins(2, 0, 2, 2);
   layout->addWidget(hint_);
-  layout->addWidget(content_);
+  layout->addWidget(content_, 1);
 
   connect(which_, &QTabBar::currentChanged, this, &DetailsPanel::showStack);
   connect(copy, &QToolButton::clicked, this, &DetailsPanel::copy);
@@ -64,10 +91,12 @@ DetailsPanel::DetailsPanel(Session& session)
 }
 
 void DetailsPanel::refresh() {
-  const Selection& selection = session.selection();
-  hint_->setVisible(!selection.lit);
-  content_->setVisible(selection.lit != nullptr);
-  if (!selection.lit) return clear();
+  const bool selected = session.selection().lit != nullptr;
+  shown_ = selected || !session.summary() ? session.selection() : mainSuspect(*session.summary());
+  const Selection& selection = shown_;
+  hint_->setVisible(!selected);
+  content_->setVisible(!selection.title.isEmpty());
+  if (selection.title.isEmpty()) return clear();
   QString html = QString("<b>%1</b><div>%2</div><table cellspacing=0>")
                      .arg(selection.title.toHtmlEscaped(), selection.description.toHtmlEscaped());
   if (selection.block != kNoBlock) {
@@ -80,22 +109,30 @@ void DetailsPanel::refresh() {
     }
   }
   facts_->setHtml(html + "</table>");
+  // A group has two lines of facts, and its stack and source can use the room.
+  facts_->setMaximumHeight(selection.block == kNoBlock ? 4 * fontMetrics().lineSpacing() + 12
+                                                       : QWIDGETSIZE_MAX);
   which_->setTabEnabled(1, selection.block != kNoBlock &&
                                session.source().device.blocks[selection.block].freeStack != kEmptyStack);
   showStack();
 }
 
 void DetailsPanel::clear() {
+  shown_ = {};
+  clearStack();
+}
+
+void DetailsPanel::clearStack() {
   model_->setRows(0, {});
   source_->showLine({}, 0);
 }
 
 void DetailsPanel::showStack() {
-  const Selection& selection = session.selection();
+  const Selection& selection = shown_;
   const Source& source = session.source();
   const bool freeing = which_->currentIndex() == 1 && selection.block != kNoBlock;
   const StackId stack = freeing ? source.device.blocks[selection.block].freeStack : selection.stack;
-  if (stack == kEmptyStack) return clear();
+  if (stack == kEmptyStack) return clearStack();
   const int row = stack_->currentIndex().row();
   frames_ = source.sites.fold(stack, Fold::NoPlumbing);
   model_->setRows(frames_.size(), [this, view = session.view()](int index, int) {
@@ -121,7 +158,7 @@ void DetailsPanel::showFrame(FrameId frame) {
 }
 
 void DetailsPanel::copy() const {
-  const Selection& selection = session.selection();
+  const Selection& selection = shown_;
   const Source& source = session.source();
   QStringList lines{"Site: " + selection.title, selection.description};
   const auto addStack = [&](const QString& title, StackId stack) {

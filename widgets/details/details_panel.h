@@ -20,6 +20,7 @@ class DetailsPanel : public Panel {
  private:
   void refresh() override;
   void clear() override;
+  void clearStack();
   void showStack();
   void showFrame(FrameId frame);
   void copy() const;
@@ -31,6 +32,7 @@ class DetailsPanel : public Panel {
   RowModel* model_;
   QTableView* stack_;
   SourcePane* source_;
+  Selection shown_;
   std::vector<FrameId> frames_;
 };
 
