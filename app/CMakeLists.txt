@@ -2,6 +2,17 @@ add_library(tidemark_arguments STATIC arguments.cpp)
 target_link_libraries(tidemark_arguments PUBLIC tidemark_core tidemark_resources CLI11::CLI11)
 target_compile_definitions(tidemark_arguments PRIVATE TIDEMARK_VERSION="${PROJECT_VERSION}")
 
+# CLI11 takes long to compile. From 2.3 on, that can be done once instead of in every file.
+if(CLI11_VERSION VERSION_GREATER_EQUAL 2.3)
+  get_target_property(cli11_folder CLI11::CLI11 INTERFACE_INCLUDE_DIRECTORIES)
+  file(GLOB definitions ${cli11_folder}/CLI/impl/*_inl.hpp)
+  list(TRANSFORM definitions REPLACE ".+" "#include <\\0>")
+  list(JOIN definitions "\n" definitions)
+  file(CONFIGURE OUTPUT cli11.cpp CONTENT "#include <CLI/CLI.hpp>\n@definitions@\n")
+  target_sources(tidemark_arguments PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/cli11.cpp)
+  target_compile_definitions(tidemark_arguments PUBLIC CLI11_COMPILE)
+endif()
+
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(tidemark ${command_sources})
 target_precompile_headers(tidemark PRIVATE <CLI/CLI.hpp> <fmt/format.h> <boost/unordered/unordered_flat_map.hpp>)

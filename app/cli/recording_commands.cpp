@@ -81,7 +81,8 @@ Command::Run defineRun(CLI::App& command) {
                           ->allow_extra_args(false)
                           ->check(CLI::Range(0, std::numeric_limits<int>::max()).description("")));
   CLI::Option* standby =
-      command.add_flag("--standby", "Record nothing until someone attaches, which then needs no ptrace");
+      command.add_flag("--standby")
+          ->description("Record nothing until someone attaches, which then needs no ptrace");
   for (CLI::Option* option : recording) standby->excludes(option);
   command.add_option("COMMAND", *words, "The trainer and its arguments, after --")->required();
   return [=] {

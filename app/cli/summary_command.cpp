@@ -9,7 +9,7 @@ namespace {
 Command::Run defineSummary(CLI::App& command) {
   const auto reading = std::make_shared<Reading>();
   addFilesOptions(command, *reading);
-  const CLI::Option* json = command.add_flag("--json", "As JSON");
+  const CLI::Option* json = command.add_flag("--json")->description("As JSON");
   return [reading, json] {
     printSummary(*reading, json->as<bool>());
     return Success;
