@@ -136,7 +136,7 @@ class TrainingLoop {
     if (anyStartsIn(passes_, {block(head).born, device_.lastMoment()})) return true;
     if (heads.empty()) return false;
     if (!StackTable::isPlaceholder(block(head).stack))
-      return source_.siteOf(head) == source_.siteOf(heads.back());
+      return roleOf(head).place == roleOf(heads.back()).place;  // a data loader also allocates as it runs dry
     return 4 * (device_.blocks.size() - head) >= head - heads.back();
   }
 
@@ -232,11 +232,25 @@ bool profilerCoversUpdates(const Source& source, const Steps& steps) {
          steps.optimizerSteps.back().last <= profiled.back().last;
 }
 
+/// Whether most of the model that the last step used is gone by the end, as when a snapshot is taken after
+/// train() has returned.
+bool modelGoes(const Source& source, const Steps& steps) {
+  Bytes balance = 0;
+  source.live.forEach(steps.list.back().first, 0, [&](BlockId id) {
+    const Block& block = source.device.blocks[id];
+    const StackRole& role = source.roles()[block.stack];
+    if (role.role == Role::Setup || role.makesState)
+      balance += block.freed == kNever ? -block.size : block.size;
+  });
+  return balance > 0;
+}
+
 /// When main() returns, even a leak is freed. That starts where memory falls below where the last steps
 /// began.
 Moment findEndOfWork(const Source& source, const Steps& steps) {
   const Device& device = source.device;
-  if (!source.recording->seesTeardown || steps.list.size() < 2) return device.lastMoment();
+  if (steps.list.size() < 2 || !(source.recording->seesTeardown || modelGoes(source, steps)))
+    return device.lastMoment();
   const auto activeAt = [&](Moment moment) { return source.levels.at(moment).active; };
   const bool trains = !steps.backwardPasses.empty();
   // Without training, a cache that is released looks the same, unless the model goes too.

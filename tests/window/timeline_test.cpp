@@ -158,7 +158,7 @@ class TimelineTest : public WindowFixture {
   void theFilterActsOnEveryViewAndSaysWhatItHides() {
     open({data("leak.pickle.gz")});
     type("filter", "path:metrics.py:14");
-    QCOMPARE(session().view()->levels().peak().level.active, 48 * kMiB);
+    QCOMPARE(session().view()->levels().peak().level.requested, 48 * kMiB);
     QCOMPARE(model("sites")->rowCount(), 1);
     QVERIFY(text("filterEffect").startsWith("The filter hides 1.02 GiB at the cursor"));
     showTab("Allocations");
@@ -193,8 +193,8 @@ class TimelineTest : public WindowFixture {
     open({data("leak.pickle.gz")});
     press("colors", Qt::Key_Down);
     QVERIFY(find("legend")->isVisible());
-    QCOMPARE(picture().pixelColor(500, picture().height() - 3),
-             Theme(window->palette()).category(Category::Parameters));
+    QCOMPARE(picture().pixel(500, picture().height() - 3),
+             Theme(window->palette()).category(Category::Parameters).rgb());
 
     open({format("profiler_stacks.pt.trace.json.gz")});
     const QImage byCategory = picture();

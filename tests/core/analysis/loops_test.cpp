@@ -193,6 +193,34 @@ TEST(UnusualLoops, ParametersMadeOnTheDeviceAreKnownByTheirGradients) {
   EXPECT_EQ(atEnd[Category::Other], kMiB);
 }
 
+TEST(UnusualLoops, ALeakIsFoundInASnapshotTakenAfterTrainReturned) {
+  Script script({});
+  {
+    const auto train = script.call("main.py", "train", 1);
+    Network network(script, "model.py", 2, kMiB);
+    Optimizer optimizer(script, network, Optimizer::Kind::Adam);
+    Tensors kept;
+    const auto load = [&](int line) {
+      script.line(2);
+      const auto loading = script.call(inTorch("utils/data/dataloader.py"), "__next__", line);
+      return script.tensor(kKiB);
+    };
+    for (int step = 0; step < 10; ++step) {
+      const Tensor input = load(700);
+      script.line(3);
+      Output output = network.forward(input);
+      network.backward(output);
+      optimizer.step();
+      script.line(4);
+      kept.push_back(script.tensor(kMiB));
+    }
+    load(690);  // the sampler finds that it has no more, which is no step
+  }
+  const auto view = viewOf(script.dump());
+  EXPECT_EQ(view->source.steps().list.size(), 10);
+  EXPECT_THAT(sitesOf(view->source, view->source.growth().leaks), ElementsAre("main.py:4"));
+}
+
 TEST(UnusualLoops, ACollectionThatAlwaysStrikesOneLineIsKnownByWhatItSpares) {
   for (const bool spares : {true, false}) {
     Script script({});
