@@ -34,13 +34,15 @@ void screenshotWhenDrawn(MainWindow& window, const QString& path) {
 [[noreturn]] void runWindow(const Arguments& arguments, int argc, char** argv) {
   // Reading starts before Qt does, and the two take about as long.
   const auto progress = std::make_shared<Progress>();
+  const bool follows = arguments.screenshot.empty() && LiveFeed::mayGrow(arguments.origin.path);
   std::shared_future reading =
-      std::async(arguments.origin.empty() ? std::launch::deferred : std::launch::async,
+      std::async(arguments.origin.empty() || follows ? std::launch::deferred : std::launch::async,
                  [&] { return arguments.origin.open(*progress); });
   const QApplication application(argc, argv);
   preferences::initialize();
   MainWindow window;
-  window.start(arguments, [reading = std::move(reading)](Progress&) { return reading.get(); }, progress);
+  const Session::Loader loader = [reading = std::move(reading)](Progress&) { return reading.get(); };
+  window.start(arguments, follows ? nullptr : loader, progress);
   window.show();
   if (!arguments.screenshot.empty())
     screenshotWhenDrawn(window, QFile::decodeName(arguments.screenshot.c_str()));

@@ -64,7 +64,8 @@ std::vector<std::string> toStrings(const QStringList& texts) {
 
 MainWindow::MainWindow()
     : exporter_(session_, this),
-      startPage_(new StartPage),
+      live_(new LiveBar(session_)),
+      startPage_(new StartPage(live_->startActions())),
       pages_(new QStackedWidget),
       problem_(plainLabel()),
       opening_(plainLabel()),
@@ -73,7 +74,7 @@ MainWindow::MainWindow()
   setAcceptDrops(true);
   auto* openAction = new QAction("&Open…", this);
   openAction->setShortcut(QKeySequence::Open);
-  workspace_ = new Workspace(session_, openAction, exporter_.reportAction());
+  workspace_ = new Workspace(session_, QList{openAction} + live_->startActions(), exporter_.reportAction());
   pages_->addWidget(startPage_);
   pages_->addWidget(workspace_);
   problem_->setObjectName("problem");
@@ -86,6 +87,7 @@ MainWindow::MainWindow()
   layout->setContentsMargins({});
   layout->setSpacing(0);
   layout->addWidget(problem_);
+  layout->addWidget(live_);
   layout->addWidget(pages_, 1);
   setCentralWidget(center);
   addFileMenu(openAction);
@@ -99,6 +101,10 @@ MainWindow::MainWindow()
   connect(startPage_, &StartPage::sampleRequested, this, [this] { open({.sample = true}); });
   connect(startPage_, &StartPage::fileChosen, this, &MainWindow::openFile);
   connect(workspace_, &Workspace::fileRequested, this, &MainWindow::openFile);
+  connect(&live_->feed(), &LiveFeed::began, this, [this](const Session::Loader& loader) {
+    session_.open(loader, std::exchange(liveDevice_, {}));
+    beginOpening({live_->feed().path()});
+  });
   connect(&session_, &Session::opened, this, &MainWindow::showOpened);
   connect(&session_, &Session::failed, this, &MainWindow::showProblem);
   connect(&overviewJob_, &LatestJob::failed, &session_, &Session::failed);
@@ -132,6 +138,8 @@ void MainWindow::addFileMenu(QAction* openAction) {
     }
   });
   menu->addAction("Re&load", QKeySequence::Refresh, this, &MainWindow::reload);
+  menu->addSeparator();
+  menu->addActions(live_->startActions());
   menu->addSeparator();
   exporter_.addActionsTo(*menu);
   menu->addSeparator();
@@ -214,6 +222,7 @@ void MainWindow::openPaths(const QStringList& paths) {
 
 void MainWindow::openSeveral(const std::vector<std::filesystem::path>& paths, const Query& query,
                              const QString& tab) {
+  live_->leave();
   session_.cancelOpening();
   const auto progress = std::make_shared<Progress>();
   overviewJob_.start(
@@ -254,11 +263,14 @@ void MainWindow::compareWith(const Origin& origin) {
 }
 
 void MainWindow::reload() {
+  if (live_->isVisible()) return;
   if (!several_.empty()) return openSeveral(several_, {.hints = session_.hints()}, {});
   if (!shown_.empty() && shown_.path != "-") open(shown_);
 }
 
 void MainWindow::open(const Origin& origin) {
+  live_->leave();
+  if (LiveFeed::mayGrow(origin.path)) return live_->feed().follow(origin.path);
   session_.open([origin](Progress& progress) { return origin.open(progress); });
   beginOpening(origin);
 }
@@ -274,6 +286,10 @@ void MainWindow::start(const Arguments& arguments, Session::Loader loader,
   if (!arguments.several.empty())
     openSeveral(arguments.several, {arguments.device, arguments.filter, hints}, qt(arguments.tab));
   if (arguments.origin.empty()) return;
+  if (!loader) {
+    liveDevice_ = arguments.device;
+    return live_->feed().follow(arguments.origin.path);
+  }
   session_.open(std::move(loader), arguments.device, progress);
   beginOpening(arguments.origin);
 }
@@ -363,6 +379,7 @@ void MainWindow::dropEvent(QDropEvent* event) {
 
 void MainWindow::closeEvent(QCloseEvent* /*event*/) {
   preferences::saveLayout(*this, *workspace_);
+  live_->leave();
 }
 
 }  // namespace tidemark

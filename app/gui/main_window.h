@@ -5,6 +5,7 @@
 
 #include "app/arguments.h"
 #include "app/gui/exporter.h"
+#include "app/gui/live_bar.h"
 #include "app/gui/start_page.h"
 #include "app/gui/workspace.h"
 
@@ -26,11 +27,12 @@ class MainWindow : public QMainWindow {
   void openPaths(const QStringList& paths);
   /// Makes it the baseline of the Compare tab.
   void compareWith(const Origin& origin);
-  /// Opens what the command line named, with `loader`, which may have started already.
+  /// Opens what the command line named, with `loader`, which may have started already; with none, follows it.
   void start(const Arguments& arguments, Session::Loader loader, const std::shared_ptr<Progress>& progress);
 
   Session& session() { return session_; }
   Workspace& workspace() { return *workspace_; }
+  LiveBar& live() { return *live_; }
   Exporter& exporter() { return exporter_; }
 
  protected:
@@ -60,6 +62,7 @@ class MainWindow : public QMainWindow {
   Session session_;
   Exporter exporter_;
   LatestJob overviewJob_;
+  LiveBar* live_;
   StartPage* startPage_;
   Workspace* workspace_;
   QStackedWidget* pages_;
@@ -69,6 +72,7 @@ class MainWindow : public QMainWindow {
   QTimer progressTimer_;
   Origin requested_;
   Origin shown_;
+  std::string liveDevice_;
   /// What was opened, if it was a folder or several files.
   std::vector<std::filesystem::path> several_;
   std::shared_ptr<const Overview> overview_;

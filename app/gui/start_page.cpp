@@ -1,5 +1,6 @@
 #include "app/gui/start_page.h"
 
+#include <QAction>
 #include <QBoxLayout>
 #include <QFontDatabase>
 #include <QListWidget>
@@ -17,7 +18,8 @@ QString recordingRecipe() {
          "    torch.cuda.memory._dump_snapshot(\"snapshot.pickle\")";
 }
 
-StartPage::StartPage() : recentTitle_(plainLabel("Recent")), recent_(new QListWidget) {
+StartPage::StartPage(const QList<QAction*>& record)
+    : recentTitle_(plainLabel("Recent")), recent_(new QListWidget) {
   setObjectName("startPage");
   QLabel* title = plainLabel("Tidemark");
   QFont large = font();
@@ -36,6 +38,11 @@ StartPage::StartPage() : recentTitle_(plainLabel("Recent")), recent_(new QListWi
   recent_->setMaximumHeight(170);
   auto* buttons = new QHBoxLayout;
   buttons->addWidget(open);
+  for (QAction* action : record) {
+    auto* button = new QPushButton(action->text());
+    connect(button, &QPushButton::clicked, action, &QAction::trigger);
+    buttons->addWidget(button);
+  }
   buttons->addWidget(sample);
   buttons->addStretch();
 

@@ -12,7 +12,8 @@ class StartPage : public QWidget {
   Q_OBJECT
 
  public:
-  StartPage();
+  /// `record` are the ways to record a trainer from here.
+  explicit StartPage(const QList<QAction*>& record);
 
   void setRecentFiles(const QStringList& paths);
 

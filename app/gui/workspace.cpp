@@ -12,6 +12,7 @@
 #include "widgets/details/details_panel.h"
 #include "widgets/panels/allocations_panel.h"
 #include "widgets/panels/leaks_panel.h"
+#include "widgets/panels/modules_panel.h"
 #include "widgets/panels/segments_panel.h"
 #include "widgets/panels/stacks_panel.h"
 #include "widgets/panels/statistics_panel.h"
@@ -21,7 +22,7 @@
 
 namespace tidemark {
 
-Workspace::Workspace(Session& session, QAction* open, QAction* exportReport)
+Workspace::Workspace(Session& session, const QList<QAction*>& open, QAction* exportReport)
     : session_(session),
       devices_(new QComboBox),
       filter_(new FilterEdit(session)),
@@ -69,12 +70,12 @@ Workspace::Workspace(Session& session, QAction* open, QAction* exportReport)
   connect(&session, &Session::scopeChanged, this, &Workspace::showFilterEffect);
 }
 
-void Workspace::addQueryBar(QAction* open, QAction* exportReport) {
+void Workspace::addQueryBar(const QList<QAction*>& open, QAction* exportReport) {
   QToolBar* bar = addToolBar("Query");
   bar->setObjectName("queryBar");
   bar->setMovable(false);
   bar->layout()->setSpacing(6);
-  bar->addAction(open);
+  bar->addActions(open);
   devices_->setObjectName("devices");
   devices_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
   bar->addWidget(devices_);
@@ -116,6 +117,7 @@ void Workspace::addTabs() {
   addTab(new StacksPanel(session_), "Stacks", Need::Allocations);
   addTab(new LeaksPanel(session_), "Leaks", Need::Allocations);
   addTab(steps, "Steps", Need::History);
+  addTab(new ModulesPanel(session_), "Modules", Need::Modules);
   addTab(new AllocationsPanel(session_), "Allocations", Need::Allocations);
   addTab(segments, "Segments", Need::Segments);
   addTab(compare_, "Compare", Need::Allocations);

@@ -19,7 +19,7 @@ class Workspace : public QMainWindow {
   Q_OBJECT
 
  public:
-  Workspace(Session& session, QAction* open, QAction* exportReport);
+  Workspace(Session& session, const QList<QAction*>& open, QAction* exportReport);
 
   void setFilterText(const QString& text) { filter_->setText(text); }
   /// By its title, in any case.
@@ -35,7 +35,7 @@ class Workspace : public QMainWindow {
   void fileRequested(const QString& path);
 
  private:
-  void addQueryBar(QAction* open, QAction* exportReport);
+  void addQueryBar(const QList<QAction*>& open, QAction* exportReport);
   void addTabs();
   int addTab(QWidget* view, const QString& title, Need need);
   void addViewActions(QWidget* timeline, QDockWidget* details);

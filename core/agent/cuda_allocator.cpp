@@ -28,8 +28,8 @@ std::optional<NativeAllocator> findAllocator() {
   if (!variable || !*variable || !TorchApi::get().layout) return {};
   const auto* table = fieldOf<void* const*>(*variable, 0);
   const std::vector<LoadedObject> objects = loadedObjects();
-  const auto library =
-      std::ranges::find_if(objects, [&](const LoadedObject& object) { return object.segmentAt(table[0]); });
+  const auto library = std::ranges::find_if(
+      objects, [&](const LoadedObject& object) { return object.segmentAt(static_cast<const void*>(table)); });
   if (library == objects.end()) return {};
   const std::string scope = "_ZN3c104cuda20CUDACachingAllocator6Native22NativeCachingAllocator";
   const auto candidates = live::findFunctions(
@@ -37,7 +37,8 @@ std::optional<NativeAllocator> findAllocator() {
       {scope + "11initializedE", scope + "27attachAllocatorTraceTrackerE", scope + "8snapshotE"});
   const auto method = [&]<class Function>(std::size_t which, Function*& function) {
     constexpr std::size_t kMostSlots = 100;
-    for (std::size_t slot = 0; slot < kMostSlots && library->segmentAt(table[slot]); ++slot) {
+    for (std::size_t slot = 0;
+         slot < kMostSlots && library->segmentAt(static_cast<const void*>(table + slot)); ++slot) {
       const std::uint64_t within = reinterpret_cast<std::uintptr_t>(table[slot]) - library->bias;
       if (std::ranges::count(candidates[which], within) > 0)
         function = reinterpret_cast<Function*>(table[slot]);

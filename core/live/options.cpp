@@ -1,5 +1,6 @@
 #include "core/live/options.h"
 
+#include <fcntl.h>
 #include <fmt/chrono.h>
 #include <unistd.h>
 
@@ -47,7 +48,9 @@ void checkOutput(const std::filesystem::path& output) {
     throw InputError(fmt::format("Cannot write {}: {}.", output.string(), reason));
   };
   if (std::filesystem::is_directory(output)) refuse("it is a folder; name a file in it");
-  if (access(folder.c_str(), W_OK) != 0) refuse(std::generic_category().message(errno));
+  if (std::filesystem::is_other(output)) return;
+  if (faccessat(AT_FDCWD, folder.c_str(), W_OK, AT_EACCESS) != 0)
+    refuse(std::generic_category().message(errno));
   if (isBeingRecorded(output)) refuse("another recorder is writing it");
   if (!std::filesystem::is_regular_file(output)) return;
   std::string start(fileHeader().size(), '\0');

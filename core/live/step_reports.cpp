@@ -16,8 +16,8 @@ void StepReports::write(const std::string& occasion) try {
   queue_.post([this, name, backlog = feed.backlog()] {
     try {
       Progress progress;
-      writeReport(backlog.build(progress), recording_.parent_path() / (name + ".html"), {.title = name},
-                  progress);
+      writeReport(backlog.build(progress, kRecords), recording_.parent_path() / (name + ".html"),
+                  {.title = name}, progress);
     } catch (const std::exception& error) {
       options_.tell(error.what());
     }

@@ -45,7 +45,7 @@ FrameModules::FrameModules(const StackTable& stacks) {
     const FrameId caller = python ? outer.forward : 0;
     const auto [entry, added] = known.try_emplace({outer.module, className, caller}, modules.size());
     if (added) {
-      std::string name(className);
+      std::string name = python ? fmt::format("forward in {}", className) : std::string(className);
       if (caller != 0)
         name += fmt::format(", called at {}:{}", baseName(stacks.file(caller)), stacks.frame(caller).line);
       if (!python && outer.module != kNoModule) name.insert(0, modules[outer.module].name + ".");

@@ -11,8 +11,6 @@
 #include <iostream>
 #include <thread>
 
-namespace {
-
 constexpr std::int64_t kWidth = 128;
 constexpr std::int64_t kBatch = 256;
 
@@ -36,8 +34,6 @@ struct Network : torch::nn::Module {
   Block first = register_module("first", Block());
   Block second = register_module("second", Block());
 };
-
-}  // namespace
 
 int main(int argc, char** argv) try {
   const std::vector<std::string> words(argv, argv + argc);

@@ -17,6 +17,9 @@ TRAINERS = Path(__file__).parent / "trainers"
 PYTHON_EXAMPLE = [PYTHON, EXAMPLES / "train.py", "--device", "cpu"]
 CPP_EXAMPLE = [BIN / "example_trainer"]
 ENDLESS = ["--steps", 10**9]
+SCOPE = Path("/proc/sys/kernel/yama/ptrace_scope")
+# Where ptrace is restricted, --standby is the way to attach.
+MAY_TRACE = not SCOPE.exists() or SCOPE.read_text() == "0\n"
 os.environ["OMP_NUM_THREADS"] = "1"
 
 
@@ -48,9 +51,9 @@ def running(*command, **options):
 
 
 @contextlib.contextmanager
-def attached(pid, path, *options, program=TIDEMARK, **keywords):
+def attached(pid, path, *options, prefix=(), **keywords):
     """Records for as long as the block takes."""
-    with running(program, "attach", pid, "-o", path, *options, **keywords) as recorder:
+    with running(*prefix, TIDEMARK, "attach", pid, "-o", path, *options, **keywords) as recorder:
         wait_until(lambda: Path(path).exists() or recorder.poll() is not None)
         yield recorder
         recorder.terminate()

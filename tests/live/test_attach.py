@@ -2,18 +2,17 @@
 
 import os
 import random
-import shutil
 import signal
-import tempfile
 import time
 from pathlib import Path
 
 import pytest
-from program import BIN, TIDEMARK, summary, tidemark
+from program import TIDEMARK, summary, tidemark
 from recorder import (
     CPP_EXAMPLE,
     ENDLESS,
     EXAMPLES,
+    MAY_TRACE,
     PYTHON_EXAMPLE,
     advance,
     allocations,
@@ -26,10 +25,6 @@ from recorder import (
     wait_until,
 )
 
-NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
-SCOPE = Path("/proc/sys/kernel/yama/ptrace_scope")
-# Where only root may use ptrace, --standby is the way to attach.
-MAY_TRACE = os.getuid() == 0 or not SCOPE.exists() or SCOPE.read_text() == "0\n"
 STANDBY = [TIDEMARK, "run", "--standby", "--"]
 PREFIX = [] if MAY_TRACE else STANDBY
 
@@ -150,26 +145,15 @@ def test_refuses_what_is_not_a_trainer(tmp_path):
 
 
 @pytest.mark.skipif(os.getuid() != 0, reason="every other test then runs without root")
-def test_without_root_and_only_as_the_same_user():
-    with tempfile.TemporaryDirectory() as name:
-        home = Path(name)
-        home.chmod(0o777)
-        shutil.copytree(BIN.parent / "lib/tidemark", home / "lib/tidemark")
-        (home / "bin").mkdir()
-        program = shutil.copy(TIDEMARK, home / "bin")
-        example = shutil.copy(CPP_EXAMPLE[0], home / "bin")
-        # The libraries may lie in root's home, so they are linked from a folder that anyone can enter.
-        for line in os.popen(f"ldd {program} {example}"):
-            if (
-                len(words := line.split()) == 4
-                and not (home / "lib" / words[0]).exists()
-                and "/env-" in words[2]
-            ):
-                shutil.copy(words[2], home / "lib" / words[0])
-        options = NOBODY | {"env": os.environ | {"LD_LIBRARY_PATH": str(home / "lib")}, "cwd": home}
-        with running(program, "run", "--standby", "--", example, "--leak", *ENDLESS, **options) as process:
-            advance(process, 1)
-            assert "another user's" in tidemark("attach", process.pid, status=2, cwd=home).stderr
-            with attached(process.pid, home / "out.tidemark", program=program, **options):
-                advance(process, 20)
-        assert "train.cpp" in summary(home / "out.tidemark")["devices"][0]["leaks"][0]["site"]
+def test_without_root_and_only_as_the_same_user(tmp_path):
+    # It may still read files, since the checkout and its libraries may lie in root's home.
+    nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+    nobody += ["--inh-caps=+dac_override", "--ambient-caps=+dac_override"]
+    out = tmp_path / "out.tidemark"
+    with running(*nobody, *PREFIX, *CPP_EXAMPLE, "--leak", *ENDLESS) as process:
+        advance(process, 1)
+        assert "another user's" in tidemark("attach", process.pid, status=2, cwd=tmp_path).stderr
+        with attached(process.pid, out, prefix=nobody):
+            advance(process, 20)
+    assert out.stat().st_uid == 65534
+    assert "train.cpp" in summary(out)["devices"][0]["leaks"][0]["site"]

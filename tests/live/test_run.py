@@ -3,11 +3,9 @@
 import collections
 import os
 import re
-import resource
 import signal
 import stat
 import subprocess
-from pathlib import Path
 
 import pytest
 from program import TIDEMARK, summary, tidemark
@@ -164,8 +162,7 @@ def test_reports_during_training(out):
 
 def test_a_full_disk_ends_only_the_recording(out):
     command = [*CPP_EXAMPLE, "--steps", 200]
-    limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40 * MIB, 40 * MIB))  # noqa: E731
-    result = record(Path("/dev/full"), command, preexec_fn=limit)
+    result = record("/dev/full", command)
     assert "No space left" in result.stderr
     assert result.stdout == unrecorded(command)
 

@@ -31,17 +31,21 @@ void Backlog::add(ChunkSplitter::Role role, const ChunkHeader& header, std::stri
   }
 }
 
-std::shared_ptr<const Recording> Backlog::build(Progress& progress) const {
+std::shared_ptr<const Recording> Backlog::build(Progress& progress, std::size_t records) const {
+  if (empty()) throw InputError("The recording ended before its first chunk.");
+  std::size_t first = sections_.size() - 1;
+  for (std::size_t taken = sections_[first].records; first > 0 && taken < records;)
+    taken += sections_[--first].records;
   Assembler assembler;
-  for (const Section& section : sections_) {
-    for (const auto& chunk : std::span(section.chunks).subspan(&section != &sections_.front()))
-      assembler.addChunk(*chunk);
-    progress.report(progress.fraction());
+  for (std::size_t i = first; i < sections_.size(); ++i) {
+    for (const auto& chunk : std::span(sections_[i].chunks).subspan(i != first)) assembler.addChunk(*chunk);
+    progress.report(static_cast<double>(i - first) / static_cast<double>(sections_.size() - first));
   }
   Trace trace = assembler.finish();
-  if (dropped_)
+  if (dropped_ || first > 0)
     trace.notes.emplace_back(
-        "Only the newest events are shown, and peaks cover only those. The file holds more.");
+        "Only the newest events are shown, and peaks cover only those. Pause the window, or open the file, "
+        "for more.");
   return std::make_shared<Recording>(buildRecording(std::move(trace), progress));
 }
 
@@ -52,10 +56,11 @@ void Backlog::save(const std::filesystem::path& path) const {
     for (const auto& chunk : section.chunks) file.write(*chunk);
   }
   file.commit();
+  std::filesystem::permissions(path,
+                               std::filesystem::perms::owner_read | std::filesystem::perms::owner_write);
 }
 
-Feed::Feed(std::filesystem::path path, std::size_t records, std::string start)
-    : path_(std::move(path)), pending_(std::move(start)), backlog_(records) {
+Feed::Feed(std::filesystem::path path, std::size_t records) : path_(std::move(path)), backlog_(records) {
   open();
 }
 

@@ -19,7 +19,8 @@ class Backlog {
 
   void add(ChunkSplitter::Role role, const ChunkHeader& header, std::string_view chunk);
   bool empty() const { return sections_.empty(); }
-  std::shared_ptr<const Recording> build(Progress& progress) const;
+  /// Of the newest `records` or more.
+  std::shared_ptr<const Recording> build(Progress& progress, std::size_t records) const;
   /// As a .tidemark file. Throws InputError.
   void save(const std::filesystem::path& path) const;
 
@@ -39,8 +40,8 @@ class Backlog {
 /// Follows a .tidemark file or pipe while it grows, in bounded memory.
 class Feed {
  public:
-  /// `start` is what was already read from standard input, which is "-". Throws InputError.
-  Feed(std::filesystem::path path, std::size_t records, std::string start = {});
+  /// "-" is standard input. Throws InputError.
+  Feed(std::filesystem::path path, std::size_t records);
   Feed(const Feed&) = delete;
   ~Feed();
 

@@ -1,0 +1,32 @@
+"""The same agent binary on older releases of PyTorch and Python."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from environments import python_with
+
+HERE = Path(__file__).parent
+CHOSEN = "(python or profilers or forward_line or hook_counter or compiling or workers or idle) and not fsdp"
+
+
+@pytest.mark.parametrize(("torch", "python"), [("2.4", "3.11"), ("2.8", "3.12"), ("2.10", "3.10")])
+def test_records_as_on_the_newest(torch, python):
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        "--tb=short",
+        "-k",
+        CHOSEN,
+        HERE,
+    ]
+    result = subprocess.run(
+        command, env=os.environ | {"TRAINER_PYTHON": str(python_with(torch, python))}, check=False
+    )
+    assert result.returncode == 0
