@@ -4,6 +4,7 @@
 #include <QBoxLayout>
 #include <QDropEvent>
 #include <QFileDialog>
+#include <QGuiApplication>
 #include <QInputDialog>
 #include <QMenuBar>
 #include <QMessageBox>
