@@ -206,3 +206,8 @@ def test_standard_input_and_every_command_open_a_recording(out):
     tidemark("export", out, "--to", "pickle", "-o", out.with_suffix(".pickle"))
     peaks = [summary(path)["devices"][0]["peak_requested"] for path in (out, out.with_suffix(".pickle"))]
     assert peaks[0] == peaks[1]
+
+
+def test_says_when_another_accelerator_is_in_use(out):
+    assert "other than CUDA" in record(out, trainer("endings", "xpu")).stderr
+    assert [device["kind"] for device in summary(out)["devices"]] == ["host"]

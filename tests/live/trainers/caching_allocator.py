@@ -29,9 +29,8 @@ def call(method, *arguments, result=()):
     prefix = f"_ZN3c104cuda20CUDACachingAllocator6Native22NativeCachingAllocator{len(method)}{method}E"
     address = next(at for name, at in symbols.items() if name.startswith(prefix) and "." not in name)
     words = (*result, allocator.value, *arguments)
-    return ctypes.CFUNCTYPE(ctypes.c_uint64, *[ctypes.c_uint64] * len(words))(bias + address)(
-        *words
-    )  # called
+    function = ctypes.CFUNCTYPE(ctypes.c_uint64, *[ctypes.c_uint64] * len(words))(bias + address)
+    return function(*words)  # called
 
 
 def statistics(device):

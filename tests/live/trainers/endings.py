@@ -15,6 +15,9 @@ elif way == "segfault":
     ctypes.string_at(0)
 elif way == "kill":
     os.kill(os.getpid(), signal.SIGKILL)
+elif way == "xpu":
+    report = ctypes.CDLL(None)._ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE
+    report(4096, 512, 512, 512, 12)
 elif way == "echo":
     print(input().upper(), flush=True)
     sys.exit(7)
