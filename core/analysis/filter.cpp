@@ -56,13 +56,8 @@ void parseSize(std::string_view text, Term& term) {
 
 void parseSteps(std::string_view text, Term& term) {
   const auto number = [&](std::string_view digits) {
-    std::uint32_t value = 0;
-    const char* end = std::to_address(digits.end());
-    const auto parsed = std::from_chars(std::to_address(digits.begin()), end, value);
-    if (parsed.ec != std::errc() || parsed.ptr != end) {
-      throw InputError(fmt::format("'{}' is not a step; write step:3 or step:3-5", text));
-    }
-    return value;
+    if (const auto value = wholeNumber<std::uint32_t>(digits)) return *value;
+    throw InputError(fmt::format("'{}' is not a step; write step:3 or step:3-5", text));
   };
   const std::size_t dash = text.find('-');
   term.kind = Term::Step;

@@ -49,7 +49,14 @@ class GrowthFinder {
 
  private:
   /// The first step that ends at or after `moment`.
-  std::size_t stepFrom(Moment moment) const { return firstEndingFrom(steps_, moment) - steps_.begin(); }
+  std::size_t stepFrom(Moment moment) const {
+    if (moment > steps_.back().last) return steps_.size();
+    // Blocks come in order and most are short-lived, so the answer is usually beside the last one.
+    for (const std::size_t step : {nearStep_, nearStep_ + 1, nearStep_ - 1}) {
+      if (step < steps_.size() && steps_[step].contains(moment)) return nearStep_ = step;
+    }
+    return nearStep_ = firstEndingFrom(steps_, moment) - steps_.begin();
+  }
 
   bool isKept(BlockId id) const { return blocks_[id].freed > steps_.back().last; }
   StackId placeOf(BlockId id) const { return roles_[blocks_[id].stack].place; }
@@ -328,6 +335,7 @@ class GrowthFinder {
   std::vector<BlockId> unnamedFreed_;
   HashSet<StackId> reachedInLastStep_;
   HashMap<StackId, FrameId> lines_;
+  mutable std::size_t nearStep_ = 0;
 };
 
 }  // namespace

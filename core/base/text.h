@@ -1,8 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <charconv>
 #include <cstdint>
 #include <initializer_list>
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -22,6 +25,15 @@ std::string formatShare(std::int64_t part, std::int64_t whole);
 
 /// Reads "512", "1.5GiB" or "40G". Every unit is binary. Throws InputError.
 std::int64_t parseBytes(std::string_view text);
+
+/// Empty unless all of `text` is a number that fits.
+template <std::integral Number>
+std::optional<Number> wholeNumber(std::string_view text) {
+  Number number = 0;
+  const char* end = std::to_address(text.end());
+  const auto parsed = std::from_chars(std::to_address(text.begin()), end, number);
+  return parsed.ec == std::errc() && parsed.ptr == end ? std::optional(number) : std::nullopt;
+}
 
 /// Escapes whatever a terminal would obey rather than show, and bytes that are not UTF-8.
 std::string printable(std::string_view text);

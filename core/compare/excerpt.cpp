@@ -2,20 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "core/base/errors.h"
 #include "core/base/text.h"
 
 namespace tidemark {
 namespace {
-
-std::optional<Moment> parseNumber(std::string_view text) {
-  Moment value = 0;
-  const char* end = std::to_address(text.end());
-  const auto parsed = std::from_chars(std::to_address(text.begin()), end, value);
-  return parsed.ec == std::errc() && parsed.ptr == end ? std::optional(value) : std::nullopt;
-}
 
 Range parseRange(const Source& source, std::string_view text) {
   const Moment end = source.device.lastMoment();
@@ -27,8 +18,8 @@ Range parseRange(const Source& source, std::string_view text) {
   if (text == "peak") return {source.levels.peak().moment, source.levels.peak().moment};
 
   const std::string_view numbers = text.substr(text.find(':') + 1);
-  const auto first = parseNumber(numbers.substr(0, numbers.find('-')));
-  const auto last = parseNumber(numbers.substr(numbers.find('-') + 1));
+  const auto first = wholeNumber<Moment>(numbers.substr(0, numbers.find('-')));
+  const auto last = wholeNumber<Moment>(numbers.substr(numbers.find('-') + 1));
   if (!startsWithAny(text, {"step:", "event:"}) || !first || !last || first > last) {
     throw InputError(fmt::format(
         "'{}' is not a range; write start, peak, end, step:3, step:2-5, event:1200 or event:10-900.", text));

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/base/errors.h"
+#include "core/base/text.h"
 #include "core/model/limits.h"
 
 namespace tidemark {
@@ -155,7 +156,7 @@ std::optional<std::int64_t> integerOf(JsonValue value) {
       const double real = value.get_double().value_unsafe();
       return std::abs(real) < 0x1p63 ? std::optional(static_cast<std::int64_t>(real)) : std::nullopt;
     }
-    default: return std::nullopt;
+    default: return wholeNumber<std::int64_t>(textOf(value));
   }
 }
 

@@ -48,7 +48,7 @@ class JsonStream {
   std::uint64_t firstDamage_ = 0;
 };
 
-/// Empty unless it is a number. Above 2^63 it wraps, as addresses do in C++.
+/// Empty unless it is a number, or one in quotes. Above 2^63 it wraps, as addresses do in C++.
 std::optional<std::int64_t> integerOf(JsonValue value);
 /// Empty unless it is a string.
 std::string_view textOf(JsonValue value);

@@ -34,10 +34,7 @@ Nanoseconds nanosecondsOf(const Field& field) {
 std::int64_t identityOf(const Field& field) {
   if (!field) return 0;
   if (const auto number = integerOf(*field)) return *number;
-  const std::string_view text = textOf(*field);
-  std::int64_t number = 0;
-  if (std::from_chars(text.begin(), text.end(), number).ptr == text.end()) return number;
-  return static_cast<std::int64_t>(std::hash<std::string_view>()(text));
+  return static_cast<std::int64_t>(std::hash<std::string_view>()(textOf(*field)));
 }
 
 Bytes checkedBytes(JsonValue value, Bytes fallback) {

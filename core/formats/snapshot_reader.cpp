@@ -207,6 +207,7 @@ class SnapshotReader {
     for (std::size_t i = 0; i < pairs.size() && settings.shown.size() < 100; i += 2) {
       settings.shown.emplace_back(document_.text(pairs[i]), describe(pairs[i + 1], true));
     }
+    std::ranges::sort(settings.shown);
   }
 
   std::string describe(const Value& value, bool outermost) {

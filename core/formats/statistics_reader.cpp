@@ -1,23 +1,16 @@
 #include "core/formats/statistics_reader.h"
 
-#include <charconv>
-
 #include "core/base/text.h"
 #include "core/model/limits.h"
 
 namespace tidemark {
 namespace {
 
-std::optional<std::int64_t> wholeNumber(std::string_view text) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() && number >= 0 ? std::optional(number) : std::nullopt;
-}
-
 /// Takes a number off the end of "phase.0.3".
 std::optional<std::int64_t> takeLastNumber(std::string_view& text) {
   const std::size_t dot = text.rfind('.');
-  const auto number = dot == std::string_view::npos ? std::nullopt : wholeNumber(text.substr(dot + 1));
+  const auto number =
+      dot == std::string_view::npos ? std::nullopt : wholeNumber<std::uint32_t>(text.substr(dot + 1));
   if (number) text = text.substr(0, dot);
   return number;
 }
@@ -25,7 +18,7 @@ std::optional<std::int64_t> takeLastNumber(std::string_view& text) {
 /// From "rank.phase.epoch.step", in which finetuning-scheduler has no epoch.
 std::optional<Statistics::Row> rowNamed(std::string_view key) {
   const std::size_t dot = key.find('.');
-  const auto rank = wholeNumber(key.substr(0, dot));
+  const auto rank = wholeNumber<std::uint32_t>(key.substr(0, dot));
   if (!rank || dot == std::string_view::npos) return std::nullopt;
   limits::check(*rank, limits::kRanks, "ranks");
   key.remove_prefix(dot + 1);

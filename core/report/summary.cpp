@@ -1,5 +1,7 @@
 #include "core/report/summary.h"
 
+#include <future>
+
 namespace tidemark {
 namespace {
 
@@ -17,11 +19,13 @@ std::vector<const Trend*> shownAmong(const std::vector<Trend>& trends, const Vie
 Summary summarize(std::shared_ptr<const View> view) {
   const Source& source = view->source;
   Summary summary{.peak = source.levels.peak(), .final = source.levels.at(source.device.lastMoment())};
+  // The longest analysis; the categories need it only at their end.
+  const std::future growth = std::async(std::launch::async | std::launch::deferred, [&] { source.growth(); });
+  summary.stepPeaks = source.stepPeaks();
   const std::vector<BlockId> atPeak = view->liveAt(summary.peak.moment);
   summary.topSites = totalsBySite(source, atPeak);
   summary.atPeak = breakDown(source, atPeak);
   summary.hiddenAtPeak = view->hiddenAt(summary.peak.moment);
-  summary.stepPeaks = source.stepPeaks();
   summary.leaks = shownAmong(source.growth().leaks, *view);
   summary.growing = shownAmong(source.growth().growing, *view);
   summary.cycles = shownAmong(source.growth().cycles, *view);
@@ -42,7 +46,7 @@ std::vector<CounterRow> counterRows(const Source& source) {
   const Level peak = source.levels.peak().level;
   const Level final = source.levels.at(source.device.lastMoment());
   const auto row = [&](std::string_view name, std::string_view meaning, Bytes Level::* counter, bool known) {
-    CounterRow result{name, meaning};
+    CounterRow result{name, source.device.kind == DeviceKind::Cpu ? "" : meaning};
     if (!has.allocations) {
       const Statistics& statistics = source.recording->statistics;
       result.peak = statistics.highest(source.device.index, std::string(name) + "_bytes.all.peak");

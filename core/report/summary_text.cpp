@@ -141,7 +141,7 @@ std::string describeSettings(const AllocatorSettings& settings) {
 std::string summaryText(const Recording& recording, std::span<const Summary> devices) {
   std::string text;
   for (const Summary& summary : devices) text += deviceText(summary);
-  if (recording.statistics.rows.empty())
+  if (std::ranges::any_of(recording.devices, [](const Device& device) { return device.has.segments; }))
     text += paragraph("Allocator settings: ", describeSettings(recording.settings));
   for (const std::string& note : recording.notes) text += paragraph("Note: ", note);
   return text;
