@@ -53,6 +53,8 @@ struct TorchLayout {
 
   static constexpr std::size_t kReferences = 8;
   static constexpr std::size_t kTensorStorage = 16;
+  /// The byte after the type and the device; its top bit marks a Python number that was made a tensor.
+  static constexpr std::size_t kFlagsAfterType = 5;
   static constexpr std::size_t kStorageData = 16, kStorageContext = 32, kStorageDevice = 40,
                                kStorageBytes = 48;
   static constexpr std::size_t kCallbackSize = 40, kCallbackScopes = 24, kUserScope = 7;

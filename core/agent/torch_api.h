@@ -45,6 +45,10 @@ class TorchApi {
   static Storage storageOf(const Tensor& tensor);
   std::uint64_t bytesOf(const Tensor& tensor) const;
   bool isDefined(const Tensor& tensor) const { return tensor.impl != undefined_; }
+  /// Such as the 0.5 of `x * 0.5`, which saved_tensors_hooks never see.
+  bool isNumber(const Tensor& tensor) const {
+    return fieldOf<std::uint8_t>(tensor.impl, layout->tensorType + TorchLayout::kFlagsAfterType) >= 0x80;
+  }
   /// In C++, any leaf that requires a gradient.
   bool isParameter(const Tensor& tensor) const;
   bool viewsParameter(const Tensor& tensor) const;

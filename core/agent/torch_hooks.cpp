@@ -55,8 +55,8 @@ void reportOom(std::int64_t bytes, std::size_t allocated, std::size_t reserved, 
 
 void saveVariable(Tensor* saved, const Tensor* tensor, bool isOutput, bool isInplaceOnView) {
   const TorchApi& torch = TorchApi::get();
-  const bool counts =
-      recording() && torch.isDefined(*tensor) && !torch.isFake(*tensor) && !torch.isParameter(*tensor);
+  const bool counts = recording() && torch.isDefined(*tensor) && !torch.isNumber(*tensor) &&
+                      !torch.isFake(*tensor) && !torch.isParameter(*tensor);
   const std::int64_t holders = counts ? torch.holdersOf(*tensor) : 0;
   original<saveVariable>.load()(saved, tensor, isOutput, isInplaceOnView);
   // With no tensor in it, a saved_tensors_hook took it: to keep it, or to drop or offload it.

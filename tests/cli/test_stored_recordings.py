@@ -18,7 +18,7 @@ def test_version_1_opens_whole():
     modules = {module["name"]: module for module in report["modules"]}
     assert (modules["blocks.3.attn"]["class"], modules["blocks.3.attn"]["saved_bytes"]) == (
         "Attention",
-        983_040,
+        983_048,
     )
 
 

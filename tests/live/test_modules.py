@@ -23,7 +23,7 @@ def test_saved_bytes_equal_a_hook_counter(tmp_path, way):
     called = {name: module for name, module in modules.items() if module["calls"]}
     assert len(called) == 11
     for name, module in called.items():
-        assert module["saved_bytes"] == pytest.approx(expected.get(name, 0), rel=0.001), name
+        assert module["saved_bytes"] == expected.get(name, 0), name
         assert module["calls"] == 1
         assert module["rss_delta"] is not None
     assert (modules[""]["class"], modules["blocks.1"]["class"]) == ("Network", "Block")

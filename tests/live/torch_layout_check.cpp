@@ -25,6 +25,8 @@ static_assert(Layout::kTensorStorage == offsetof(TensorImpl, storage_));
 static_assert(kRow.tensorPyObject == offsetof(TensorImpl, pyobj_slot_.pyobj_));
 static_assert(kRow.tensorElements == offsetof(TensorImpl, numel_));
 static_assert(kRow.tensorType == offsetof(TensorImpl, data_type_));
+static_assert(kRow.tensorType + Layout::kFlagsAfterType ==
+              offsetof(c10::TensorImpl, device_opt_) + sizeof(std::optional<c10::Device>));
 static_assert(kRow.nodeSequence == offsetof(torch::autograd::Node, sequence_nr_));
 static_assert(offsetof(torch::autograd::SavedVariable, data_) == 0);
 static_assert(sizeof(c10::intrusive_ptr_target) == Layout::kReferences + 8);

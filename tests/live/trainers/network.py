@@ -12,7 +12,7 @@ class Block(nn.Module):
 
     def forward(self, x):
         hidden = self.up(self.norm(x))  # makes hidden
-        return x + self.down(hidden * torch.sigmoid(hidden))
+        return x + self.down(hidden * torch.sigmoid(hidden * 1.7))
 
 
 class Network(nn.Module):
