@@ -10,5 +10,4 @@ dependencies:
   - ninja=1.13
   - sysroot_linux-64=2.28
   - bubblewrap
-  - micromamba
   - pytest=9

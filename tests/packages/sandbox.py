@@ -56,12 +56,8 @@ def install_tarball(home):
 
 def install_conda(home):
     channels = ["--override-channels", "--channel", (PACKAGES / "conda").as_uri(), "--channel", "conda-forge"]
-    # A cache of its own, since a package that is built again keeps its name.
-    subprocess.run(
-        ["micromamba", "create", "--quiet", "--yes", "--prefix", home / "env", *channels, "tidemark"],
-        env={**os.environ, "CONDA_PKGS_DIRS": str(home.parent / "conda-cache")},
-        check=True,
-    )
+    tool = os.environ.get("CONDA_TOOL", "micromamba")
+    subprocess.run([tool, "create", "--yes", "--prefix", home / "env", *channels, "tidemark"], check=True)
     return System(BARE_GLIBC, home, home / "env")
 
 
