@@ -77,11 +77,14 @@ void Session::adopt(std::shared_ptr<const View> view) {
     Q_EMIT deviceChanged();
   }
   if (newSource) Q_EMIT sourceChanged();
-  summaryJob_.start([view = view_] { return std::make_shared<const Summary>(summarize(view)); },
-                    [this](std::shared_ptr<const Summary> summary) {
-                      summary_ = std::move(summary);
-                      Q_EMIT summaryChanged();
-                    });
+  summaryJob_.start(
+      [view = view_, earlier = summary_] {
+        return std::make_shared<const Summary>(earlier ? refilter(*earlier, view) : summarize(view));
+      },
+      [this](std::shared_ptr<const Summary> summary) {
+        summary_ = std::move(summary);
+        Q_EMIT summaryChanged();
+      });
   Q_EMIT viewChanged();
   if (newSource) search();
 }

@@ -115,8 +115,10 @@ MainWindow::MainWindow()
   session_.setHints({toStrings(preferences::ownPaths())});
   startPage_->setRecentFiles(preferences::recentFiles());
   const QSize preferred(1440, 900);
-  resize(QGuiApplication::platformName() == "offscreen" ? preferred
-                                                        : preferred.boundedTo(screen()->availableSize()));
+  const bool offscreen = QGuiApplication::platformName() == "offscreen";
+  const QSize fitting = preferred.boundedTo(screen()->availableSize() * 0.92);  // with room for the frame
+  resize(offscreen ? preferred : fitting);
+  if (!offscreen && fitting != preferred) setWindowState(Qt::WindowMaximized);
   preferences::restoreLayout(*this, *workspace_);
 }
 
@@ -379,7 +381,8 @@ void MainWindow::dropEvent(QDropEvent* event) {
 }
 
 void MainWindow::closeEvent(QCloseEvent* /*event*/) {
-  preferences::saveLayout(*this, *workspace_);
+  workspace_->offerDetails(true);
+ preferences::saveLayout(*this, *workspace_);
   live_->leave();
 }
 

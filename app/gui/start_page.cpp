@@ -1,6 +1,7 @@
 #include "app/gui/start_page.h"
 
 #include <QAction>
+#include <QApplication>
 #include <QBoxLayout>
 #include <QFontDatabase>
 #include <QListWidget>
@@ -31,11 +32,16 @@ StartPage::StartPage(const QList<QAction*>& record)
   recipe->setBackgroundRole(QPalette::Base);
   recipe->setAutoFillBackground(true);
   recipe->setMargin(12);
+ recipe->setFrameShape(QFrame::StyledPanel);
   auto* open = new QPushButton("Open a snapshot…");
   auto* sample = new QPushButton("Try the sample");
+ open->setAutoDefault(true);  // so that Enter presses them
+ sample->setAutoDefault(true);
   sample->setObjectName("trySample");
   recent_->setObjectName("recent");
   recent_->setMaximumHeight(170);
+ recent_->setTextElideMode(Qt::ElideLeft);
+ recent_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   auto* buttons = new QHBoxLayout;
   buttons->addWidget(open);
   for (QAction* action : record) {
@@ -46,10 +52,21 @@ StartPage::StartPage(const QList<QAction*>& record)
   buttons->addWidget(sample);
   buttons->addStretch();
 
+  auto* icon = new QLabel;
+  icon->setPixmap(QApplication::windowIcon().pixmap(56));
+  auto* heading = new QGridLayout;
+  heading->setHorizontalSpacing(14);
+  heading->setVerticalSpacing(0);
+  heading->setColumnStretch(1, 1);
+  heading->addWidget(icon, 0, 0, 2, 1);
+  heading->addWidget(title, 0, 1);
+  heading->addWidget(plainLabel("What fills a PyTorch job's memory, what leaks, and why it ran out."), 1, 1);
+
   auto* column = new QVBoxLayout;
   column->setSpacing(10);
-  column->addStretch();
-  column->addWidget(title);
+  column->addStretch(1);
+ column->addLayout(heading);
+ column->addSpacing(14);
   column->addWidget(plainLabel("Record a snapshot in your trainer, then open it or drop it here."));
   column->addWidget(recipe);
   column->addLayout(buttons);

@@ -4,6 +4,7 @@
 #include <QCheckBox>
 #include <QComboBox>
 #include <QDockWidget>
+#include <QScrollArea>
 #include <QSplitter>
 #include <QTabWidget>
 #include <QToolBar>
@@ -30,7 +31,7 @@ Workspace::Workspace(Session& session, const QList<QAction*>& open, QAction* exp
       filterEffect_(plainLabel()),
       tabs_(new QTabWidget),
       compare_(new ComparePanel(session)),
-      files_(new FilesPanel) {
+      files_(new FilesPanel), details_(new QDockWidget("Details")) {
   setWindowFlags(Qt::Widget);
   setContextMenuPolicy(Qt::NoContextMenu);
   addQueryBar(open, exportReport);
@@ -41,7 +42,7 @@ Workspace::Workspace(Session& session, const QList<QAction*>& open, QAction* exp
   splitter->setChildrenCollapsible(false);
   splitter->addWidget(timeline);
   splitter->addWidget(tabs_);
-  splitter->setSizes({1000, 1000});
+  splitter->setSizes({1000, 1080});
   filterEffect_->setObjectName("filterEffect");
   filterEffect_->setMargin(4);
   filterEffect_->setIndent(4);
@@ -58,11 +59,10 @@ Workspace::Workspace(Session& session, const QList<QAction*>& open, QAction* exp
   setCentralWidget(center);
   setFocusProxy(timeline);
 
-  auto* details = new QDockWidget("Details");
-  details->setObjectName("details");
-  details->setWidget(new DetailsPanel(session));
-  addDockWidget(Qt::RightDockWidgetArea, details);
-  addViewActions(timeline, details);
+  details_->setObjectName("details");
+  details_->setWidget(new DetailsPanel(session));
+  addDockWidget(Qt::RightDockWidgetArea, details_);
+  addViewActions(timeline);
 
   connect(&session, &Session::sourceChanged, this, &Workspace::showDevices);
   connect(&session, &Session::deviceChanged, this, &Workspace::offerTabs);
@@ -144,16 +144,31 @@ int Workspace::addTab(QWidget* view, const QString& title, Need need) {
   return tabs_->addTab(new TabPage(session_, view, need), title);
 }
 
-void Workspace::addViewActions(QWidget* timeline, QDockWidget* details) {
+void Workspace::focusTab(int index) {
+  if (!tabs_->isTabVisible(index)) return;
+  tabs_->setCurrentIndex(index);
+  tabs_->setFocus();
+  for (QAbstractScrollArea* area : tabs_->currentWidget()->findChildren<QAbstractScrollArea*>()) {
+    const auto* scroller = qobject_cast<QScrollArea*>(area);
+    if (area->isVisible() && area->focusPolicy() != Qt::NoFocus) return (scroller ? scroller->widget() : area)->setFocus(Qt::TabFocusReason);
+  }
+}
+
+void Workspace::offerDetails(bool offered) {
+  if (!offered && !details_->isHidden()) {
+    detailsPutAway_ = true;
+    details_->hide();
+  } else if (offered && std::exchange(detailsPutAway_, false)) {
+    details_->show();
+  }
+}
+
+void Workspace::addViewActions(QWidget* timeline) {
   const auto add = [&](const QString& name, const QKeySequence& keys, const std::function<void()>& run) {
     viewActions_ << addAction(name, keys, this, run);
   };
   for (int i = 0; i < tabs_->count(); ++i) {
-    add(tabs_->tabText(i), QKeySequence(QString("Ctrl+%1").arg(i + 1)), [this, i] {
-      if (!tabs_->isTabVisible(i)) return;
-      tabs_->setCurrentIndex(i);
-      tabs_->setFocus();
-    });
+    add(tabs_->tabText(i), QKeySequence(QString("Ctrl+%1").arg((i + 1) % 10)), [this, i] { focusTab(i); });
   }
   add("Timeline", QKeySequence("Ctrl+T"), [timeline] { timeline->setFocus(); });
   add("Filter", QKeySequence("Ctrl+L"), [this] { filter_->setFocus(Qt::ShortcutFocusReason); });
@@ -162,8 +177,8 @@ void Workspace::addViewActions(QWidget* timeline, QDockWidget* details) {
     session_.select({});
     session_.setRange(std::nullopt);
   });
-  details->toggleViewAction()->setShortcut(QKeySequence("Ctrl+D"));
-  viewActions_ << details->toggleViewAction();
+  details_->toggleViewAction()->setShortcut(QKeySequence("Ctrl+D"));
+ viewActions_ << details_->toggleViewAction();
 }
 
 void Workspace::showTab(const QString& name) {
@@ -188,6 +203,9 @@ void Workspace::showDevices() {
 }
 
 void Workspace::offerTabs() {
+  const bool hasAllocations = session_.source().device.has.allocations;
+  offerDetails(hasAllocations);
+  for (FilterEdit* edit : {filter_, search_}) edit->setEnabled(hasAllocations);
   const bool hasStatistics = !session_.source().recording->statistics.rows.empty();
   const bool appears = hasStatistics && !tabs_->isTabVisible(statisticsTab_);
   if (!hasStatistics && tabs_->currentIndex() == statisticsTab_) tabs_->setCurrentIndex(0);

@@ -26,7 +26,9 @@ class Workspace : public QMainWindow {
   void showTab(const QString& name);
   /// Shows the Files tab, or with null, hides it.
   void setOverview(std::shared_ptr<const Overview> overview);
-  ComparePanel& comparePanel() { return *compare_; }
+  /// Details is put away while there are no allocations, and comes back only if it was there.
+ void offerDetails(bool offered);
+ ComparePanel& comparePanel() { return *compare_; }
   FilesPanel& filesPanel() { return *files_; }
   /// For a menu: focus the filter, switch tabs, and the like.
   QList<QAction*> viewActions() const { return viewActions_; }
@@ -38,7 +40,8 @@ class Workspace : public QMainWindow {
   void addQueryBar(const QList<QAction*>& open, QAction* exportReport);
   void addTabs();
   int addTab(QWidget* view, const QString& title, Need need);
-  void addViewActions(QWidget* timeline, QDockWidget* details);
+  void addViewActions(QWidget* timeline);
+ void focusTab(int index);
   void showDevices();
   void offerTabs();
   void showFilterEffect();
@@ -52,7 +55,9 @@ class Workspace : public QMainWindow {
   QTabWidget* tabs_;
   ComparePanel* compare_;
   FilesPanel* files_;
-  int statisticsTab_ = 0;
+  QDockWidget* details_;
+ bool detailsPutAway_ = false;
+ int statisticsTab_ = 0;
   QList<QAction*> viewActions_;
   LatestJob hiddenJob_;
 };

@@ -37,7 +37,11 @@ class GrowthFinder {
       // A cycle comes first, since the few blocks that each collection spares look like a leak.
       const bool regular = 2 * blocks.size() >= steps_.size();
       if (regular && addIfGrowingOrCycle(site, blocks, growth)) continue;
-      if (auto leak = asLeak(site, recurringAmong(blocks))) growth.leaks.push_back(std::move(*leak));
+      std::vector<BlockId> recurring = recurringAmong(blocks);
+      std::optional<Trend> leak = asLeak(site, recurring);
+      // What the line carries from each step into the next can hide the few blocks that it keeps.
+      if (!leak && std::erase_if(recurring, [&](BlockId id) { return isCarriedOver(id); }) > 0) leak = asLeak(site, recurring);
+      if (leak) growth.leaks.push_back(std::move(*leak));
     }
     for (std::vector<Trend>* trends : {&growth.leaks, &growth.cycles})
       *trends = mergeGraphs(std::move(*trends));
@@ -59,6 +63,9 @@ class GrowthFinder {
   }
 
   bool isKept(BlockId id) const { return blocks_[id].freed > steps_.back().last; }
+  bool isCarriedOver(BlockId id) const {
+    return !isKept(id) && blocks_[id].born > 0 && stepFrom(blocks_[id].freed) <= stepFrom(blocks_[id].born) + 1;
+  }
   StackId placeOf(BlockId id) const { return roles_[blocks_[id].stack].place; }
 
   /// The blocks that outlive the step that they were allocated in, and the last step in which each site
@@ -212,7 +219,10 @@ class GrowthFinder {
   bool addIfGrowingOrCycle(SiteId site, const std::vector<BlockId>& blocks, Growth& growth) const {
     Holdings held = holdingsOf(blocks);
     Trend trend{.site = site, .stack = blocks_[blocks.back()].stack, .held = held.bytes, .blocks = blocks};
-    const std::size_t whole = steps_.size() - (reachedInLastStep_.contains(placeOf(blocks.back())) ? 0 : 1);
+    const std::size_t all = steps_.size();
+    // The trace may stop before the last step gets to the site, or while it holds an old block and its successor.
+    const bool replacing = all > 2 && held.counts[all - 1] > held.counts[all - 2] && held.counts[all - 2] == held.counts[all - 3];
+    const std::size_t whole = all - (reachedInLastStep_.contains(placeOf(blocks.back())) && !replacing ? 0 : 1);
     if (whole == 0) return false;
     const auto counts = std::span(held.counts).first(whole);
     if (const auto rise = steadyEnlargement(counts, std::span(held.bytes).first(whole))) {
@@ -297,11 +307,12 @@ class GrowthFinder {
     return merged;
   }
 
-  /// The graph also keeps its input and its loss, which the calling function makes in the same pass.
+  /// The graph also keeps its input and its loss, which the calling function or a library makes in the same pass.
   bool isEndOfGraph(const Trend& other, SiteId caller, const Trend& part) const {
     const Frame& line = source_.stacks.frame(other.site);
     const Frame& call = source_.stacks.frame(caller);
-    if (other.keepsGraph || line.file != call.file || line.function != call.function) return false;
+    const bool beside = line.file == call.file && line.function == call.function;
+    if (other.keepsGraph || (!beside && source_.sites.kind(other.site) == FrameKind::Own)) return false;
     // Not the last step, which the trace may stop in.
     const Moment from = blocks_[other.blocks[other.blocks.size() - 2]].born;
     const auto inGraph = std::ranges::lower_bound(part.blocks, steps_[stepFrom(from)].first, {},

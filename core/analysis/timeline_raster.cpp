@@ -7,54 +7,25 @@
 namespace tidemark {
 namespace {
 
-/// The live blocks in stacking order, carried from one column to the next. They are kept in bundles, so
-/// that a bundle in which nothing was freed, or on which no row falls, costs one step.
+/// The live blocks in stacking order, carried from one column to the next. They are kept in bundles, so that
+/// a column costs only what lies above its lowest change, and of that, one step for a bundle without a row.
 class LiveStack {
  public:
-  LiveStack(const View& view, const BlockMask& lit) : view_(view), lit_(lit) {}
+  LiveStack(const View& view, const BlockMask& lit, double bytesPerRow)
+      : view_(view), lit_(lit), bytesPerRow_(bytesPerRow), rowsPerByte_(1 / bytesPerRow) {}
 
-  void advance(Moment moment) {
-    bool emptied = false;
-    for (Bundle& bundle : bundles_) {
-      if (bundle.firstFreed <= moment) emptied |= bundle.dropFreed(moment);
+  /// Moments must not decrease.
+  void addColumn(Moment moment, std::vector<Raster::Band>& bands) {
+    // One row less, since the top row of a column is drawn though it is partly empty.
+    const int unchangedRows = rowOf(dropFreed(moment)) - 1;
+    addBorn(moment);
+    for (std::vector<Raster::Band>* kept : {&bands_, &thinLitBands_}) {
+      while (!kept->empty() && kept->back().top > unchangedRows) kept->pop_back();
     }
-    if (emptied) std::erase_if(bundles_, [](const Bundle& bundle) { return bundle.entries.empty(); });
-    nextBlock_ = view_.source.live.forEach(moment, nextBlock_, [&](BlockId id) {
-      if (!view_.shows(id)) return;
-      if (bundles_.empty() || bundles_.back().entries.size() == kBundleSize) {
-        bundles_.emplace_back().entries.reserve(kBundleSize);
-      }
-      const Block& block = view_.source.device.blocks[id];
-      Bundle& bundle = bundles_.back();
-      bundle.entries.push_back({bundle.bytes += block.size, id, block.freed});
-      bundle.firstFreed = std::min(bundle.firstFreed, block.freed);
-      bundle.mayHaveLit |= !lit_.empty() && lit_[id];
-    });
-  }
-
-  void addBands(Bytes total, double bytesPerRow, std::vector<Raster::Band>& bands) const {
-    const double rowsPerByte = 1 / bytesPerRow;
-    const auto rows = static_cast<int>(std::ceil(static_cast<double>(total) * rowsPerByte));
-    // The top row is partly empty; it goes to the topmost block.
-    const auto middleOf = [&](int row) {
-      return std::min(static_cast<Bytes>((row + 0.5) * bytesPerRow), total - 1);
-    };
-    int row = 0;
-    Bytes base = 0;
-    for (const Bundle& bundle : bundles_) {
-      auto entry = bundle.entries.begin();
-      for (Bytes offset = 0; row < rows && (offset = middleOf(row) - base) < bundle.bytes; ++entry) {
-        while (entry->end <= offset) ++entry;
-        const Bytes end = base + entry->end;
-        const int top =
-            end == total ? rows : static_cast<int>(std::ceil((static_cast<double>(end) * rowsPerByte) - 0.5));
-        bands.push_back({entry->block, row, std::clamp(top, row + 1, rows)});
-        row = bands.back().top;
-        if (std::next(entry) == bundle.entries.end()) break;
-      }
-      base += bundle.bytes;
-    }
-    if (!lit_.empty()) addThinLitBands(rowsPerByte, rows, bands);
+    extendBands();
+    if (!lit_.empty()) extendThinLitBands(std::max(unchangedRows, 0));
+    for (const std::vector<Raster::Band>* part : {&bands_, &thinLitBands_})
+      bands.insert(bands.end(), part->begin(), part->end());
   }
 
  private:
@@ -72,9 +43,13 @@ class LiveStack {
     Bytes bytes = 0;
     Moment firstFreed = kNever;
     bool mayHaveLit = false;
+    /// The bytes beneath it, and the first moment at which it or any of those loses a block.
+    Bytes base = 0;
+    Moment firstFreedUpToHere = kNever;
 
-    /// True if none is left.
-    bool dropFreed(Moment moment) {
+    Bytes end() const { return base + bytes; }
+
+    void dropFreed(Moment moment) {
       std::size_t kept = 0;
       Bytes start = 0;
       bytes = 0;
@@ -86,33 +61,95 @@ class LiveStack {
         firstFreed = std::min(firstFreed, entry.freed);
       }
       entries.resize(kept);
-      return kept == 0;
     }
   };
 
-  void addThinLitBands(double rowsPerByte, int rows, std::vector<Raster::Band>& bands) const {
-    const auto rowOf = [&](Bytes offset) {
-      return static_cast<int>(static_cast<double>(offset) * rowsPerByte);
-    };
-    int lastRow = -1;
-    Bytes base = 0;
-    for (const Bundle& bundle : bundles_) {
-      if (bundle.mayHaveLit && rowOf(base + bundle.bytes) > lastRow) {
-        Bytes start = 0;
-        for (const Entry& entry : bundle.entries) {
-          const int row = rowOf(base + start);
-          const Bytes size = entry.end - std::exchange(start, entry.end);
-          const bool thin = static_cast<double>(size) * rowsPerByte < 1;
-          if (thin && row > lastRow && row < rows && lit_[entry.block])
-            bands.push_back({entry.block, lastRow = row, row + 1});
-        }
+  int rowOf(Bytes offset) const { return static_cast<int>(static_cast<double>(offset) * rowsPerByte_); }
+  Bytes total() const { return bundles_.empty() ? 0 : bundles_.back().end(); }
+  int rows() const { return static_cast<int>(std::ceil(static_cast<double>(total()) * rowsPerByte_)); }
+
+  /// Returns how many bytes at the bottom stay as they were.
+  Bytes dropFreed(Moment moment) {
+    const auto lowest = std::ranges::partition_point(
+        bundles_, [&](const Bundle& bundle) { return bundle.firstFreedUpToHere > moment; });
+    if (lowest == bundles_.end()) return total();
+    const Bytes unchanged = lowest->base;
+    Bytes base = unchanged;
+    Moment firstFreed = lowest == bundles_.begin() ? kNever : std::prev(lowest)->firstFreedUpToHere;
+    for (Bundle& bundle : std::span(lowest, bundles_.end())) {
+      if (bundle.firstFreed <= moment) bundle.dropFreed(moment);
+      bundle.base = std::exchange(base, base + bundle.bytes);
+      bundle.firstFreedUpToHere = firstFreed = std::min(firstFreed, bundle.firstFreed);
+    }
+    bundles_.erase(
+        std::remove_if(lowest, bundles_.end(), [](const Bundle& bundle) { return bundle.entries.empty(); }),
+        bundles_.end());
+    return unchanged;
+  }
+
+  void addBorn(Moment moment) {
+    nextBlock_ = view_.source.live.forEach(moment, nextBlock_, [&](BlockId id) {
+      if (!view_.shows(id)) return;
+      if (bundles_.empty() || bundles_.back().entries.size() == kBundleSize) {
+        bundles_.push_back(
+            {.base = total(),
+             .firstFreedUpToHere = bundles_.empty() ? kNever : bundles_.back().firstFreedUpToHere});
+        bundles_.back().entries.reserve(kBundleSize);
       }
-      base += bundle.bytes;
+      const Block& block = view_.source.device.blocks[id];
+      Bundle& bundle = bundles_.back();
+      bundle.entries.push_back({bundle.bytes += block.size, id, block.freed});
+      bundle.firstFreed = std::min(bundle.firstFreed, block.freed);
+      bundle.firstFreedUpToHere = std::min(bundle.firstFreedUpToHere, block.freed);
+      bundle.mayHaveLit |= !lit_.empty() && lit_[id];
+    });
+  }
+
+  void extendBands() {
+    const int rows = this->rows();
+    auto bundle = bundles_.begin();
+    std::size_t entry = 0;
+    for (int row = bands_.empty() ? 0 : bands_.back().top; row < rows; row = bands_.back().top) {
+      // The top row is partly empty; it goes to the topmost block.
+      const Bytes middle = std::min(static_cast<Bytes>((row + 0.5) * bytesPerRow_), total() - 1);
+      if (bundle->end() <= middle) {
+        bundle = std::ranges::upper_bound(bundle, bundles_.end(), middle, {}, &Bundle::end);
+        entry = 0;
+      }
+      while (bundle->base + bundle->entries[entry].end <= middle) ++entry;
+      const Bytes end = bundle->base + bundle->entries[entry].end;
+      const int top = end == total()
+                          ? rows
+                          : static_cast<int>(std::ceil((static_cast<double>(end) * rowsPerByte_) - 0.5));
+      bands_.push_back({bundle->entries[entry].block, row, std::clamp(top, row + 1, rows)});
+    }
+  }
+
+  void extendThinLitBands(int firstRow) {
+    const int rows = this->rows();
+    int lastRow = firstRow - 1;
+    const auto lowest = std::ranges::partition_point(
+        bundles_, [&](const Bundle& bundle) { return rowOf(bundle.end()) < firstRow; });
+    for (const Bundle& bundle : std::span(lowest, bundles_.end())) {
+      if (!bundle.mayHaveLit || rowOf(bundle.end()) <= lastRow) continue;
+      Bytes start = 0;
+      for (const Entry& entry : bundle.entries) {
+        const int row = rowOf(bundle.base + start);
+        const Bytes size = entry.end - std::exchange(start, entry.end);
+        const bool thin = static_cast<double>(size) * rowsPerByte_ < 1;
+        if (thin && row > lastRow && row < rows && lit_[entry.block])
+          thinLitBands_.push_back({entry.block, lastRow = row, row + 1});
+      }
     }
   }
 
   const View& view_;
   const BlockMask& lit_;
+  double bytesPerRow_;
+  double rowsPerByte_;
+  /// Those of the last column.
+  std::vector<Raster::Band> bands_;
+  std::vector<Raster::Band> thinLitBands_;
   std::vector<Bundle> bundles_;
   BlockId nextBlock_ = 0;
 };
@@ -136,15 +173,14 @@ BlockId Raster::blockAt(int x, int row) const {
 
 Raster rasterize(const View& view, std::span<const Peak> columns, double bytesPerRow, const BlockMask& lit) {
   Raster raster;
-  LiveStack stack(view, lit);
+  LiveStack stack(view, lit, bytesPerRow);
   for (std::size_t x = 0; x < columns.size(); ++x) {
     if (x > 0 && columns[x].moment == columns[x - 1].moment) {
       raster.ends.push_back(raster.ends.back());
       continue;
     }
     const std::size_t first = raster.bands.size();
-    stack.advance(columns[x].moment);
-    stack.addBands(columns[x].level.active, bytesPerRow, raster.bands);
+    stack.addColumn(columns[x].moment, raster.bands);
     raster.ends.emplace_back(first, raster.bands.size() - first);
   }
   return raster;

@@ -16,12 +16,8 @@ std::vector<const Trend*> shownAmong(const std::vector<Trend>& trends, const Vie
 
 }  // namespace
 
-Summary summarize(std::shared_ptr<const View> view) {
+Summary refilter(Summary summary, std::shared_ptr<const View> view) {
   const Source& source = view->source;
-  Summary summary{.peak = source.levels.peak(), .final = source.levels.at(source.device.lastMoment())};
-  // The longest analysis; the categories need it only at their end.
-  const std::future growth = std::async(std::launch::async | std::launch::deferred, [&] { source.growth(); });
-  summary.stepPeaks = source.stepPeaks();
   const std::vector<BlockId> atPeak = view->liveAt(summary.peak.moment);
   summary.topSites = totalsBySite(source, atPeak);
   summary.atPeak = breakDown(source, atPeak);
@@ -29,6 +25,17 @@ Summary summarize(std::shared_ptr<const View> view) {
   summary.leaks = shownAmong(source.growth().leaks, *view);
   summary.growing = shownAmong(source.growth().growing, *view);
   summary.cycles = shownAmong(source.growth().cycles, *view);
+  summary.view = std::move(view);
+  return summary;
+}
+
+Summary summarize(std::shared_ptr<const View> view) {
+  const Source& source = view->source;
+  Summary summary{.peak = source.levels.peak(), .final = source.levels.at(source.device.lastMoment())};
+  // The longest analysis; the categories need it only at their end.
+  const std::future growth = std::async(std::launch::async | std::launch::deferred, [&] { source.growth(); });
+  summary.stepPeaks = source.stepPeaks();
+  summary = refilter(std::move(summary), std::move(view));
   summary.stepsUntilFull = stepsUntilFull(source);
   for (const Oom& oom : source.device.ooms) {
     if (summary.ooms.size() < kMostVerdicts) summary.ooms.push_back(explainOom(source, oom));
@@ -37,7 +44,6 @@ Summary summarize(std::shared_ptr<const View> view) {
     summary.unusualStep = compareWithOrdinaryStep(source, *step, summary.stepPeaks[*step].moment);
   }
   summary.recommended = source.advice().recommended();
-  summary.view = std::move(view);
   return summary;
 }
 

@@ -33,6 +33,8 @@ struct Summary {
 };
 
 Summary summarize(std::shared_ptr<const View> view);
+/// The same from a summary of that source under another filter, which is quicker.
+Summary refilter(Summary summary, std::shared_ptr<const View> view);
 
 /// A row of the table of counters; what the recording cannot tell is empty.
 struct CounterRow {

@@ -14,6 +14,9 @@ def run(bench):
     command = [bench.bin / "window_bench", bench.file]
     for line in subprocess.check_output(command, env=bench.offscreen, text=True).splitlines():
         label, *times = line.split("\t")
+        if len(times) == 1:
+            row(label, Cost(float(times[0])))
+            continue
         percentiles = statistics.quantiles(map(float, times), n=20, method="inclusive")
         row(f"{label}, median", Cost(percentiles[9]))
         row(f"{label}, 95th percentile", Cost(percentiles[18]))

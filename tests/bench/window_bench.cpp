@@ -4,7 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <QApplication>
+#include <QCheckBox>
 #include <QElapsedTimer>
+#include <QHeaderView>
 #include <QKeyEvent>
 
 #include "app/gui/main_window.h"
@@ -13,9 +15,30 @@
 namespace tidemark {
 namespace {
 
+/// Notes how long each event holds up the window.
+class TimedApplication : public QApplication {
+ public:
+  using QApplication::QApplication;
+
+  bool notify(QObject* receiver, QEvent* event) override {
+    QElapsedTimer timer;
+    timer.start();
+    const bool handled = QApplication::notify(receiver, event);
+    longest = std::max(longest, static_cast<double>(timer.nsecsElapsed()) / 1e9);
+    return handled;
+  }
+
+  double longest = 0;
+};
+
 void settle() {
   while (!LatestJob::allIdle()) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
   QApplication::processEvents();
+}
+
+void press(QWidget* widget, int key) {
+  QKeyEvent event(QEvent::KeyPress, key, Qt::NoModifier);
+  QApplication::sendEvent(widget, &event);
 }
 
 void measure(std::string_view name, int count, const std::function<void(int)>& input) {
@@ -36,9 +59,9 @@ void measureAll(MainWindow& window) {
   measure("zoom or pan frame", 240, [&](int i) {
     // In by twenty notches, along, and out again, panning at every zoom.
     const int zoom = i % 80 < 40 ? Qt::Key_W : Qt::Key_S;
-    QKeyEvent press(QEvent::KeyPress, i % 2 == 0 ? zoom : Qt::Key_D, Qt::NoModifier);
-    QApplication::sendEvent(timeline, &press);
+    press(timeline, i % 2 == 0 ? zoom : Qt::Key_D);
   });
+  press(timeline, Qt::Key_0);
   const auto onEachTab = [&](std::string_view name, const std::function<void(int)>& input) {
     constexpr std::array kTabs{"Summary", "Stacks", "Leaks", "Steps", "Allocations", "Segments"};
     measure(name, 10 * std::ssize(kTabs), [&](int i) {
@@ -53,6 +76,17 @@ void measureAll(MainWindow& window) {
     constexpr std::array kFilters{"path:model", "size>1MiB", "-fn:backward", "category:activations", "*.py"};
     window.workspace().setFilterText(kFilters.at(i % kFilters.size()));
   });
+  window.workspace().setFilterText({});
+  window.workspace().showTab("Stacks");
+  session.setCursor(session.source().levels.peak().moment);
+  settle();
+  measure("new selection", 20, [&](int) { press(window.findChild<QWidget*>("stacks"), Qt::Key_Down); });
+  window.workspace().showTab("Allocations");
+  window.findChild<QCheckBox*>("wholeRecording")->setChecked(true);
+  settle();
+  const auto* table = window.findChild<QTableView*>("allocations");
+  measure("sort of every allocation", table->model()->columnCount(),
+          [&](int column) { table->horizontalHeader()->setSortIndicator(column, Qt::AscendingOrder); });
 }
 
 }  // namespace
@@ -60,11 +94,13 @@ void measureAll(MainWindow& window) {
 
 // NOLINTNEXTLINE(bugprone-exception-escape): a benchmark may end that way
 int main(int argc, char** argv) {
-  const QApplication application(argc, argv);
+  tidemark::TimedApplication application(argc, argv);
   tidemark::preferences::initialize();
   tidemark::MainWindow window;
   window.resize(1600, 900);
   window.show();
+  tidemark::settle();
+  application.longest = 0;
   window.open({QApplication::arguments().value(1).toStdString()});
   tidemark::settle();
   if (!window.session().view()) {
@@ -72,4 +108,5 @@ int main(int argc, char** argv) {
     return tidemark::Unusable;
   }
   tidemark::measureAll(window);
+  fmt::print("longest block of the window\t{}\n", application.longest);
 }

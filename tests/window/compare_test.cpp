@@ -32,10 +32,10 @@ class CompareTest : public WindowFixture {
 
   void comparesTwoFilesInTheOrderGiven() {
     open({data("series/step12_rank0.pickle.gz"), data("series/step4_rank0.pickle.gz")}, "Compare");
-    QCOMPARE(cell("changes", 0, 4), "-32.0 MiB");
+    QCOMPARE(cell("changes", 0, 2), "-32.0 MiB");
     session().setFilter(Filter("path:model.py"));
     settle();
-    QCOMPARE(cell("changes", 0, 4), "");
+    QCOMPARE(cell("changes", 0, 2), "");
   }
 
   void theBaselinesStacksSelectNothingInTheOpenRecording() {

@@ -3,7 +3,7 @@
 #include <QDropEvent>
 #include <QMimeData>
 #include <QSignalSpy>
-#include <QStatusBar>
+#include <QSplitter>
 #include <QThread>
 
 #include "tests/support/job.h"
@@ -72,6 +72,29 @@ class TimelineTest : public WindowFixture {
     settle();
     QVERIFY(window->windowTitle().startsWith("steady.pickle.gz"));
     QCOMPARE(preferences::recentFiles(), {data("steady.pickle.gz")});
+  }
+
+  void remembersItsLayout() {
+    open({data("steady.pickle.gz")});
+    find<QSplitter>("mainSplitter")->setSizes({250, 600});
+    const QList<int> sizes = find<QSplitter>("mainSplitter")->sizes();
+    open({format("trainer.log")});
+    QVERIFY(!find("details")->isVisible());
+    open({data("steady.pickle.gz")});
+    window->close();
+    window = std::make_unique<MainWindow>();
+    window->show();
+    open({data("steady.pickle.gz")});
+    QCOMPARE(find<QSplitter>("mainSplitter")->sizes(), sizes);
+    QVERIFY(find("details")->isVisible());
+  }
+
+  void aShortcutGoesToTheListOfItsTab() {
+    open({data("leak.pickle.gz")});
+    press("timeline", Qt::Key_3, Qt::ControlModifier);
+    QCOMPARE(QApplication::focusWidget(), find("leaks"));
+    press("leaks", Qt::Key_Down);
+    QCOMPARE(litBlocks(), 12);
   }
 
   void aBadFileSaysWhyAndLeavesTheOpenOne() {

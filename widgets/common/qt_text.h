@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QLabel>
+#include <QRegularExpression>
 #include <QString>
 
 #include "core/base/text.h"
@@ -22,6 +23,12 @@ inline QString countText(std::int64_t count) {
 
 inline QString hexText(std::uint64_t value) {
   return value == 0 ? "0" : "0x" + QString::number(value, 16);
+}
+
+/// Escaped for rich text, in which a size is then never broken across lines.
+inline QString richText(std::string_view text) {
+  static const QRegularExpression kSize(R"((\d) ([KMGT]iB|B)\b)");
+  return qt(text).toHtmlEscaped().replace(kSize, "\\1&nbsp;\\2");
 }
 
 /// Qt guesses whether a tooltip is markup. This one is, and shows `text` as it stands.

@@ -4,8 +4,10 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QHeaderView>
+#include <QKeyEvent>
 #include <QPainter>
 #include <QRegularExpression>
+#include <QScrollBar>
 #include <QStyledItemDelegate>
 
 #include "widgets/common/qt_text.h"
@@ -46,6 +48,40 @@ class CellDelegate : public QStyledItemDelegate {
   }
 };
 
+int widthOf(const Column& column, const QWidget& view) {
+  constexpr int kLeastFlexible = 20;
+  return 16 + ((column.width > 0 ? column.width : kLeastFlexible) * view.fontMetrics().horizontalAdvance('0'));
+}
+
+/// A list that gets the focus has a current row but no chosen one, so its first Down or Enter chooses that row.
+template <class View>
+class List : public View {
+  void keyPressEvent(QKeyEvent* event) override {
+    const bool chooses = event->key() == Qt::Key_Down || event->key() == Qt::Key_Return;
+    if (!chooses || this->selectionModel()->hasSelection()) return View::keyPressEvent(event);
+    const QModelIndex current = this->currentIndex();
+    this->setCurrentIndex(current.isValid() ? current : this->model()->index(0, 0));
+  }
+};
+
+class Table : public List<QTableView> {
+ public:
+  explicit Table(const std::vector<Column>& columns) : columns_(columns) {}
+
+ private:
+  void resizeEvent(QResizeEvent* event) override {
+    // Not the viewport's width, which a scroll bar changes.
+    int spare = width() - verticalScrollBar()->sizeHint().width();
+    for (const Column& column : columns_) spare -= column.optional ? 0 : widthOf(column, *this);
+    for (int i = 0; i < std::ssize(columns_); ++i) {
+      if (columns_[i].optional) setColumnHidden(i, (spare -= widthOf(columns_[i], *this)) < 0);
+    }
+    QTableView::resizeEvent(event);
+  }
+
+  std::vector<Column> columns_;
+};
+
 /// A spreadsheet would run a pasted cell that starts like a formula.
 QString asPastedCell(QString text) {
   static const QRegularExpression kBreaks(R"([\x00-\x1f"])");
@@ -68,7 +104,7 @@ void applyStyle(QAbstractItemView* view, QHeaderView* header, const std::vector<
   for (int i = 0; i < std::ssize(columns); ++i) {
     if (columns[i].width == 0) header->setSectionResizeMode(i, QHeaderView::Stretch);
     if (columns[i].width > 0)
-      header->resizeSection(i, 16 + (columns[i].width * view->fontMetrics().horizontalAdvance('0')));
+      header->resizeSection(i, widthOf(columns[i], *view));
   }
   QAction* copy = view->addAction("Copy row", QKeySequence::Copy, view, [view] {
     QStringList cells;
@@ -121,7 +157,7 @@ QVariant RowModel::headerData(int section, Qt::Orientation orientation, int role
 }
 
 QTableView* makeTable(RowModel* model, const QString& name) {
-  auto* table = new QTableView;
+  auto* table = new Table(model->columns);
   table->setModel(model);
   table->setShowGrid(false);
   table->setWordWrap(false);
@@ -134,7 +170,7 @@ QTableView* makeTable(RowModel* model, const QString& name) {
 }
 
 QTreeView* makeTree(QAbstractItemModel* model, const std::vector<Column>& columns, const QString& name) {
-  auto* tree = new QTreeView;
+  auto* tree = new List<QTreeView>;
   tree->setModel(model);
   tree->setUniformRowHeights(true);
   tree->setIndentation(14);

@@ -16,6 +16,15 @@ int Style::pixelMetric(PixelMetric metric, const QStyleOption* option, const QWi
   return QProxyStyle::pixelMetric(metric, option, widget);
 }
 
+QRect Style::subElementRect(SubElement element, const QStyleOption* option, const QWidget* widget) const {
+  QRect rect = QProxyStyle::subElementRect(element, option, widget);
+  // Fusion draws its arrow over a title that is aligned to the right.
+  const auto* header = qstyleoption_cast<const QStyleOptionHeader*>(option);
+  if (element == SE_HeaderLabel && header && header->sortIndicator != QStyleOptionHeader::None)
+    rect.setRight(std::min(rect.right(), option->rect.right() - 18));
+  return rect;
+}
+
 void Style::drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
                           const QWidget* widget) const {
   QProxyStyle::drawPrimitive(element, option, painter, widget);

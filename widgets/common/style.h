@@ -10,7 +10,8 @@ class Style : public QProxyStyle {
   using QProxyStyle::QProxyStyle;
 
   int pixelMetric(PixelMetric metric, const QStyleOption* option, const QWidget* widget) const override;
-  void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
+  QRect subElementRect(SubElement element, const QStyleOption* option, const QWidget* widget) const override;
+ void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
                      const QWidget* widget) const override;
 };
 

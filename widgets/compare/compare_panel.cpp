@@ -3,6 +3,7 @@
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QLineEdit>
+#include <QMenu>
 #include <QPushButton>
 #include <QScrollArea>
 #include <QSplitter>
@@ -42,9 +43,9 @@ Cell changeCell(const Change& change, int column, Bytes most) {
   switch (column) {
     case 0: return {qt(change.name), qt(change.name)};
     case 1: return growth(change.atPeak);
-    case 2: return {bytesText(change.atPeak.before.bytes), qt(countOf(change.atPeak.before.count, "block"))};
-    case 3: return {bytesText(change.atPeak.after.bytes), qt(countOf(change.atPeak.after.count, "block"))};
-    case 4: return growth(change.atEnd);
+    case 4: return {bytesText(change.atPeak.before.bytes), qt(countOf(change.atPeak.before.count, "block"))};
+    case 5: return {bytesText(change.atPeak.after.bytes), qt(countOf(change.atPeak.after.count, "block"))};
+    case 2: return growth(change.atEnd);
     default: return {qt(describeChange(growthOf(change.atPeak) != 0 ? change.atPeak : change.atEnd))};
   }
 }
@@ -70,10 +71,7 @@ ComparePanel::ComparePanel(Session& session)
       chart_(new LevelChart),
       model_(new RowModel({{"What"},
                            {"At the peak", 10, true},
-                           {"Before", 9, true},
-                           {"After", 9, true},
-                           {"At the end", 10, true},
-                           {"How", 11}},
+                           {"At the end", 10, true}, {"How", 11, false, true}, {"Before", 9, true, true}, {"After", 9, true, true}},
                           this)),
       table_(makeTable(model_, "changes")),
       flame_(new FlameGraph(session)) {
@@ -114,14 +112,18 @@ QLineEdit* ComparePanel::makeRangeEdit(const QString& name) {
   edit->setMaximumWidth(170);
   edit->setToolTip("all, start, peak, end, step:3, step:2-5, event:1200 or event:10-900");
   connect(edit, &QLineEdit::editingFinished, this, &ComparePanel::invalidate);
-  QAction* take = edit->addAction(style()->standardIcon(QStyle::SP_ArrowDown), QLineEdit::TrailingPosition);
-  take->setToolTip("Take the timeline's range or cursor");
-  connect(take, &QAction::triggered, this, [this, edit] {
-    const Range range = session.range().value_or(Range{session.cursor(), session.cursor()});
-    edit->setText(QString("event:%1").arg(range.first) +
-                  (session.range() ? QString("-%1").arg(range.last) : ""));
+  auto* menu = new QMenu(edit);
+  const auto choose = [this, edit](const QString& range) {
+    edit->setText(range);
     invalidate();
+  };
+  for (const QString range : {"all", "start", "peak", "end"}) menu->addAction(range, this, [=] { choose(range); });
+  menu->addAction("the timeline's range or cursor", this, [this, choose] {
+    const std::optional<Range>& range = session.range();
+    choose(range ? QString("event:%1-%2").arg(range->first).arg(range->last) : QString("event:%1").arg(session.cursor()));
   });
+  connect(edit->addAction(style()->standardIcon(QStyle::SP_ArrowDown), QLineEdit::TrailingPosition), &QAction::triggered, menu,
+          [edit, menu] { menu->popup(edit->mapToGlobal(edit->rect().bottomLeft())); });
   return edit;
 }
 
@@ -187,8 +189,8 @@ void ComparePanel::refresh() {
       [this](const auto& result) {
         const auto& [comparison, curves, names] = result;
         comparison_ = comparison;
-        ranges_.before->setPlaceholderText(qt(names.before));
-        ranges_.after->setPlaceholderText(qt(names.after));
+        ranges_.before->setPlaceholderText(qt(names.before).replace("the whole recording", "all"));
+        ranges_.after->setPlaceholderText(qt(names.after).replace("the whole recording", "all"));
         QStringList sentences{qt(describeComparison(*comparison))};
         for (const std::string& note : baseline_ ? notesOn(*comparison) : std::vector<std::string>())
           sentences << qt(note);

@@ -78,7 +78,7 @@ DetailsPanel::DetailsPanel(Session& session)
   grid->addWidget(stack_, 1, 0, 1, 2);
   content_->setObjectName("detailsSplitter");
   for (QWidget* part : std::initializer_list<QWidget*>{facts_, stackPane, source_}) content_->addWidget(part);
-  content_->setSizes({900, 1000, 1100});
+  content_->setSizes({1150, 900, 1000});
   content_->hide();
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins(2, 0, 2, 2);
@@ -110,7 +110,7 @@ void DetailsPanel::refresh() {
   }
   facts_->setHtml(html + "</table>");
   // A group has two lines of facts, and its stack and source can use the room.
-  facts_->setMaximumHeight(selection.block == kNoBlock ? 4 * fontMetrics().lineSpacing() + 12
+  facts_->setMaximumHeight(selection.block == kNoBlock ? (3 * fontMetrics().lineSpacing()) + 12
                                                        : QWIDGETSIZE_MAX);
   which_->setTabEnabled(1, selection.block != kNoBlock &&
                                session.source().device.blocks[selection.block].freeStack != kEmptyStack);

@@ -14,6 +14,7 @@ namespace tidemark {
 
 AddressMap::AddressMap(Session& session) : session_(session) {
   setObjectName("addressMap");
+ setFocusPolicy(Qt::NoFocus);  // the events beside it are what keys step through
   setAccessibleName("Address map of segments and blocks");
 }
 
@@ -43,25 +44,27 @@ void AddressMap::resizeEvent(QResizeEvent* /*event*/) {
   updateScrollBar();
 }
 
-QRectF AddressMap::span(std::size_t line, Bytes offset, Bytes size) const {
+QRectF AddressMap::barOf(std::size_t line) const {
   // Lengths go by the square root of a segment's size, or 2 MiB segments would vanish beside large ones.
-  const auto segmentSize = static_cast<double>(rows_[lines_[line].row].size);
-  const double length =
-      (viewport()->width() - labelWidth() - 8) * std::sqrt(segmentSize / static_cast<double>(largest_));
+  const double share =
+      std::sqrt(static_cast<double>(rows_[lines_[line].row].size) / static_cast<double>(largest_));
   const double y = (static_cast<double>(line) - verticalScrollBar()->value()) * lineHeight();
-  return {labelWidth() + (length * static_cast<double>(offset) / segmentSize), y + 2,
-          std::max(length * static_cast<double>(size) / segmentSize, 1.0), lineHeight() - 4.0};
+  return {static_cast<double>(labelWidth()), y + 2,
+          std::max((viewport()->width() - labelWidth() - 8) * share, 1.0), lineHeight() - 4.0};
 }
 
-QRectF AddressMap::boxOf(std::size_t line, BlockId block) const {
+QRectF AddressMap::boxIn(const QRectF& bar, const SegmentRow& row, BlockId block) const {
   const Block& placed = view_->source.device.blocks[block];
-  return span(line, static_cast<Bytes>(placed.address - rows_[lines_[line].row].address), placed.size);
+  const double scale = bar.width() / static_cast<double>(row.size);
+  return {bar.left() + (scale * static_cast<double>(placed.address - row.address)), bar.top(),
+          std::max(scale * static_cast<double>(placed.size), 1.0), bar.height()};
 }
 
 QRectF AddressMap::boxOf(BlockId block) const {
   for (std::size_t line = 0; line < lines_.size(); ++line) {
     const std::vector<BlockId>& blocks = rows_[lines_[line].row].blocks;
-    if (!lines_[line].heading && std::ranges::find(blocks, block) != blocks.end()) return boxOf(line, block);
+    if (!lines_[line].heading && std::ranges::find(blocks, block) != blocks.end())
+      return boxIn(barOf(line), rows_[lines_[line].row], block);
   }
   return {};
 }
@@ -85,7 +88,7 @@ void AddressMap::paintEvent(QPaintEvent* /*event*/) {
   BlockColors colors(view_->source, theme, ColorBy::Site, lit_);
   for (std::size_t line = verticalScrollBar()->value(); line < lines_.size(); ++line) {
     const SegmentRow& row = rows_[lines_[line].row];
-    const QRectF bar = span(line, 0, row.size);
+    const QRectF bar = barOf(line);
     if (bar.top() > viewport()->height()) break;
     const QRectF label(4, bar.top() - 2, labelWidth() - 10, lineHeight());
     if (lines_[line].heading) {
@@ -101,7 +104,7 @@ void AddressMap::paintEvent(QPaintEvent* /*event*/) {
     painter.drawText(label, Qt::AlignRight | Qt::AlignVCenter, bytesText(row.size));
     double paintedTo = 0;
     for (const BlockId id : row.blocks) {
-      const QRectF box = boxOf(line, id);
+      const QRectF box = boxIn(bar, row, id);
       if (box.right() < paintedTo + 0.5 && id != selected_) continue;
       paintedTo = box.right();
       // A hidden block still takes its place, so it must not look free.
@@ -122,8 +125,9 @@ BlockId AddressMap::blockAt(QPointF point) const {
   const SegmentRow* row = rowAt(point.y());
   if (!row) return kNoBlock;
   const std::size_t line = verticalScrollBar()->value() + qFloor(point.y() / lineHeight());
+  const QRectF bar = barOf(line);
   const auto found = std::ranges::find_if(row->blocks, [&](BlockId id) {
-    const QRectF box = boxOf(line, id);
+    const QRectF box = boxIn(bar, *row, id);
     return box.left() <= point.x() && point.x() <= box.right();
   });
   return found == row->blocks.end() ? kNoBlock : *found;

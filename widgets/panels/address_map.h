@@ -37,9 +37,8 @@ class AddressMap : public QAbstractScrollArea {
   int lineHeight() const { return fontMetrics().height() + 2; }
   int labelWidth() const { return fontMetrics().horizontalAdvance("1000.0 MiB") + 12; }
   const SegmentRow* rowAt(double y) const;
-  /// The box of `size` bytes at `offset` in the segment on `line`.
-  QRectF span(std::size_t line, Bytes offset, Bytes size) const;
-  QRectF boxOf(std::size_t line, BlockId block) const;
+  QRectF barOf(std::size_t line) const;
+  QRectF boxIn(const QRectF& bar, const SegmentRow& row, BlockId block) const;
   BlockId blockAt(QPointF point) const;
   void updateScrollBar();
 

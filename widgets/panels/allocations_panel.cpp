@@ -13,14 +13,14 @@ namespace {
 
 /// In the order of BlockKey.
 const std::vector<Column> kColumns{{"Site"},
-                                   {"Requested", 10, true},
-                                   {"Block", 9, true},
+                                   {"Requested", 11, true},
+                                   {"Block", 9, true, true},
                                    {"Category", 12},
                                    {"Made at", 8, true},
                                    {"Freed at", 8, true},
                                    {"Lifetime", 9, true},
-                                   {"Stream", 7, true},
-                                   {"Address", 14, true}};
+                                   {"Stream", 7, true, true},
+                                   {"Address", 14, true, true}};
 
 Cell cellOf(const Source& source, const Theme& theme, BlockId id, BlockKey key) {
   const Block& block = source.device.blocks[id];

@@ -62,7 +62,7 @@ QList<double> sparklineOf(const std::vector<Bytes>& held) {
 
 LeaksPanel::LeaksPanel(Session& session)
     : Panel(session, {&Session::summaryChanged}),
-      verdict_(plainLabel()),
+      verdict_(captionLabel("leakVerdict")),
       model_(new RowModel({{"Site"},
                            {"Kind", 10},
                            {"A step", 9, true},
@@ -72,7 +72,7 @@ LeaksPanel::LeaksPanel(Session& session)
                            {"Source"}},
                           this)),
       table_(makeTable(model_, "leaks")) {
-  verdict_->setObjectName("leakVerdict");
+  
   auto* splitter = new QSplitter(Qt::Vertical);
   splitter->setObjectName("leaksSplitter");
   splitter->addWidget(table_);
@@ -89,9 +89,9 @@ void LeaksPanel::refresh() {
   const std::shared_ptr<const Summary> summary = session.summary();
   if (!summary) return;
   const Finding verdict = describeLeakSearch(*summary);
-  QString text = qt(verdict.headline + " " + verdict.detail);
+  QString text = qt(verdict.headline + " " + verdict.detail).trimmed();
   if (summary->stepsUntilFull > 0)
-    text += QString("Memory runs out in about %1.").arg(qt(countOf(*summary->stepsUntilFull, "step")));
+    text += QString(" Memory runs out in about %1.").arg(qt(countOf(*summary->stepsUntilFull, "step")));
   verdict_->setText(text);
   for (const Trend* trend : summary->leaks)
     rows_.emplace_back(trend, trend->keepsGraph ? "leak (graph)" : "leak");

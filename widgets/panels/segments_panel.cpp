@@ -49,7 +49,8 @@ SegmentsPanel::SegmentsPanel(Session& session)
   auto* nextOom = new QPushButton("Next OOM");
   nextOom_ = nextOom;
   caption_->setObjectName("segmentsCaption");
-  side_->setObjectName("segmentsSide");
+  verdict_->setTextFormat(Qt::RichText);
+ side_->setObjectName("segmentsSide");
   side_->setDocumentMode(true);
   side_->addTab(table_, "Events");
   side_->addTab(new WhatIfPanel(session), "What if");
@@ -117,7 +118,7 @@ void SegmentsPanel::refresh() {
         caption_->setText(
             QString("%1 at the cursor: %2 free, at most %3 in one piece")
                 .arg(qt(countOf(std::ssize(result.first), "segment")), bytesText(free), bytesText(largest)));
-        verdict_->setText(qt(result.second.headline + " " + result.second.detail));
+        verdict_->setText("<b>" + richText(result.second.headline) + "</b> " + richText(result.second.detail));
         verdict_->setVisible(!result.second.headline.empty());
         map_->setRows(std::move(result.first));
         map_->showSelection();

@@ -14,8 +14,11 @@
 namespace tidemark {
 namespace {
 
-QString escaped(std::string_view text) {
-  return qt(text).toHtmlEscaped();
+/// A line for each sentence.
+QString detailLines(const Finding& finding) {
+  static const QRegularExpression kNextSentence(R"((?<=\.) (?=[A-Z\d]))");
+  const QString lines = richText(finding.detail).replace(kNextSentence, "<br>");
+  return (lines.isEmpty() ? "" : "<br>") + lines + (finding.trial ? " <a href='replay'>See the replay.</a>" : "");
 }
 
 QString countersTable(const Source& source) {
@@ -29,7 +32,7 @@ QString countersTable(const Source& source) {
   QString table = "<table width=100% cellspacing=0 cellpadding=1 style='margin-top:8px'>" +
                   row("", "<b>Peak</b>", "in bytes", "<b>At the end</b>");
   for (const CounterRow& counter : counterRows(source)) {
-    table += row(QString("<span title='%1'>%2</span>").arg(escaped(counter.meaning), escaped(counter.name)),
+    table += row(QString("<span title='%1'>%2</span>").arg(richText(counter.meaning), richText(counter.name)),
                  size(counter.peak), counter.peak ? countText(*counter.peak) : "", size(counter.final));
   }
   return table + "</table>";
@@ -62,22 +65,22 @@ void SummaryPanel::refresh() {
   findings_ = session.summary() ? findingsOf(*session.summary()) : std::vector<Finding>();
   QString html =
       QString(
-          "<style>p { margin: 0 0 7px 0 } .faint { color: %1 } a { color: %2; text-decoration: none } "
+          "<style>p { margin: 0 0 9px 0 } .faint { color: %1 } a { color: %2; text-decoration: none } "
           "a.oom { color: %3 }</style>")
           .arg(theme.faintText.name(), theme.link.name(), theme.danger.name());
   if (!session.summary()) html += "<p class=faint>Looking for steps and leaks…</p>";
   for (std::size_t i = 0; i < findings_.size(); ++i) {
     const Finding& finding = findings_[i];
     html +=
-        QString("<p><a href='%1' class='%2'><b>%3</b></a> %4</p>")
+        QString("<p><a href='%1' class='%2'><b>%3</b></a>%4</p>")
             .arg(QString::number(i), finding.topic == Finding::Topic::Oom ? "oom" : "",
-                 escaped(finding.headline),
-                 escaped(finding.detail) + (finding.trial ? " <a href='replay'>See the replay.</a>" : ""));
+                 richText(finding.headline),
+                 detailLines(finding));
   }
-  for (const std::string& note : source.recording->notes) html += "<p><b>Note.</b> " + escaped(note) + "</p>";
+  for (const std::string& note : source.recording->notes) html += "<p><b>Note.</b> " + richText(note) + "</p>";
   html += countersTable(source);
   html += "<p class=faint style='margin-top:7px'>Allocator settings: " +
-          escaped(describeSettings(source.recording->settings)) + "</p>";
+          richText(describeSettings(source.recording->settings)) + "</p>";
   const int scrolled = text_->verticalScrollBar()->value();
   text_->setHtml(html);
   text_->verticalScrollBar()->setValue(scrolled);

@@ -180,8 +180,10 @@ void TimelineView::paintLineTags(QPainter& painter, const Theme& theme, std::vec
                        const QColor& color) {
     if (line.empty()) return;
     const auto column = static_cast<std::size_t>(along * static_cast<double>(line.size()));
+    const auto width = static_cast<std::size_t>((fontMetrics().horizontalAdvance(text) + 16) * devicePixelRatioF());
+    const auto beneath = std::span(line).subspan(column, std::min(width, line.size() - column));
     const QPointF point(plot.left() + (static_cast<double>(column) / devicePixelRatioF()),
-                        yOf(line[column].value_or(0)));
+                        yOf(std::ranges::max(beneath).value_or(0)));
     paintTag(painter, theme, plot, point, text, color, tags);
   };
   // Not at the edge, where a line may still be rising from nothing.

@@ -221,6 +221,38 @@ TEST(UnusualLoops, ALeakIsFoundInASnapshotTakenAfterTrainReturned) {
   EXPECT_THAT(sitesOf(view->source, view->source.growth().leaks), ElementsAre("main.py:4"));
 }
 
+TEST(UnusualLoops, WorkingBlocksOfTheSameLineHideNoLeak) {
+  Script script({});
+  const auto main = script.call("main.py", "<module>", 1);
+  Tensors working;
+  Tensors kept;
+  const auto view = recordTurns(script, [&](int turn) {
+    script.line(2);
+    script.tensor(kKiB);
+    script.line(3);
+    working.clear();
+    for (int i = 0; i < 6; ++i) working.push_back(script.tensor(kKiB));
+    kept.push_back(script.tensor(kKiB));
+    if (turn == 9) working.clear();
+  });
+  ASSERT_THAT(sitesOf(view->source, view->source.growth().leaks), ElementsAre("main.py:3"));
+  EXPECT_EQ(view->source.growth().leaks[0].bytesPerStep, kKiB);
+}
+
+TEST(UnusualLoops, AGrowingBlockIsFoundThoughTheTraceEndsAsItIsReplaced) {
+  Script script({});
+  const auto main = script.call("main.py", "<module>", 1);
+  Tensors history;
+  const auto view = recordTurns(script, [&](int turn) {
+    script.line(2);
+    script.tensor(kKiB);
+    script.line(3);
+    history.push_back(script.tensor((turn + 1) * kKiB));
+    if (turn > 0 && turn < 9) history.erase(history.begin());
+  });
+  EXPECT_THAT(sitesOf(view->source, view->source.growth().growing), ElementsAre("main.py:3"));
+}
+
 TEST(UnusualLoops, ACollectionThatAlwaysStrikesOneLineIsKnownByWhatItSpares) {
   for (const bool spares : {true, false}) {
     Script script({});
