@@ -31,7 +31,8 @@ Workspace::Workspace(Session& session, const QList<QAction*>& open, QAction* exp
       filterEffect_(plainLabel()),
       tabs_(new QTabWidget),
       compare_(new ComparePanel(session)),
-      files_(new FilesPanel), details_(new QDockWidget("Details")) {
+      files_(new FilesPanel),
+      details_(new QDockWidget("Details")) {
   setWindowFlags(Qt::Widget);
   setContextMenuPolicy(Qt::NoContextMenu);
   addQueryBar(open, exportReport);
@@ -147,11 +148,14 @@ int Workspace::addTab(QWidget* view, const QString& title, Need need) {
 void Workspace::focusTab(int index) {
   if (!tabs_->isTabVisible(index)) return;
   tabs_->setCurrentIndex(index);
-  tabs_->setFocus();
-  for (QAbstractScrollArea* area : tabs_->currentWidget()->findChildren<QAbstractScrollArea*>()) {
-    const auto* scroller = qobject_cast<QScrollArea*>(area);
-    if (area->isVisible() && area->focusPolicy() != Qt::NoFocus) return (scroller ? scroller->widget() : area)->setFocus(Qt::TabFocusReason);
-  }
+  QList<QAbstractScrollArea*> areas = tabs_->currentWidget()->findChildren<QAbstractScrollArea*>();
+  areas.removeIf(
+      [](const QWidget* area) { return !area->isVisible() || area->focusPolicy() == Qt::NoFocus; });
+  if (areas.isEmpty()) return tabs_->setFocus();
+  QAbstractScrollArea* first =
+      std::ranges::min(areas, {}, [this](const QWidget* area) { return area->mapTo(tabs_, QPoint()).y(); });
+  const auto* scroller = qobject_cast<QScrollArea*>(first);
+  (scroller ? scroller->widget() : first)->setFocus(Qt::TabFocusReason);
 }
 
 void Workspace::offerDetails(bool offered) {
@@ -178,7 +182,7 @@ void Workspace::addViewActions(QWidget* timeline) {
     session_.setRange(std::nullopt);
   });
   details_->toggleViewAction()->setShortcut(QKeySequence("Ctrl+D"));
- viewActions_ << details_->toggleViewAction();
+  viewActions_ << details_->toggleViewAction();
 }
 
 void Workspace::showTab(const QString& name) {
