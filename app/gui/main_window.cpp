@@ -382,7 +382,7 @@ void MainWindow::dropEvent(QDropEvent* event) {
 
 void MainWindow::closeEvent(QCloseEvent* /*event*/) {
   workspace_->offerDetails(true);
- preferences::saveLayout(*this, *workspace_);
+  preferences::saveLayout(*this, *workspace_);
   live_->leave();
 }
 

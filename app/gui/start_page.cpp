@@ -32,16 +32,16 @@ StartPage::StartPage(const QList<QAction*>& record)
   recipe->setBackgroundRole(QPalette::Base);
   recipe->setAutoFillBackground(true);
   recipe->setMargin(12);
- recipe->setFrameShape(QFrame::StyledPanel);
+  recipe->setFrameShape(QFrame::StyledPanel);
   auto* open = new QPushButton("Open a snapshot…");
   auto* sample = new QPushButton("Try the sample");
- open->setAutoDefault(true);  // so that Enter presses them
- sample->setAutoDefault(true);
+  open->setAutoDefault(true);  // so that Enter presses them
+  sample->setAutoDefault(true);
   sample->setObjectName("trySample");
   recent_->setObjectName("recent");
   recent_->setMaximumHeight(170);
- recent_->setTextElideMode(Qt::ElideLeft);
- recent_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  recent_->setTextElideMode(Qt::ElideLeft);
+  recent_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   auto* buttons = new QHBoxLayout;
   buttons->addWidget(open);
   for (QAction* action : record) {
@@ -65,8 +65,8 @@ StartPage::StartPage(const QList<QAction*>& record)
   auto* column = new QVBoxLayout;
   column->setSpacing(10);
   column->addStretch(1);
- column->addLayout(heading);
- column->addSpacing(14);
+  column->addLayout(heading);
+  column->addSpacing(14);
   column->addWidget(plainLabel("Record a snapshot in your trainer, then open it or drop it here."));
   column->addWidget(recipe);
   column->addLayout(buttons);

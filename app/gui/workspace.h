@@ -27,8 +27,8 @@ class Workspace : public QMainWindow {
   /// Shows the Files tab, or with null, hides it.
   void setOverview(std::shared_ptr<const Overview> overview);
   /// Details is put away while there are no allocations, and comes back only if it was there.
- void offerDetails(bool offered);
- ComparePanel& comparePanel() { return *compare_; }
+  void offerDetails(bool offered);
+  ComparePanel& comparePanel() { return *compare_; }
   FilesPanel& filesPanel() { return *files_; }
   /// For a menu: focus the filter, switch tabs, and the like.
   QList<QAction*> viewActions() const { return viewActions_; }
@@ -41,7 +41,7 @@ class Workspace : public QMainWindow {
   void addTabs();
   int addTab(QWidget* view, const QString& title, Need need);
   void addViewActions(QWidget* timeline);
- void focusTab(int index);
+  void focusTab(int index);
   void showDevices();
   void offerTabs();
   void showFilterEffect();
@@ -56,8 +56,8 @@ class Workspace : public QMainWindow {
   ComparePanel* compare_;
   FilesPanel* files_;
   QDockWidget* details_;
- bool detailsPutAway_ = false;
- int statisticsTab_ = 0;
+  bool detailsPutAway_ = false;
+  int statisticsTab_ = 0;
   QList<QAction*> viewActions_;
   LatestJob hiddenJob_;
 };

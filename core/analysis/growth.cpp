@@ -40,7 +40,8 @@ class GrowthFinder {
       std::vector<BlockId> recurring = recurringAmong(blocks);
       std::optional<Trend> leak = asLeak(site, recurring);
       // What the line carries from each step into the next can hide the few blocks that it keeps.
-      if (!leak && std::erase_if(recurring, [&](BlockId id) { return isCarriedOver(id); }) > 0) leak = asLeak(site, recurring);
+      if (!leak && std::erase_if(recurring, [&](BlockId id) { return isCarriedOver(id); }) > 0)
+        leak = asLeak(site, recurring);
       if (leak) growth.leaks.push_back(std::move(*leak));
     }
     for (std::vector<Trend>* trends : {&growth.leaks, &growth.cycles})
@@ -64,7 +65,8 @@ class GrowthFinder {
 
   bool isKept(BlockId id) const { return blocks_[id].freed > steps_.back().last; }
   bool isCarriedOver(BlockId id) const {
-    return !isKept(id) && blocks_[id].born > 0 && stepFrom(blocks_[id].freed) <= stepFrom(blocks_[id].born) + 1;
+    return !isKept(id) && blocks_[id].born > 0 &&
+           stepFrom(blocks_[id].freed) <= stepFrom(blocks_[id].born) + 1;
   }
   StackId placeOf(BlockId id) const { return roles_[blocks_[id].stack].place; }
 
@@ -220,9 +222,12 @@ class GrowthFinder {
     Holdings held = holdingsOf(blocks);
     Trend trend{.site = site, .stack = blocks_[blocks.back()].stack, .held = held.bytes, .blocks = blocks};
     const std::size_t all = steps_.size();
-    // The trace may stop before the last step gets to the site, or while it holds an old block and its successor.
-    const bool replacing = all > 2 && held.counts[all - 1] > held.counts[all - 2] && held.counts[all - 2] == held.counts[all - 3];
-    const std::size_t whole = all - (reachedInLastStep_.contains(placeOf(blocks.back())) && !replacing ? 0 : 1);
+    // The trace may stop before the last step gets to the site, or while it holds an old block and its
+    // successor.
+    const bool replacing = all > 2 && held.counts[all - 1] > held.counts[all - 2] &&
+                           held.counts[all - 2] == held.counts[all - 3];
+    const std::size_t whole =
+        all - (reachedInLastStep_.contains(placeOf(blocks.back())) && !replacing ? 0 : 1);
     if (whole == 0) return false;
     const auto counts = std::span(held.counts).first(whole);
     if (const auto rise = steadyEnlargement(counts, std::span(held.bytes).first(whole))) {
@@ -307,7 +312,8 @@ class GrowthFinder {
     return merged;
   }
 
-  /// The graph also keeps its input and its loss, which the calling function or a library makes in the same pass.
+  /// The graph also keeps its input and its loss, which the calling function or a library makes in the same
+  /// pass.
   bool isEndOfGraph(const Trend& other, SiteId caller, const Trend& part) const {
     const Frame& line = source_.stacks.frame(other.site);
     const Frame& call = source_.stacks.frame(caller);

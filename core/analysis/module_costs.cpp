@@ -115,6 +115,7 @@ std::vector<ModuleRow> moduleCosts(const View& view, Range range) {
 std::vector<ModuleRow> frameModuleCosts(const View& view, Range range) {
   const FrameModules inferred(view.source.stacks);
   std::vector<ModuleRow> rows;
+  rows.reserve(inferred.modules.size());
   for (const FrameModules::Entry& entry : inferred.modules)
     rows.push_back({entry.name, entry.className, entry.parent});
   addBlocks(rows, view, range, [&](const Block& block) { return inferred.of[block.stack]; });

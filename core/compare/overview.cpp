@@ -222,6 +222,7 @@ std::vector<std::string> Overview::describeSkipped() const {
   std::map<std::string_view, std::vector<std::string_view>> namesByReason;
   for (const Skipped& file : skipped) namesByReason[file.reason].push_back(file.name);
   std::vector<std::string> lines;
+  lines.reserve(namesByReason.size());
   for (const auto& [reason, names] : namesByReason)
     lines.push_back(
         fmt::format("{}: {}{}.", fmt::join(names, ", "), names.size() > 1 ? "for each, " : "", reason));

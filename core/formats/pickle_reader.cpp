@@ -317,7 +317,8 @@ class Machine : ByteReader {
 
   /// Makes the dict an event at one go if it starts in a known shape. Its other items follow as usual.
   void readEventStart() {
-    const EventShape* shape = shapes_.find(rest().data());
+    const char* const start = rest().data();
+    const EventShape* shape = shapes_.find(start);
     if (!shape) {
       if (shapes_.wantsAnother()) learnShape();
       return;
@@ -344,7 +345,8 @@ class Machine : ByteReader {
       const auto opcode = static_cast<Opcode>(shape.bytes[at]);
       if (std::ranges::find(kPlain, opcode) == kPlain.end()) return;
       step();
-      if ((shape.length = position() - start) >= EventShape::kLongest) return;
+      shape.length = position() - start;
+      if (shape.length >= EventShape::kLongest) return;
       if (opcode == Memoize || top().kind != Kind::Int || (stack_.size() - first) % 2 != 0) continue;
       const std::size_t offset = at + (opcode == Long1 ? 2 : 1);
       const EventShape::Hole hole{offset, shape.length - offset, opcode == Long1 || opcode == BinInt};
@@ -367,8 +369,9 @@ class Machine : ByteReader {
   bool atEndOfShape() {
     const std::string_view next = rest(widthOfGet(LongBinGet));
     if (next.starts_with(SetItems)) return true;
-    return next.size() >= widthOfGet(LongBinGet) && isGet(next[0]) && memo_.has(indexOfGet(next.data())) &&
-           document_.text(memo_.get(indexOfGet(next.data()))) == "frames";
+    const char* const get = next.data();
+    return next.size() >= widthOfGet(LongBinGet) && isGet(*get) && memo_.has(indexOfGet(get)) &&
+           document_.text(memo_.get(indexOfGet(get))) == "frames";
   }
 
   /// Reads at one go a list that holds only frames seen before.

@@ -193,7 +193,7 @@ Json modulesData(const Excerpt& excerpt) {
         {{"name", row.name},
          {"className", row.className},
          {"parent", numbers[row.parent]},
-         {"calls", row.calls},
+         {"calls", orNull(row.calls)},
          {"figures", Json::array({orNull(cost.activation), orNull(cost.saved), orNull(cost.forwardDelta),
                                   orNull(row.forwardPeak), orNull(row.backwardPeak), orNull(cost.rssDelta),
                                   orNull(cost.parameters)})}});

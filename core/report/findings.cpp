@@ -128,8 +128,12 @@ Finding describePeak(const Summary& summary) {
           ? fmt::format("The peak is {}{}.", bytes, inParentheses(describeMoment(source, finding.moment)))
           : fmt::format("The snapshot holds {}.", bytes);
   // A verdict on the same blocks has just said what they are.
-  if (!summary.ooms.empty() && summary.view->filter.empty() && summary.ooms[0].cause == OomVerdict::Cause::Capacity && summary.ooms[0].breakdown.bytes == summary.atPeak.bytes) return finding;
-  std::vector<std::string> sentences; if (const std::string categories = listCategories(summary.atPeak); !categories.empty()) {
+  if (!summary.ooms.empty() && summary.view->filter.empty() &&
+      summary.ooms[0].cause == OomVerdict::Cause::Capacity &&
+      summary.ooms[0].breakdown.bytes == summary.atPeak.bytes)
+    return finding;
+  std::vector<std::string> sentences;
+  if (const std::string categories = listCategories(summary.atPeak); !categories.empty()) {
     sentences.push_back("By purpose: " + categories + ".");
   }
   if (source.device.has.stacks && !summary.topSites.empty()) {

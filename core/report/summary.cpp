@@ -33,7 +33,8 @@ Summary summarize(std::shared_ptr<const View> view) {
   const Source& source = view->source;
   Summary summary{.peak = source.levels.peak(), .final = source.levels.at(source.device.lastMoment())};
   // The longest analysis; the categories need it only at their end.
-  const std::future growth = std::async(std::launch::async | std::launch::deferred, [&] { source.growth(); });
+  [[maybe_unused]] const std::future growth =
+      std::async(std::launch::async | std::launch::deferred, [&] { source.growth(); });
   summary.stepPeaks = source.stepPeaks();
   summary = refilter(std::move(summary), std::move(view));
   summary.stepsUntilFull = stepsUntilFull(source);

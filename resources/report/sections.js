@@ -24,7 +24,9 @@ import { flameGraph, frameTable, sumTree, treeTable } from "./trees.js";
 
 /** @param {Finding} finding */
 export function findingCard({ headline, detail, tone }) {
-  const [title, text] = [headline, detail].map((words) => words.replace(/(\d) (?=[KMGT]?i?B\b)/g, "$1\u00a0"));
+  const [title, text] = [headline, detail].map((words) =>
+    words.replace(/(\d) (?=[KMGT]?i?B\b)/g, "$1\u00a0"),
+  );
   return html("div", { class: `finding ${tone}` }, html("h3", {}, title), html("p", {}, text));
 }
 

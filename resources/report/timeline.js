@@ -201,8 +201,10 @@ export class TimelineChart {
     let free = 0;
     for (const [i, step] of steps.entries()) {
       const left = Math.max(this.percentOf(step.first), 0);
-      const isRound = (this.allocations.steps.count > this.allocations.steps.rows.length ? i : step.index) % every === 0;
-      if (!isRound || left < free || (left === 0 && every === 1 && this.percentOf(step.last + 1) < spacing)) continue;
+      const isRound =
+        (this.allocations.steps.count > this.allocations.steps.rows.length ? i : step.index) % every === 0;
+      if (!isRound || left < free || (left === 0 && every === 1 && this.percentOf(step.last + 1) < spacing))
+        continue;
       const x = `${left}%`;
       if (this.percentOf(step.first) >= 0)
         marks.push(svg("line", { class: "grid", x1: x, x2: x, y2: "106%" }));

@@ -1,4 +1,4 @@
-"""Input past a stated limit is refused by name, in little memory; a file that changes never crashes a read."""
+"""Input past a stated limit is refused by name, in little memory; a changing file never crashes a read."""
 
 import base64
 import gzip

@@ -7,7 +7,6 @@
 #include <QProcess>
 #include <QPushButton>
 
-
 #include "tests/window/window_fixture.h"
 
 namespace tidemark {
@@ -32,7 +31,8 @@ class LiveTest : public WindowFixture {
   bool showsLeakIn(const QString& source) const {
     const auto& summary = session().summary();
     return summary && summary->leaks.size() == 1 &&
-           QString::fromStdString(session().source().sites.label(session().source().growth().leaks[0].site)).startsWith(source);
+           QString::fromStdString(session().source().sites.label(session().source().growth().leaks[0].site))
+               .startsWith(source);
   }
 
   Microseconds newest() const { return session().source().device.events.back().time; }
@@ -44,9 +44,14 @@ class LiveTest : public WindowFixture {
   }
 
   QModelIndex moduleRow(const QString& name) const {
-    return model("modules")->match(model("modules")->index(0, 0), Qt::DisplayRole, name, 1, Qt::MatchExactly | Qt::MatchRecursive).value(0);
+    return model("modules")
+        ->match(model("modules")->index(0, 0), Qt::DisplayRole, name, 1,
+                Qt::MatchExactly | Qt::MatchRecursive)
+        .value(0);
   }
-  QString figure(const QString& name, int column) const { return moduleRow(name).siblingAtColumn(column).data().toString(); }
+  QString figure(const QString& name, int column) const {
+    return moduleRow(name).siblingAtColumn(column).data().toString();
+  }
 
  private Q_SLOTS:
   void init() {
@@ -64,7 +69,10 @@ class LiveTest : public WindowFixture {
     find<QAction>("launch")->trigger();
     QTest::keyClicks(find("command"), "'" + command.join("' '") + "'");
     accept();
-    QVERIFY(eventually([&] { return state() == LiveFeed::State::Ended && showsLeakIn(source) && session().source().steps().list.size() == 20; }));
+    QVERIFY(eventually([&] {
+      return state() == LiveFeed::State::Ended && showsLeakIn(source) &&
+             session().source().steps().list.size() == 20;
+    }));
     showTab("Modules");
     QVERIFY(eventually([&] { return figure("(model)", Calls) == "1"; }));
     QVERIFY(figure("(model)", Saved).endsWith("MiB"));
@@ -77,10 +85,16 @@ class LiveTest : public WindowFixture {
     QFETCH(const QString, source);
     QProcess trainer;
     // On standby, so that it also passes where ptrace is forbidden.
-    trainer.start(built("tidemark"), QStringList{"run", "--standby", "--"} + command + QStringList{"--steps", "1000000", "--pause", source == "train.py" ? "0.02" : "20"});
+    trainer.start(built("tidemark"),
+                  QStringList{"run", "--standby", "--"} + command +
+                      QStringList{"--steps", "1000000", "--pause", source == "train.py" ? "0.02" : "20"});
     QVERIFY(trainer.waitForReadyRead(120'000));
     find<QAction>("attach")->trigger();
-    const auto listed = [&] { return model("processes")->match(model("processes")->index(0, 0), Qt::DisplayRole, QString::number(trainer.processId()), 1, Qt::MatchExactly); };
+    const auto listed = [&] {
+      return model("processes")
+          ->match(model("processes")->index(0, 0), Qt::DisplayRole, QString::number(trainer.processId()), 1,
+                  Qt::MatchExactly);
+    };
     QVERIFY(eventually([&] { return !listed().isEmpty(); }));
     find<QTableView>("processes")->setCurrentIndex(listed().front());
     accept();
@@ -124,7 +138,8 @@ class LiveTest : public WindowFixture {
   void followsATrainerThroughAPipe() {
     const QString path = scratch.filePath("piped.tidemark");
     QProcess recorder;
-    recorder.start(built("tidemark"), {"run", "-o", path, "--", built("example_trainer"), "--leak", "--steps", "1000000", "--pause", "20"});
+    recorder.start(built("tidemark"), {"run", "-o", path, "--", built("example_trainer"), "--leak", "--steps",
+                                       "1000000", "--pause", "20"});
     QVERIFY(eventually([&] { return QFile::exists(path); }));
     std::array<int, 2> ends{};
     QCOMPARE(pipe(ends.data()), 0);
@@ -160,7 +175,9 @@ class LiveTest : public WindowFixture {
     QCOMPARE(moduleRow("blocks.3.mlp").row(), 0);
     tree->scrollTo(moduleRow("head"));
     click(tree->viewport(), tree->visualRect(moduleRow("head")).center());
-    QCOMPARE(session().source().stacks.text(session().source().recording->modules[session().selection().module].name), "head");
+    QCOMPARE(session().source().stacks.text(
+                 session().source().recording->modules[session().selection().module].name),
+             "head");
     QVERIFY(litBlocks() >= 10);
 
     type("filter", "fn:layer_norm");

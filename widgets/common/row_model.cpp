@@ -50,10 +50,12 @@ class CellDelegate : public QStyledItemDelegate {
 
 int widthOf(const Column& column, const QWidget& view) {
   constexpr int kLeastFlexible = 20;
-  return 16 + ((column.width > 0 ? column.width : kLeastFlexible) * view.fontMetrics().horizontalAdvance('0'));
+  return 16 +
+         ((column.width > 0 ? column.width : kLeastFlexible) * view.fontMetrics().horizontalAdvance('0'));
 }
 
-/// A list that gets the focus has a current row but no chosen one, so its first Down or Enter chooses that row.
+/// A list that gets the focus has a current row but no chosen one, so its first Down or Enter chooses that
+/// row.
 template <class View>
 class List : public View {
   void keyPressEvent(QKeyEvent* event) override {
@@ -103,8 +105,7 @@ void applyStyle(QAbstractItemView* view, QHeaderView* header, const std::vector<
   header->setHighlightSections(false);
   for (int i = 0; i < std::ssize(columns); ++i) {
     if (columns[i].width == 0) header->setSectionResizeMode(i, QHeaderView::Stretch);
-    if (columns[i].width > 0)
-      header->resizeSection(i, widthOf(columns[i], *view));
+    if (columns[i].width > 0) header->resizeSection(i, widthOf(columns[i], *view));
   }
   QAction* copy = view->addAction("Copy row", QKeySequence::Copy, view, [view] {
     QStringList cells;

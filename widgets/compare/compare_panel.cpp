@@ -71,7 +71,10 @@ ComparePanel::ComparePanel(Session& session)
       chart_(new LevelChart),
       model_(new RowModel({{"What"},
                            {"At the peak", 10, true},
-                           {"At the end", 10, true}, {"How", 11, false, true}, {"Before", 9, true, true}, {"After", 9, true, true}},
+                           {"At the end", 10, true},
+                           {"How", 11, false, true},
+                           {"Before", 9, true, true},
+                           {"After", 9, true, true}},
                           this)),
       table_(makeTable(model_, "changes")),
       flame_(new FlameGraph(session)) {
@@ -117,12 +120,15 @@ QLineEdit* ComparePanel::makeRangeEdit(const QString& name) {
     edit->setText(range);
     invalidate();
   };
-  for (const QString range : {"all", "start", "peak", "end"}) menu->addAction(range, this, [=] { choose(range); });
+  for (const QString range : {"all", "start", "peak", "end"})
+    menu->addAction(range, this, [=] { choose(range); });
   menu->addAction("the timeline's range or cursor", this, [this, choose] {
     const std::optional<Range>& range = session.range();
-    choose(range ? QString("event:%1-%2").arg(range->first).arg(range->last) : QString("event:%1").arg(session.cursor()));
+    choose(range ? QString("event:%1-%2").arg(range->first).arg(range->last)
+                 : QString("event:%1").arg(session.cursor()));
   });
-  connect(edit->addAction(style()->standardIcon(QStyle::SP_ArrowDown), QLineEdit::TrailingPosition), &QAction::triggered, menu,
+  connect(edit->addAction(style()->standardIcon(QStyle::SP_ArrowDown), QLineEdit::TrailingPosition),
+          &QAction::triggered, menu,
           [edit, menu] { menu->popup(edit->mapToGlobal(edit->rect().bottomLeft())); });
   return edit;
 }

@@ -12,12 +12,14 @@ FilesPanel::FilesPanel()
       model_(new RowModel({{"File"},
                            {"Rank", 5, true},
                            {"Step", 7, true},
-                           {"Peak", 11, true}, {"Peak reserved", 12, true}, {"At the end", 11, true, true},
+                           {"Peak", 11, true},
+                           {"Peak reserved", 12, true},
+                           {"At the end", 11, true, true},
                            {"Remarks"}},
                           this)),
       table_(makeTable(model_, "files")) {
   table_->setTextElideMode(Qt::ElideMiddle);  // names differ at their ends
- findings_->setObjectName("fileFindings");
+  findings_->setObjectName("fileFindings");
   findings_->setTextFormat(Qt::RichText);
   findings_->setWordWrap(true);
   findings_->setMinimumWidth(1);
@@ -54,8 +56,10 @@ void FilesPanel::setOverview(std::shared_ptr<const Overview> overview) {
     most_ =
         std::max({most_, member.peak.value_or(0), member.peakReserved.value_or(0), member.final.value_or(0)});
   const std::vector<Member>& members = overview_->members;
-  table_->setColumnHidden(1, std::ranges::none_of(members, [](const Member& member) { return member.tags.rank.has_value(); }));
-  table_->setColumnHidden(2, std::ranges::none_of(members, [](const Member& member) { return member.tags.step.has_value(); }));
+  table_->setColumnHidden(
+      1, std::ranges::none_of(members, [](const Member& member) { return member.tags.rank.has_value(); }));
+  table_->setColumnHidden(
+      2, std::ranges::none_of(members, [](const Member& member) { return member.tags.step.has_value(); }));
   QStringList lines;
   for (const Overview::Finding& finding : overview_->findings)
     lines << "<b>" + richText(finding.headline) + "</b> " + richText(finding.detail);

@@ -14,7 +14,7 @@ namespace tidemark {
 
 AddressMap::AddressMap(Session& session) : session_(session) {
   setObjectName("addressMap");
- setFocusPolicy(Qt::NoFocus);  // the events beside it are what keys step through
+  setFocusPolicy(Qt::NoFocus);  // the events beside it are what keys step through
   setAccessibleName("Address map of segments and blocks");
 }
 

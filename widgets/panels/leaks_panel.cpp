@@ -72,7 +72,6 @@ LeaksPanel::LeaksPanel(Session& session)
                            {"Source"}},
                           this)),
       table_(makeTable(model_, "leaks")) {
-  
   auto* splitter = new QSplitter(Qt::Vertical);
   splitter->setObjectName("leaksSplitter");
   splitter->addWidget(table_);

@@ -50,7 +50,7 @@ SegmentsPanel::SegmentsPanel(Session& session)
   nextOom_ = nextOom;
   caption_->setObjectName("segmentsCaption");
   verdict_->setTextFormat(Qt::RichText);
- side_->setObjectName("segmentsSide");
+  side_->setObjectName("segmentsSide");
   side_->setDocumentMode(true);
   side_->addTab(table_, "Events");
   side_->addTab(new WhatIfPanel(session), "What if");
@@ -118,7 +118,8 @@ void SegmentsPanel::refresh() {
         caption_->setText(
             QString("%1 at the cursor: %2 free, at most %3 in one piece")
                 .arg(qt(countOf(std::ssize(result.first), "segment")), bytesText(free), bytesText(largest)));
-        verdict_->setText("<b>" + richText(result.second.headline) + "</b> " + richText(result.second.detail));
+        verdict_->setText("<b>" + richText(result.second.headline) + "</b> " +
+                          richText(result.second.detail));
         verdict_->setVisible(!result.second.headline.empty());
         map_->setRows(std::move(result.first));
         map_->showSelection();

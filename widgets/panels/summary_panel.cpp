@@ -18,7 +18,8 @@ namespace {
 QString detailLines(const Finding& finding) {
   static const QRegularExpression kNextSentence(R"((?<=\.) (?=[A-Z\d]))");
   const QString lines = richText(finding.detail).replace(kNextSentence, "<br>");
-  return (lines.isEmpty() ? "" : "<br>") + lines + (finding.trial ? " <a href='replay'>See the replay.</a>" : "");
+  return (lines.isEmpty() ? "" : "<br>") + lines +
+         (finding.trial ? " <a href='replay'>See the replay.</a>" : "");
 }
 
 QString countersTable(const Source& source) {
@@ -71,13 +72,12 @@ void SummaryPanel::refresh() {
   if (!session.summary()) html += "<p class=faint>Looking for steps and leaks…</p>";
   for (std::size_t i = 0; i < findings_.size(); ++i) {
     const Finding& finding = findings_[i];
-    html +=
-        QString("<p><a href='%1' class='%2'><b>%3</b></a>%4</p>")
-            .arg(QString::number(i), finding.topic == Finding::Topic::Oom ? "oom" : "",
-                 richText(finding.headline),
-                 detailLines(finding));
+    html += QString("<p><a href='%1' class='%2'><b>%3</b></a>%4</p>")
+                .arg(QString::number(i), finding.topic == Finding::Topic::Oom ? "oom" : "",
+                     richText(finding.headline), detailLines(finding));
   }
-  for (const std::string& note : source.recording->notes) html += "<p><b>Note.</b> " + richText(note) + "</p>";
+  for (const std::string& note : source.recording->notes)
+    html += "<p><b>Note.</b> " + richText(note) + "</p>";
   html += countersTable(source);
   html += "<p class=faint style='margin-top:7px'>Allocator settings: " +
           richText(describeSettings(source.recording->settings)) + "</p>";

@@ -93,7 +93,8 @@ QColor Lanes::colorOf(const Lane& lane, const Band& band, const Theme& theme) co
   if (lane.kind == Kind::Modules)
     return Theme::mix(theme.background, theme.module(*source_, band.subject), module_ == kNoModule ? 0.6 : 1);
   const bool odd = (&band - lane.bands.data()) % 2 != 0;
-  return Theme::mix(theme.background, lane.kind == Kind::Steps ? theme.text : theme.accent, (odd ? 0.17 : 0.1) * (lane.kind == Kind::Steps ? 1 : 2));
+  return Theme::mix(theme.background, lane.kind == Kind::Steps ? theme.text : theme.accent,
+                    (odd ? 0.17 : 0.1) * (lane.kind == Kind::Steps ? 1 : 2));
 }
 
 void Lanes::paintLabel(QPainter& painter, int lane, const Band& band, const QRectF& box) const {

@@ -180,7 +180,8 @@ void TimelineView::paintLineTags(QPainter& painter, const Theme& theme, std::vec
                        const QColor& color) {
     if (line.empty()) return;
     const auto column = static_cast<std::size_t>(along * static_cast<double>(line.size()));
-    const auto width = static_cast<std::size_t>((fontMetrics().horizontalAdvance(text) + 16) * devicePixelRatioF());
+    const auto width =
+        static_cast<std::size_t>((fontMetrics().horizontalAdvance(text) + 16) * devicePixelRatioF());
     const auto beneath = std::span(line).subspan(column, std::min(width, line.size() - column));
     const QPointF point(plot.left() + (static_cast<double>(column) / devicePixelRatioF()),
                         yOf(std::ranges::max(beneath).value_or(0)));

@@ -1,5 +1,5 @@
-"""Drives PyTorch's real CUDA allocator, over a stub runtime, from two threads. It prints a line for each step,
-and after its input ends, the allocator's own statistics. Then it runs out of memory."""
+"""Drives PyTorch's real CUDA allocator, over a stub runtime, from two threads. It prints a line for each
+step, and after its input ends, the allocator's own statistics. Then it runs out of memory."""
 
 import ctypes
 import json
