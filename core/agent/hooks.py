@@ -3,6 +3,8 @@
 It imports nothing of the trainer's and lets no Exception out.
 """
 
+from __future__ import annotations
+
 import functools
 import gc  # noqa: F401  (the agent's `instances` calls it)
 import sys

@@ -17,6 +17,7 @@ def environment(name, *packages):
             tool,
             "create",
             "--yes",
+            "--quiet",
             "--prefix",
             prefix,
             "--override-channels",

@@ -35,8 +35,8 @@ def unrecorded(command):
     return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True).stdout
 
 
-def last_json(result):
-    return json.loads(result.stdout.splitlines()[-1])
+def last_json(output):
+    return json.loads(output.splitlines()[-1])
 
 
 @contextlib.contextmanager

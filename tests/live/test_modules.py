@@ -1,7 +1,5 @@
 """Module figures, against counters that share no code with the recorder."""
 
-import json
-
 import pytest
 from program import BIN, summary
 from recorder import CPP_EXAMPLE, last_json, modules_of, record, trainer, unrecorded
@@ -19,7 +17,7 @@ def test_saved_bytes_equal_a_hook_counter(tmp_path, way):
     result, report = recorded(tmp_path, trainer("variants", way))
     assert result.stdout == unrecorded(trainer("variants", way))
     modules = modules_of(report)
-    expected = json.loads(unrecorded(trainer("variants", way, "count")))
+    expected = last_json(unrecorded(trainer("variants", way, "count")))
     called = {name: module for name, module in modules.items() if module["calls"]}
     assert len(called) == 11
     for name, module in called.items():
@@ -41,7 +39,7 @@ def test_activations_count_each_storage_once_and_no_weight(tmp_path):
 def test_compiling_is_unchanged(tmp_path):
     result, report = recorded(tmp_path, trainer("variants", "compile"))
     assert result.stdout == unrecorded(trainer("variants", "compile"))
-    assert last_json(result)["graphs"] == 1
+    assert last_json(result.stdout)["graphs"] == 1
     assert modules_of(report)[""]["saved_bytes"] > 0
     assert len(report["devices"][0]["steps"]) == 4
 

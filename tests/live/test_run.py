@@ -4,6 +4,7 @@ import collections
 import os
 import re
 import signal
+import socket
 import stat
 import subprocess
 
@@ -58,7 +59,7 @@ def test_a_healthy_trainer_has_no_leak(out, command):
 
 
 def test_allocations_equal_the_profilers(out):
-    expected = last_json(record(out, trainer("profiled")))
+    expected = last_json(record(out, trainer("profiled")).stdout)
     recorded = [int(row["requested"]) for row in allocations(out, "--filter", "fn:train")]
     assert len(expected) > 300
     assert recorded == expected
@@ -111,7 +112,16 @@ def test_threads_workers_and_forks(out, start):
 
 
 def test_torchrun_names_files_by_rank(out):
-    torchrun = [PYTHON, "-m", "torch.distributed.run", "--nproc-per-node=3", "--master-addr=127.0.0.1"]
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    torchrun = [
+        PYTHON,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=3",
+        "--master-addr=127.0.0.1",
+        f"--master-port={port}",
+    ]
     result = record(out, [*torchrun, *PYTHON_EXAMPLE[1:], "--steps", 2], "--ranks", "0,2", "--log-peaks")
     assert sorted(path.name for path in out.parent.iterdir()) == ["run.rank0.tidemark", "run.rank2.tidemark"]
     assert sorted(re.findall(r"step=(\d) rank=(\d)", result.stderr)) == [
