@@ -13,17 +13,13 @@ struct Options : Reading {
 };
 
 int printWhatIf(const Options& options) {
-  if (options.origin.empty()) throw CLI::RequiredError("FILE");
   if (!options.filter.empty()) throw InputError("whatif replays every allocation, so it takes no --filter.");
   std::optional<Bytes> limit;
   if (!options.limit.empty()) limit = parseBytes(options.limit);
   for (const std::string& conf : options.confs) parseAllocatorConf(conf);  // before a long read
   Progress progress;
-  const std::shared_ptr<const Recording> recording = options.origin.open(progress);
-  if (recording->devices.empty()) throw InputError(recording->notes.back());
-  const Source source(
-      recording, options.device.empty() ? busiestDevice(*recording) : findDevice(*recording, options.device),
-      options.hints);
+  const auto view = chosenView(options.origin.open(progress), options);
+  const Source& source = view->source;
   const WhatIf whatIf = predict(source, options.confs, limit);
   if (!whatIf.refusal.empty()) throw InputError(describeBasis(source, whatIf));
   printResult(options.json ? whatIfJson(source, whatIf) : whatIfText(source, whatIf, options.confs.empty()));

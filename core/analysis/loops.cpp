@@ -66,7 +66,7 @@ class LoopJumps {
     } else if (jump.backward) {
       loops[keyOf(jump.depth, jump.target)].push_back(id);
     }
-    addIfCalledAgain(thread, previous, id);
+    addIfCalledAgain(thread, previous, id, jump.target == 0);
   }
 
   /// Outermost first: by depth, then, for loops nested in one function, by the line jumped to.
@@ -94,9 +94,9 @@ class LoopJumps {
 
   /// A loop of one line, such as `generate(make_prompt())`, never jumps. But its line allocates, and then
   /// the function that it calls starts again.
-  void addIfCalledAgain(Thread& thread, StackId previous, BlockId id) {
+  void addIfCalledAgain(Thread& thread, StackId previous, BlockId id, bool sameLine) {
     const StackId stack = placeOf(source_, id);
-    const bool sameLine = between(previous, stack).target == 0;
+
     const std::uint32_t depth = outlineOf(stack).depth;
     if (sameLine && depth < outlineOf(previous).depth) {
       thread.inCall = previous;

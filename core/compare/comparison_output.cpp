@@ -4,8 +4,8 @@
 
 #include <ranges>
 
+#include "core/analysis/counters.h"
 #include "core/base/text.h"
-#include "core/compare/counters.h"
 #include "core/report/json.h"
 #include "core/report/summary_text.h"
 

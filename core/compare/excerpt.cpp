@@ -61,7 +61,9 @@ Excerpt excerptOf(std::shared_ptr<const View> view, std::string_view range) {
 
 void requireAllocations(const View& view) {
   if (!view.source.device.has.allocations)
-    throw InputError("The recording has counters only, and no allocations; 'tidemark summary' shows them.");
+    throw InputError(
+        "The recording has counters only, which summary, report and check can use. For allocations, record "
+        "with 'tidemark run', or open one of the trainer's snapshots.");
 }
 
 std::shared_ptr<const View> chosenView(const std::shared_ptr<const Recording>& recording,

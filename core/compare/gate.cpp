@@ -30,11 +30,19 @@ Peak shownPeak(const Excerpt& excerpt) {
   return excerpt.whole() ? excerpt.view->levels().peak() : excerpt.view->levels().peak(excerpt.range);
 }
 
+/// Without history, what it holds. A log or statistics may state a peak, though of no part of the memory.
+std::optional<Bytes> highestSeen(const Excerpt& excerpt, const Counter& counter) {
+  const Coverage& has = excerpt.source().device.has;
+  if (has.allocations) return counter.in(shownPeak(excerpt).level, has);
+  if (!excerpt.view->filter.empty()) return std::nullopt;
+  const std::vector<CounterRow> rows = counterRows(excerpt.source());
+  return std::ranges::find(rows, counter.name, &CounterRow::name)->peak;
+}
+
 /// Why no rule can pass; empty if there is no such reason.
 std::string whyUnsound(const Excerpt& excerpt) {
   const Source& source = excerpt.source();
-  if (!source.device.has.allocations) return "it lists no allocations";
-  if (!source.device.has.history) return "it has no history";
+  if (source.device.has.allocations && !source.device.has.history) return "it has no history";
   if (source.recording->incomplete) return "events are missing from it";
   if (!excerpt.view->filter.empty() && shownPeak(excerpt).level.active == 0)
     return "the filter matches no memory in it";
@@ -45,7 +53,7 @@ std::string whyUnsound(const Excerpt& excerpt) {
 std::string whyLowerBound(const Excerpt& excerpt, const Counter& counter) {
   const Device& device = excerpt.source().device;
   if (std::string reason = whyUnsound(excerpt); !reason.empty()) return reason;
-  if (!counter.in({}, device.has))
+  if (!highestSeen(excerpt, counter))
     return fmt::format("it does not record {} memory; see --counter", counter.name);
   if (!device.has.everyBlock) return "it does not list every block";
   if (std::ranges::any_of(device.ooms, [&](const Oom& oom) { return excerpt.range.contains(oom.moment); }))
@@ -62,8 +70,8 @@ void judgePeak(Verdict& verdict, const Excerpt& excerpt, const Counter& counter,
                bool wholeRun) {
   const Bytes limit = *verdict.limit;
   const Coverage& has = excerpt.source().device.has;
-  const std::optional<Bytes> seen = counter.in(shownPeak(excerpt).level, has);
-  if (has.history) verdict.peak = seen;
+  const std::optional<Bytes> seen = highestSeen(excerpt, counter);
+  if (has.history || !has.allocations) verdict.peak = seen;
   std::string doubt = whyLowerBound(excerpt, counter);
   if (doubt.empty() && wholeRun && earlierPeakMayExceed(excerpt.source(), limit)) {
     doubt =
@@ -104,12 +112,13 @@ Verdict checkBaseline(const Gate& gate, const Excerpt& excerpt) {
     verdict.message = fmt::format("The baseline's peak is unknown: {}.", doubt);
     return verdict;
   }
-  const Bytes former = shownPeak(baseline).level.*gate.counter.of;
+  const Bytes former = *highestSeen(baseline, gate.counter);
   verdict.limit = former + static_cast<Bytes>(std::min(static_cast<double>(former) * gate.tolerance, 0x1p61));
   judgePeak(verdict, excerpt, gate.counter,
             fmt::format("the baseline's {} plus {:g}%", formatBytes(former), 100 * gate.tolerance),
             gate.range.empty() && !startsMidRun(baseline.source()));
-  if (verdict.outcome != Outcome::Failed) return verdict;
+  const bool haveSites = excerpt.source().device.has.allocations && baseline.source().device.has.allocations;
+  if (verdict.outcome != Outcome::Failed || !haveSites) return verdict;
   const auto atPeak = [](const Excerpt& whole) {
     const Moment moment = shownPeak(whole).moment;
     return Excerpt{whole.view, {moment, moment}};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/compare/counters.h"
+#include "core/analysis/counters.h"
 #include "core/compare/excerpt.h"
 
 namespace tidemark {

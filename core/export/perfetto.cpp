@@ -1,8 +1,8 @@
 #include <fmt/compile.h>
 
+#include "core/analysis/counters.h"
 #include "core/base/output_file.h"
 #include "core/base/text.h"
-#include "core/compare/counters.h"
 #include "core/export/export.h"
 #include "core/report/json.h"
 

@@ -3,6 +3,7 @@
 #include "core/analysis/segment_map.h"
 #include "core/export/export.h"
 #include "core/export/pickle_writer.h"
+#include "core/formats/snapshot_reader.h"
 
 namespace tidemark {
 namespace {
@@ -50,7 +51,11 @@ class SnapshotWriter {
       listOverDevices("device_traces", [&](const View* view, int) { writeTrace(view); });
       listOverDevices("external_annotations", [&](const View* view, int index) { writeSpans(view, index); });
       if (recording_.settings.recorded) out_.entry("allocator_settings", [&] { writeSettings(); });
+      // Keys of Tidemark's own, which other readers ignore.
       if (cpu_) out_.entry("cpu_device", std::ssize(devices_) - 1);
+      if (recording_.incomplete) out_.entry("incomplete", true);
+      if (recording_.seesTeardown) out_.entry("sees_teardown", true);
+      listOverDevices("device_lacks", [&](const View* view, int) { writeLacks(view); });
       if (!host_) return;
       out_.entry("host_segments", [&] { out_.list([&] { writeSegments(host_, -1); }); });
       out_.entry("host_traces", [&] { writeTrace(host_); });
@@ -63,6 +68,14 @@ class SnapshotWriter {
     out_.write(key);
     out_.list([&] {
       for (int index = 0; index < std::ssize(devices_); ++index) writeItems(devices_[index], index);
+    });
+  }
+
+  void writeLacks(const View* view) {
+    out_.list([&] {
+      for (const auto& [name, part] : kOptionalParts) {
+        if (view && !(view->source.device.has.*part)) out_.write(name);
+      }
     });
   }
 

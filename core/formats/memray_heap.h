@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/base/warm_pages.h"
 #include "core/model/limits.h"
 #include "core/model/trace.h"
 
@@ -41,6 +42,7 @@ class MemrayHeap {
     event.time = now_;
     event.subject = block;
     event.action = action;
+    warmAhead(trace.pairedEvents);
     return lastMoment();
   }
 
@@ -52,6 +54,7 @@ class MemrayHeap {
     block.requested = block.size = size;
     block.born = add(Action::Alloc, id);
     block.stack = stack;
+    warmAhead(trace.pairedBlocks);
     return id;
   }
 

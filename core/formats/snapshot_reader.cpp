@@ -36,7 +36,7 @@ class SnapshotReader {
     readAnnotations(get(root, "external_annotations"));
     readSettings(get(root, "allocator_settings"));
     if (pickle_.cutShort && devices_.empty()) refuse();
-    markCpu(integer(root, "cpu_device", limits::kDevices));
+    readExportedKeys(root);
     markProfilePlot(segments, traces);
     for (auto& [index, device] : devices_) {
       if (index != kHostIndex) trace_.devices.push_back(std::move(device));
@@ -159,6 +159,24 @@ class SnapshotReader {
     if (index < 0 || index >= std::int64_t{limits::kDevices} || !devices_.contains(index)) return;
     devices_[index].kind = DeviceKind::Cpu;
     devices_[index].index = 0;
+  }
+
+  /// What `tidemark export` adds, so that a snapshot claims no more than the recording it was made from.
+  void readExportedKeys(const Value& root) {
+    markCpu(integer(root, "cpu_device", limits::kDevices));
+    trace_.seesTeardown = integer(root, "sees_teardown") != 0;
+    if (integer(root, "incomplete") != 0) {
+      trace_.incomplete = true;
+      trace_.notes.emplace_back(
+          "This was exported from a recording that lacks events, so peaks may be wrong.");
+    }
+    const std::span<const Value> lacks = items(get(root, "device_lacks"));
+    for (auto& [index, owner] : devices_) {
+      if (index < 0 || index >= std::ssize(lacks)) continue;
+      for (const Value& lacked : items(lacks[index])) {
+        for (const auto& [name, part] : kOptionalParts) owner.atMost.*part &= document_.text(lacked) != name;
+      }
+    }
   }
 
   /// `profile_plot` dresses a profiler's events as a snapshot, with one made-up segment for each device.

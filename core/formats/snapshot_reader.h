@@ -4,6 +4,14 @@
 
 namespace tidemark {
 
+/// What a snapshot always seems to tell, but one that was exported from another format may not.
+constexpr std::array<std::pair<std::string_view, bool Coverage::*>, 5> kOptionalParts{
+    {{"requested", &Coverage::requested},
+     {"allocated", &Coverage::allocated},
+     {"active", &Coverage::active},
+     {"addresses", &Coverage::addresses},
+     {"segments", &Coverage::segments}}};
+
 /// Reads what `torch.cuda.memory._dump_snapshot` and its relatives write, from PyTorch 1.13 on.
 /// `document` holds the values of `pickle`, and fills the tables of `trace`.
 void readSnapshot(const Pickle& pickle, Input& input, Document& document, Trace& trace);

@@ -1,5 +1,6 @@
 #include "core/model/lifetimes.h"
 
+#include "core/base/warm_pages.h"
 #include "core/model/limits.h"
 
 namespace tidemark {
@@ -97,6 +98,7 @@ class Pairing {
  private:
   Moment emit(Action action, std::uint32_t subject) {
     device_.events.push_back({now_, subject, action});
+    warmAhead(device_.events);
     return device_.lastMoment();
   }
 
@@ -106,6 +108,7 @@ class Pairing {
     const BlockId id = device_.blocks.size();
     if (block.born == 0) older_.push_back(id);
     device_.blocks.push_back(block);
+    warmAhead(device_.blocks);
     return id;
   }
 

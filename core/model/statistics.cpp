@@ -4,13 +4,9 @@
 #include <span>
 
 namespace tidemark {
-namespace {
-
-std::span<const Statistics::Row> rowsOf(const Statistics& statistics, int rank) {
+std::span<const Statistics::Row> rowsOfRank(const Statistics& statistics, int rank) {
   return std::ranges::equal_range(statistics.rows, rank, {}, &Statistics::Row::rank);
 }
-
-}  // namespace
 
 std::optional<std::int64_t> Statistics::Row::at(Edge edge, std::size_t counter) const {
   const auto& values = readings[edge].values;
@@ -30,7 +26,7 @@ std::size_t Statistics::find(std::string_view name) const {
 std::optional<std::int64_t> Statistics::highest(int rank, std::string_view name) const {
   const std::size_t counter = find(name);
   std::optional<std::int64_t> value;
-  for (const Row& row : rowsOf(*this, rank))
+  for (const Row& row : rowsOfRank(*this, rank))
     value = std::max({value, row.at(Start, counter), row.at(End, counter)});
   return value;
 }
@@ -38,7 +34,7 @@ std::optional<std::int64_t> Statistics::highest(int rank, std::string_view name)
 std::optional<std::int64_t> Statistics::last(int rank, std::string_view name) const {
   const std::size_t counter = find(name);
   std::optional<std::int64_t> value;
-  for (const Row& row : rowsOf(*this, rank)) {
+  for (const Row& row : rowsOfRank(*this, rank)) {
     for (const Edge edge : {Start, End}) {
       if (row.at(edge, counter)) value = row.at(edge, counter);
     }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -52,5 +53,7 @@ struct Statistics {
   /// The counters that most users look for, where the file has them.
   std::vector<std::size_t> mainCounters() const;
 };
+
+std::span<const Statistics::Row> rowsOfRank(const Statistics& statistics, int rank);
 
 }  // namespace tidemark

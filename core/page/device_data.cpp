@@ -5,8 +5,8 @@
 #include <map>
 #include <ranges>
 
+#include "core/analysis/counters.h"
 #include "core/analysis/module_costs.h"
-#include "core/compare/counters.h"
 #include "core/page/timeline_data.h"
 #include "core/report/findings.h"
 #include "core/report/statistics_table.h"
@@ -35,15 +35,9 @@ Json findingData(const Finding& finding) {
 }
 
 Json countersData(const Excerpt& excerpt) {
-  const Source& source = excerpt.source();
-  std::vector<CounterRow> rows = counterRows(source);
   Json list = Json::array();
-  for (CounterRow& row : rows) {
-    const auto counter = std::ranges::find(kCounters, row.name, &Counter::name);
-    if (!excerpt.whole()) {
-      row.peak = counter->peakIn(excerpt.peak().level, source.device.has);
-      row.final = counter->in(source.levels.at(excerpt.range.last), source.device.has);
-    }
+  const auto range = excerpt.whole() ? std::nullopt : std::optional(excerpt.range);
+  for (const CounterRow& row : counterRows(excerpt.source(), range)) {
     list.push_back({{"name", row.name},
                     {"meaning", row.meaning},
                     {"peak", orNull(row.peak)},

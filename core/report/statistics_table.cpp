@@ -4,10 +4,6 @@
 
 namespace tidemark {
 
-std::span<const Statistics::Row> rowsOfRank(const Statistics& statistics, int rank) {
-  return std::ranges::equal_range(statistics.rows, rank, {}, &Statistics::Row::rank);
-}
-
 std::string counterTitle(const Statistics::Counter& counter) {
   for (const auto& [name, title] : {std::pair{"allocated_bytes.all.peak", "Peak allocated"},
                                     {"reserved_bytes.all.peak", "Peak reserved"},

@@ -6,8 +6,6 @@
 
 namespace tidemark {
 
-std::span<const Statistics::Row> rowsOfRank(const Statistics& statistics, int rank);
-
 /// "Peak allocated" for the counters that have a short name, else the file's own.
 std::string counterTitle(const Statistics::Counter& counter);
 /// Empty if it is unknown.

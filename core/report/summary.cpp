@@ -2,6 +2,8 @@
 
 #include <future>
 
+#include "core/analysis/counters.h"
+
 namespace tidemark {
 namespace {
 
@@ -48,26 +50,21 @@ Summary summarize(std::shared_ptr<const View> view) {
   return summary;
 }
 
-std::vector<CounterRow> counterRows(const Source& source) {
-  const Coverage& has = source.device.has;
-  const Level peak = source.levels.peak().level;
-  const Level final = source.levels.at(source.device.lastMoment());
-  const auto row = [&](std::string_view name, std::string_view meaning, Bytes Level::* counter, bool known) {
-    CounterRow result{name, source.device.kind == DeviceKind::Cpu ? "" : meaning};
-    if (!has.allocations) {
-      const Statistics& statistics = source.recording->statistics;
-      result.peak = statistics.highest(source.device.index, std::string(name) + "_bytes.all.peak");
-      result.final = statistics.last(source.device.index, std::string(name) + "_bytes.all.current");
-      return result;
-    }
-    if (known && has.history) result.peak = peak.*counter;
-    if (known) result.final = final.*counter;
-    return result;
-  };
-  return {row("requested", "what tensors asked for", &Level::requested, has.requested),
-          row("allocated", "as in max_memory_allocated()", &Level::allocated, has.allocated),
-          row("active", "with blocks that wait for a stream", &Level::active, has.active),
-          row("reserved", "as in max_memory_reserved()", &Level::reserved, has.reserved)};
+std::vector<CounterRow> counterRows(const Source& source, std::optional<Range> range) {
+  const Device& device = source.device;
+  const Statistics& statistics = source.recording->statistics;
+  const Level peak = (range ? source.levels.peak(*range) : source.levels.peak()).level;
+  const Level final = source.levels.at(range ? range->last : device.lastMoment());
+  std::vector<CounterRow> rows;
+  for (const Counter& counter : kCounters) {
+    const std::string stated = std::string(counter.name) + "_bytes.all.";
+    const bool counted = device.has.allocations;
+    rows.push_back(
+        {counter.name, device.kind == DeviceKind::Cpu ? "" : counter.meaning,
+         counted ? counter.peakIn(peak, device.has) : statistics.highest(device.index, stated + "peak"),
+         counted ? counter.in(final, device.has) : statistics.last(device.index, stated + "current")});
+  }
+  return rows;
 }
 
 }  // namespace tidemark

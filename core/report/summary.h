@@ -45,6 +45,7 @@ struct CounterRow {
   std::optional<Bytes> final;
 };
 
-std::vector<CounterRow> counterRows(const Source& source);
+/// Of the whole recording, unless a range is given.
+std::vector<CounterRow> counterRows(const Source& source, std::optional<Range> range = {});
 
 }  // namespace tidemark

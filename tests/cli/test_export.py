@@ -10,7 +10,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from program import summary, tidemark
+from program import DATA, summary, tidemark
 from trainer import MIB, SNAPSHOTS, holding, save
 
 LEAK = SNAPSHOTS / "leak.pickle.gz"
@@ -49,6 +49,31 @@ def test_a_pickle_reads_back_the_same_here_and_in_pytorch(path, memory_viz, tmp_
     tidemark("export", path, "--to", "pickle", "-o", copy)
     assert summary(copy)["devices"] == summary(path)["devices"]
     assert "active_allocated" in assert_accepted(memory_viz, copy)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "formats/profiler_stacks.pt.trace.json.gz",
+        "formats/memory_timeline.raw.json.gz",
+        "formats/survivors.html",
+        "formats/memray_11.bin",
+        "recorded/version1.tidemark",
+    ],
+)
+def test_a_pickle_claims_no_more_and_no_less_than_another_format(name, memory_viz, tmp_path):
+    def figures(path):
+        kept = ("peak_", "final_", "leaks")
+        return [{key: each[key] for key in each if key.startswith(kept)} for each in summary(path)["devices"]]
+
+    tidemark("export", DATA / name, "--to", "pickle", "-o", tmp_path / "copy")
+    assert figures(tmp_path / "copy") == figures(DATA / name)
+    assert_accepted(memory_viz, tmp_path / "copy")
+
+
+def test_a_cut_file_passes_no_check_by_way_of_an_export(tmp_path):
+    tidemark("export", SNAPSHOTS / "reported/cut_short.pickle.gz", "--to", "pickle", "-o", tmp_path / "copy")
+    assert "events are missing" in tidemark("check", tmp_path / "copy", "--max-peak", "80G", status=2).stdout
 
 
 def test_a_pickle_keeps_high_addresses_and_mends_bad_text(tmp_path):

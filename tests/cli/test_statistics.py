@@ -117,3 +117,15 @@ def test_ranks_that_share_a_line_and_lines_that_are_damaged(tmp_path):
 def test_a_log_without_such_lines_is_refused(tmp_path):
     (tmp_path / "log").write_text("[INFO] step 1 loss=9.1\n")
     assert "Memory usage step=" in tidemark("summary", tmp_path / "log", status=2).stderr
+
+
+@pytest.mark.parametrize("name", ["trainer.log", "memory_stats.pickle"])
+def test_stated_peaks_can_be_checked_but_not_leaks(name):
+    path = DATA / "formats" / name
+    peak = summary(path)["devices"][0]["peak_allocated"]
+    tidemark("check", path, "--max-peak", peak)
+    tidemark("check", path, "--max-peak", peak - 1, status=1)
+    tidemark("check", path, "--baseline", path, "--tolerance", "0%")
+    tidemark("check", path, "--baseline", DATA / "snapshots/steady.pickle.gz", status=1)
+    tidemark("check", path, "--no-leaks", status=2)
+    tidemark("check", path, "--max-peak", peak, "--filter", "path:model.py", status=2)

@@ -9,6 +9,8 @@ namespace tidemark {
 /// One of the four figures of a Level.
 struct Counter {
   std::string_view name;
+  /// For those who know PyTorch.
+  std::string_view meaning;
   Bytes Level::* of;
   bool Coverage::* known;
 
@@ -21,10 +23,11 @@ struct Counter {
   }
 };
 
-constexpr std::array<Counter, 4> kCounters{{{"requested", &Level::requested, &Coverage::requested},
-                                            {"allocated", &Level::allocated, &Coverage::allocated},
-                                            {"active", &Level::active, &Coverage::active},
-                                            {"reserved", &Level::reserved, &Coverage::reserved}}};
+constexpr std::array<Counter, 4> kCounters{
+    {{"requested", "what tensors asked for", &Level::requested, &Coverage::requested},
+     {"allocated", "as in max_memory_allocated()", &Level::allocated, &Coverage::allocated},
+     {"active", "with blocks that wait for a stream", &Level::active, &Coverage::active},
+     {"reserved", "as in max_memory_reserved()", &Level::reserved, &Coverage::reserved}}};
 constexpr Counter kAllocated = kCounters[1];
 
 constexpr Counter kReserved = kCounters[3];
