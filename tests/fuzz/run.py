@@ -18,7 +18,7 @@ ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "tests/data"
 BUILD = ROOT / "build/fuzz"
 FLAGS = "-O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"
-LONGEST = 16_000
+LONGEST = 10_000
 
 
 def files(*patterns: str) -> Iterator[bytes]:
@@ -26,8 +26,8 @@ def files(*patterns: str) -> Iterator[bytes]:
         yield gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
 
 
-def unpack_lz4(*options: str, data: bytes) -> bytes:
-    return subprocess.run(["lz4", "-dc", *options], input=data, capture_output=True, check=True).stdout
+def unpack_lz4(data: bytes) -> bytes:
+    return subprocess.run(["lz4", "-dcf"], input=data, capture_output=True, check=True).stdout
 
 
 def pickles() -> Iterator[bytes]:
@@ -61,6 +61,15 @@ def pages() -> Iterator[bytes]:
     yield from (b"<script>" + data for data in files("*.trace.json"))
 
 
+def fresh_capture() -> bytes:
+    """In the format of the memray that is installed."""
+    out = BUILD / "capture.bin"
+    subprocess.run(
+        ["memray", "run", "-qf", "--no-compress", "-o", out, "-c", "[bytes(999) for _ in 'abc']"], check=True
+    )
+    return out.read_bytes()
+
+
 def recordings() -> Iterator[bytes]:
     """Whole files, and the records of their first chunks, which the fuzzer packs again."""
     for data in files("*.tidemark"):
@@ -69,7 +78,7 @@ def recordings() -> Iterator[bytes]:
         while at < len(data) and len(records) < LONGEST:
             stored = struct.unpack_from("<I", data, at + 4)[0]
             legacy_frame = struct.pack("<II", 0x184C2102, stored) + data[at + 24 : at + 24 + stored]
-            records += unpack_lz4(data=legacy_frame)
+            records += unpack_lz4(legacy_frame)
             at += 24 + stored
             if len(records) <= LONGEST:
                 yield records
@@ -79,7 +88,7 @@ SEEDS = {
     "pickle": pickles,
     "json": traces,
     "html": pages,
-    "memray": lambda: (unpack_lz4("-f", data=data) for data in files("memray_*.bin")),
+    "memray": lambda: [*map(unpack_lz4, files("memray_*.bin")), fresh_capture()],
     "log": lambda: files("*.log"),
     "tidemark": recordings,
     "filter": lambda: [
