@@ -23,6 +23,7 @@ string(REGEX REPLACE "\nimport [^;]*;" "" script "${script}")
 file(CONFIGURE OUTPUT report.js CONTENT "@script@" @ONLY)
 
 embed(sample.h sampleRecording sample.pickle.gz)
+embed(sample.h sampleSource sample_source.txt)
 embed(icon.h applicationIcon icons/tidemark.png)
 embed(report_page.h reportPage report/page.html)
 embed(report_page.h reportStyle report/style.css)

@@ -17,7 +17,9 @@
 
 #include "app/gui/preferences.h"
 #include "core/base/errors.h"
+#include "resources/sample.h"
 #include "widgets/common/qt_text.h"
+#include "widgets/details/source_files.h"
 #include "widgets/details/source_pane.h"
 
 namespace tidemark {
@@ -106,6 +108,8 @@ MainWindow::MainWindow()
     session_.open(loader, std::exchange(liveDevice_, {}));
     beginOpening({live_->feed().path()});
   });
+  connect(&session_, &Session::deviceChanged, this,
+          [this] { setBundledSource(requested_.sample ? qt(sampleSource()) : QString()); });
   connect(&session_, &Session::opened, this, &MainWindow::showOpened);
   connect(&session_, &Session::failed, this, &MainWindow::showProblem);
   connect(&overviewJob_, &LatestJob::failed, &session_, &Session::failed);

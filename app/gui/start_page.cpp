@@ -39,7 +39,6 @@ StartPage::StartPage(const QList<QAction*>& record)
   sample->setAutoDefault(true);
   sample->setObjectName("trySample");
   recent_->setObjectName("recent");
-  recent_->setMaximumHeight(170);
   recent_->setTextElideMode(Qt::ElideLeft);
   recent_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   auto* buttons = new QHBoxLayout;
@@ -87,6 +86,7 @@ StartPage::StartPage(const QList<QAction*>& record)
 void StartPage::setRecentFiles(const QStringList& paths) {
   recent_->clear();
   recent_->addItems(paths);
+  recent_->setMaximumHeight((recent_->count() * std::max(recent_->sizeHintForRow(0), 0)) + 8);
   recent_->setVisible(!paths.isEmpty());
   recentTitle_->setVisible(!paths.isEmpty());
 }

@@ -2,8 +2,10 @@
 #include <QComboBox>
 #include <QDropEvent>
 #include <QMimeData>
+#include <QPlainTextEdit>
 #include <QSignalSpy>
 #include <QSplitter>
+#include <QTextBlock>
 #include <QThread>
 
 #include "tests/support/job.h"
@@ -56,6 +58,7 @@ class TimelineTest : public WindowFixture {
     click("trySample");
     QVERIFY(timeline()->isVisible());
     QCOMPARE(session().cursor(), session().source().levels.peak().moment);
+    QVERIFY(find<QPlainTextEdit>("source")->textCursor().block().text().contains("self.seen.append("));
     QVERIFY(text("readout").contains("step 11, backward:  1.06 GiB active"));
   }
 

@@ -18,7 +18,7 @@ class Theme {
   QColor module(const Source& source, ModuleId module) const;
   QColor phase(Phase phase) const;
   /// Mostly background, for what a selection or a search leaves out.
-  QColor dimmed(const QColor& color) const { return mix(background, color, dark ? 0.2 : 0.17); }
+  QColor dimmed(const QColor& color) const { return mix(background, color, dark ? 0.28 : 0.24); }
 
   static QColor mix(const QColor& from, const QColor& to, double share);
 

@@ -109,9 +109,10 @@ void DetailsPanel::refresh() {
     }
   }
   facts_->setHtml(html + "</table>");
-  // A group has two lines of facts, and its stack and source can use the room.
-  facts_->setMaximumHeight(selection.block == kNoBlock ? (3 * fontMetrics().lineSpacing()) + 12
-                                                       : QWIDGETSIZE_MAX);
+  // The stack and the source can use the room that the facts leave.
+  const std::unique_ptr<QTextDocument> measured(facts_->document()->clone());
+  measured->setTextWidth(width() - 12);
+  facts_->setMaximumHeight(qCeil(measured->size().height()) + 8);
   which_->setTabEnabled(1, selection.block != kNoBlock &&
                                session.source().device.blocks[selection.block].freeStack != kEmptyStack);
   showStack();

@@ -5,10 +5,21 @@
 #include <QSettings>
 #include <QStandardPaths>
 
+#include <mutex>
+
 namespace tidemark {
 namespace {
 
 constexpr qint64 kLargestSource = 4 << 20;
+
+std::mutex bundleMutex;
+QString bundle;
+
+QStringList bundledLines(const QString& recorded) {
+  const std::scoped_lock lock(bundleMutex);
+  const QString text = bundle.section("==> " + recorded + "\n", 1).section("==> ", 0, 0);
+  return text.isEmpty() ? QStringList() : text.split('\n');
+}
 
 QString withSlashes(QString path) {
   return path.replace('\\', '/');
@@ -34,10 +45,14 @@ QString findSourceFile(const QString& recorded) {
 
 QStringList readSourceLines(const QString& recorded) {
   QFile file(findSourceFile(recorded));
-  if (file.fileName().isEmpty() || file.size() > kLargestSource ||
-      !file.open(QIODevice::ReadOnly | QIODevice::Text))
-    return {};
+  if (file.fileName().isEmpty()) return bundledLines(recorded);
+  if (file.size() > kLargestSource || !file.open(QIODevice::ReadOnly | QIODevice::Text)) return {};
   return QString::fromUtf8(file.read(kLargestSource)).split('\n');
+}
+
+void setBundledSource(const QString& files) {
+  const std::scoped_lock lock(bundleMutex);
+  bundle = files;
 }
 
 void rememberSourceFile(const QString& recorded, const QString& local) {

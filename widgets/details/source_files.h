@@ -11,6 +11,9 @@ QString findSourceFile(const QString& recorded);
 /// Empty if the file is not found, or is too large to be source.
 QStringList readSourceLines(const QString& recorded);
 
+/// Text that stands in for files that are not found: each after a line of "==> " and its recorded path.
+void setBundledSource(const QString& files);
+
 /// Remembers that `recorded` is `local` here, and so for every file under the folders in which they differ.
 void rememberSourceFile(const QString& recorded, const QString& local);
 

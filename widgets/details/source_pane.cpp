@@ -52,16 +52,20 @@ void SourcePane::showLine(const QString& file, int line) {
 void SourcePane::read() {
   locate_->setEnabled(!file_.isEmpty());
   job_.cancel();
+  edit_->setEnabled(false);
   if (file_.isEmpty()) return showLines({});
   // The path may be on a network drive that is slow to answer.
-  job_.start([file = file_] { return readSourceLines(file); },
-             [this](const QStringList& lines) { showLines(lines); });
+  job_.start([file = file_] { return std::pair(readSourceLines(file), !findSourceFile(file).isEmpty()); },
+             [this](const auto& linesAndFound) {
+               showLines(linesAndFound.first);
+               edit_->setEnabled(linesAndFound.second);
+             });
 }
 
 void SourcePane::showLines(const QStringList& lines) {
   constexpr int kAround = 40;
   const bool found = line_ > 0 && line_ <= lines.size();
-  edit_->setEnabled(found);
+
   text_->setLineWrapMode(found ? QPlainTextEdit::NoWrap : QPlainTextEdit::WidgetWidth);
   text_->setExtraSelections({});
   if (!found) {

@@ -1,10 +1,17 @@
 #include "widgets/panels/panel.h"
 
 #include <QBoxLayout>
+#include <QProgressBar>
 
 namespace tidemark {
 
-Panel::Panel(Session& session, std::initializer_list<Signal> causes) : session(session) {
+Panel::Panel(Session& session, std::initializer_list<Signal> causes)
+    : session(session), busy_(new QProgressBar(this)) {
+  busy_->setRange(0, 0);
+  busy_->setTextVisible(false);
+  busy_->hide();
+  busyTimer_.setInterval(150);  // most jobs have ended by then, so nothing flashes
+  busyTimer_.callOnTimeout(this, &Panel::showWhetherBusy);
   connect(&job, &LatestJob::failed, &session, &Session::failed);
   session.waitFor(job);
   connect(&session, &Session::sourceChanged, this, [this] {
@@ -23,7 +30,16 @@ Panel::Panel(Session& session, std::initializer_list<Signal> causes) : session(s
 
 void Panel::invalidate() {
   stale_ = !isVisible() || !session.view();
-  if (!stale_) refresh();
+  if (stale_) return;
+  refresh();
+  if (!session.isUpdating() && !busy_->isVisible()) busyTimer_.start();
+}
+
+void Panel::showWhetherBusy() {
+  busy_->setGeometry(0, 0, width(), 4);
+  busy_->raise();
+  busy_->setVisible(job.progress() != nullptr);
+  if (!job.progress()) busyTimer_.stop();
 }
 
 void Panel::showEvent(QShowEvent* /*event*/) {

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <QTimer>
 #include <QWidget>
 
 #include "widgets/session.h"
 
-class QBoxLayout;
+class QProgressBar;
 
 namespace tidemark {
 
@@ -35,6 +36,10 @@ class Panel : public QWidget {
   LatestJob job;
 
  private:
+  void showWhetherBusy();
+
+  QProgressBar* busy_;
+  QTimer busyTimer_;
   bool stale_ = true;
 };
 

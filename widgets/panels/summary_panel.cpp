@@ -45,6 +45,7 @@ SummaryPanel::SummaryPanel(Session& session)
     : Panel(session, {&Session::summaryChanged}), text_(new QTextBrowser) {
   text_->setObjectName("findings");
   text_->setOpenLinks(false);
+  text_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   text_->document()->setDocumentMargin(8);
   auto* splitter = new QSplitter;
   splitter->setObjectName("summarySplitter");

@@ -11,7 +11,7 @@ TrackStrip::TrackStrip(Session& session, const Viewport& viewport, const Timelin
     : session_(session), viewport_(viewport), timeline_(timeline) {
   setObjectName("tracks");
   setAccessibleName("Memory of the whole process");
-  setFixedHeight(4 * fontMetrics().height());
+  setFixedHeight((3 * fontMetrics().height()) + 4);
   hide();
   connect(&session, &Session::sourceChanged, this, [this] { setVisible(!tracks().empty()); });
   connect(&session, &Session::scopeChanged, this, qOverload<>(&QWidget::update));
@@ -21,7 +21,7 @@ TrackStrip::TrackStrip(Session& session, const Viewport& viewport, const Timelin
 std::vector<const Track*> TrackStrip::tracks() const {
   std::vector<const Track*> shown;
   for (const Track& track : session_.source().device.tracks) {
-    // Address space is not memory, and would flatten the others.
+    // Address space is not memory.
     const bool anything =
         std::ranges::any_of(track.samples, [](const Track::Sample& sample) { return sample.bytes > 0; });
     if (track.kind != Track::Kind::VirtualSize && anything) shown.push_back(&track);
@@ -52,30 +52,26 @@ void TrackStrip::paintEvent(QPaintEvent* /*event*/) {
   const Projection at = projection();
   const QRect& plot = at.area;
   const std::vector<Range> columns = at.axis.columns(at.from, at.to, plot.width());
-  std::vector<std::vector<std::optional<Bytes>>> lines;
-  Bytes top = 1;
-  for (const Track* track : tracks()) {
-    top = std::max(top,
-                   std::ranges::max(lines.emplace_back(highestSamples(track->samples, columns))).value_or(0));
-  }
-  painter.fillRect(plot.left(), plot.bottom() + 1, plot.width(), 1, theme.grid);
   painter.setPen(theme.faintText);
-  painter.drawText(QRect(0, 0, plot.left() - 7, 2 * plot.top()), Qt::AlignRight | Qt::AlignVCenter,
-                   bytesText(top));
-  const QStringList names = legend();
+  painter.drawText(QRect(0, 0, plot.left() - 7, plot.top()), Qt::AlignRight, "Process");
+  const std::vector<const Track*> shown = tracks();
+  QStringList names = legend();
   int legendLeft = plot.left();
   for (int i = 0; i < names.size(); ++i) {
-    const QColor color = std::array{theme.link, theme.forecast, theme.text}.at(i % 3);
-    QPolygon line;
-    for (int x = 0; x < plot.width(); ++x) {
-      const std::optional<Bytes>& bytes = lines[i][x];
-      if (bytes)
-        line << QPoint(plot.left() + x,
-                       plot.bottom() - static_cast<int>(static_cast<double>(*bytes) /
-                                                        static_cast<double>(top) * plot.height()));
+    const std::vector<std::optional<Bytes>> values = highestSamples(shown[i]->samples, columns);
+    const auto first = std::ranges::find_if(values, [](const auto& value) { return value.has_value(); });
+    painter.setPen(std::array{theme.link, theme.forecast, theme.text}.at(i % 3));
+    if (first != values.end()) {
+      const auto [least, most] = std::ranges::minmax(std::span(first, values.end()));
+      // From zero, a leak would hardly tilt the line; and a hundredth is noise.
+      const auto span = static_cast<double>(std::max(*most - *least, (*most / 100) + 1));
+      QPolygon line;
+      for (int x = static_cast<int>(first - values.begin()); x < plot.width(); ++x)
+        line << QPoint(plot.left() + x, plot.bottom() - qRound(static_cast<double>(*values[x] - *least) /
+                                                               span * plot.height()));
+      painter.drawPolyline(line);
+      if (least != most) names[i] += QString(" (%1 to %2)").arg(bytesText(*least), bytesText(*most));
     }
-    painter.setPen(color);
-    painter.drawPolyline(line);
     painter.drawText(legendLeft, fontMetrics().ascent(), names[i]);
     legendLeft += fontMetrics().horizontalAdvance(names[i]) + 18;
   }

@@ -6,7 +6,7 @@
 
 namespace tidemark {
 
-/// What was sampled of the whole process, such as its RSS, beneath the timeline and on a scale of its own.
+/// What was sampled of the whole process, such as its RSS, beneath the timeline. Each line has its own scale.
 class TrackStrip : public QWidget {
  public:
   TrackStrip(Session& session, const Viewport& viewport, const TimelineView& timeline);
