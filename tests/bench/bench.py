@@ -12,9 +12,9 @@ from harness import Bench
 
 
 def topics():
-    names = sorted(path.stem for path in Path(__file__).parent.glob("*.py") if path.stem != "bench")
-    modules = {name: importlib.import_module(name) for name in names}
-    return {name: module.run for name, module in modules.items() if hasattr(module, "run")}
+    """Without importing the others, since every timed command starts with this process's memory."""
+    paths = sorted(Path(__file__).parent.glob("*.py"))
+    return [path.stem for path in paths if "\ndef run(bench" in path.read_text()]
 
 
 def main():
@@ -35,7 +35,7 @@ def main():
         bench = Bench(arguments.bin.resolve(), folder, arguments.file, arguments.events, arguments.repeats)
         for name in arguments.only or known:
             print(f"\n{name}", flush=True)
-            known[name](bench)
+            importlib.import_module(name).run(bench)
 
 
 if __name__ == "__main__":

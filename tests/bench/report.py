@@ -1,20 +1,21 @@
 """The report, written and opened in Firefox; then diff, check and export."""
 
 import statistics
+import subprocess
 import sys
 from pathlib import Path
 
 from harness import Cost, row
 
 
-def time_in_browser(bench, page):
+def time_in_browser(page, repeats):
     sys.path.append(str(Path(__file__).parents[1] / "cli"))
     from browser import Browser
 
     browser = Browser(page.parent)
     try:
         times = []
-        for _ in range(bench.repeats):
+        for _ in range(repeats):
             browser.visit(page.name)
             times.append(browser.wait_until_drawn() / 1000)
     finally:
@@ -36,6 +37,10 @@ def run(bench):
         out = bench.scratch / "exported"
         cost = bench.time(bench.tidemark, "export", bench.file, "--to", to, "-o", out)
         row(f"export to {to}, {out.stat().st_size / 1e6:.0f} MB", cost, baseline)
-    # Last, since Selenium would add to the memory that the commands above start with.
     print("  the report", flush=True)
-    time_in_browser(bench, page)
+    # In another process, since Selenium would add to the memory that later commands start with.
+    subprocess.run([sys.executable, __file__, page, str(bench.repeats)], check=True)
+
+
+if __name__ == "__main__":
+    time_in_browser(Path(sys.argv[1]), int(sys.argv[2]))

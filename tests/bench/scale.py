@@ -22,7 +22,7 @@ def time_ranks(bench):
         folder = bench.scratch / f"ranks_{count}"
         for number in range(count):
             bench.alias(rank, folder / f"rank{number}.pickle")
-        row(f"summary of {count} such files", bench.time(bench.tidemark, "summary", folder, repeats=3))
+        row(f"summary of {count} such files", bench.time(bench.tidemark, "summary", folder, repeats=1))
 
 
 def run(bench):
