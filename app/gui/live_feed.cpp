@@ -9,7 +9,7 @@ namespace tidemark {
 namespace {
 
 /// Few enough to analyse several times a second.
-constexpr std::size_t kRecordsWhileRunning = 300'000;
+constexpr std::size_t kRecordsWhileRunning = 250'000;
 /// Packed, at some 8 bytes each.
 constexpr std::size_t kRecordsKept = 8'000'000;
 

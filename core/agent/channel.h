@@ -25,7 +25,7 @@ struct Ring {
   alignas(64) std::atomic<std::uint64_t> head;
   alignas(64) std::atomic<std::uint64_t> tail;
   /// Why the agent stopped early, if it did.
-  enum Failure : std::uint8_t { None, Overflow, OutOfMemory };
+  enum Failure : std::uint8_t { None, Overflow, OutOfMemory, SocketClosed };
   std::atomic<Failure> failure;
   alignas(4096) std::array<char, kCapacity> bytes;
 };

@@ -109,8 +109,12 @@ void keepUp() {
 
 bool healthy() {
   bool writable = false;
-  withRecorder([&](Recorder&) { writable = true; });
-  return writable && control().collector.intact();
+  const bool connected = control().collector.intact();
+  withRecorder([&](Recorder& recorder) {
+    if (!connected) recorder.ring.fail(live::Ring::SocketClosed);
+    writable = connected;
+  });
+  return writable;
 }
 
 void* serve(void* /*unused*/) try {
@@ -120,7 +124,7 @@ void* serve(void* /*unused*/) try {
     const int listener = state.listener.intact() ? state.listener.number() : -1;
     std::array<pollfd, 2> sockets{{{state.collector.number(), POLLIN, 0}, {listener, POLLIN, 0}}};
     poll(sockets.data(), sockets.size(), state.collector ? kTickMilliseconds : -1);
-    if (state.collector && (sockets[0].revents != 0 || !healthy())) stopRecording();
+    if (state.collector && (!healthy() || sockets[0].revents != 0)) stopRecording();
     if (state.collector) keepUp();
     if (sockets[1].revents == 0 || !state.listener.intact()) continue;
     Descriptor collector(accept4(listener, nullptr, nullptr, SOCK_CLOEXEC));

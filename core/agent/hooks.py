@@ -119,12 +119,12 @@ def describe(module: Any) -> None:
     define(module, None, "", "", 0)  # hidden, unless it gets a name below
     try:
         with torch._C.DisableTorchFunction():
-            if not has_parameters(module):
-                if not isinstance(module, torch.fx.GraphModule):  # the compiler makes those
-                    define_tree(module, None, class_name(module), set())
-                return
-            root = find_root(module, torch)
-            define_tree(root, None, root_name(unwrap(root)[-1]), set())
+            # Losses and transforms stand alone, but an attach can land on any layer of a model.
+            root = find_root(module, torch) if searches == 0 or has_parameters(module) else module
+            if has_parameters(root):
+                define_tree(root, None, root_name(unwrap(root)[-1]), set())
+            elif not isinstance(root, torch.fx.GraphModule):  # the compiler makes those
+                define_tree(root, None, class_name(root), set())
     except Exception as error:
         native["note"](f"A module of class {class_name(module)} could not be named: {error!r}.")
 
@@ -199,7 +199,9 @@ def define_tree(module: Any, parent: Any, name: str, seen: set[int]) -> None:
     for layer in layers:
         define(layer, parent, name, class_name(inner), own)
     for key, child in children(inner):
-        define_tree(child, inner, f"{name}.{key}" if name else key, seen)
+        # A model keeps its names when something wraps it later, as torch.export does.
+        if not any(child is root for root in roots.values()):
+            define_tree(child, inner, f"{name}.{key}" if name else key, seen)
 
 
 def parameter_bytes(parameter: Any, seen: set[int]) -> int:

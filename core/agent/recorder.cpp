@@ -45,8 +45,12 @@ void Recorder::note(std::string_view text, bool urgent) {
   if (notes_.emplace(text).second) ring.write(live::Note{urgent}, text);
 }
 
-live::Field Recorder::rss() const {
-  return live::readFootprint(statm_).value_or(live::Footprint()).rss;
+live::Field Recorder::rss() {
+  // One module's exit and the next one's entry are the same instant, and asking the kernel is not free.
+  if (std::chrono::steady_clock::now() - rssReadAt_ < std::chrono::microseconds(8)) return rss_;
+  rss_ = live::readFootprint(statm_).value_or(live::Footprint()).rss;
+  rssReadAt_ = std::chrono::steady_clock::now();
+  return rss_;
 }
 
 void Recorder::sampleRss() {

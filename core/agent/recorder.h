@@ -58,7 +58,7 @@ class Recorder {
   };
 
   ThreadState& thread();
-  live::Field rss() const;
+  live::Field rss();
   /// A C++ program that names no modules has them told from its stacks.
   bool infersModules() const { return native_ && modules_.empty(); }
   void sampleRss();
@@ -66,6 +66,8 @@ class Recorder {
   bool native_;
   StackRecorder stacks_;
   live::Descriptor statm_;
+  live::Field rss_ = 0;
+  std::chrono::steady_clock::time_point rssReadAt_;
   live::Field sampledRss_ = 0;
   live::Field threads_ = 0;
   HashSet<std::string> notes_;

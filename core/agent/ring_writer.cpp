@@ -43,7 +43,9 @@ bool RingWriter::waitForRoom(std::uint64_t end) {
 
 void RingWriter::writeRecord(live::Record record) {
   if (failed_) return;
-  record.time = (std::chrono::steady_clock::now() - start_) / 1us;
+  // These are many, and take the time of the record before.
+  const bool untimed = record.kind >= live::Kind::Saved && record.kind <= live::Kind::NodeEnd;
+  if (!untimed) record.time = (std::chrono::steady_clock::now() - start_) / 1us;
   const std::string_view bytes = encoder_.encode(record);
   const std::uint64_t end = head_ + bytes.size();
   if (end > knownTail_ + Ring::kCapacity && !waitForRoom(end)) return;

@@ -15,6 +15,14 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
+const char* describe(Ring::Failure failure) {
+  switch (failure) {
+    case Ring::Overflow: return "the recorder was stopped or could not keep up";
+    case Ring::SocketClosed: return "the trainer closed the recorder's socket";
+    default: return "the trainer had no memory left for it";
+  }
+}
+
 struct SharedRing {
   SharedRing() : memory(memfd_create("tidemark-ring", MFD_CLOEXEC)) {
     void* address = MAP_FAILED;
@@ -62,13 +70,15 @@ void Collector::run(const Crashed& crashed) {
   Transcript transcript(options_, target_);
   if (!sendRequest(socket_, {.stacks = options_.stacks}, shared.memory)) return;
   collect(*shared.ring, transcript);
+  // A trainer that closes all its descriptors closes the agent's too, which takes a tick to notice.
+  if (!detaching_ && transcript.wantsMore() && process_.rss() > 0) std::this_thread::sleep_for(150ms);
+  drain(*shared.ring, transcript);
   accepted_ = shared.ring->tail > 0;
   if (!accepted_) return;
   if (const Ring::Failure failure = shared.ring->failure; failure != Ring::None) {
-    transcript.add(Note{true, true},
-                   fmt::format("The recording ends early, because {}. It is exact up to there.",
-                               failure == Ring::Overflow ? "the recorder was stopped or could not keep up"
-                                                         : "the trainer had no memory left for it"));
+    transcript.add(
+        Note{true, true},
+        fmt::format("The recording ends early, because {}. It is exact up to there.", describe(failure)));
   }
   const bool endedByItself = transcript.wantsMore() && shared.ring->failure == Ring::None;
   wroteAll_ = transcript.finish(endedByItself && options_.reportEvery > 0 && crashed && crashed());
@@ -95,7 +105,7 @@ void Collector::collect(Ring& ring, Transcript& transcript) {
     }
     if (Clock::now() >= nextFlush) {
       transcript.flush();
-      nextFlush = Clock::now() + 40ms;
+      nextFlush = Clock::now() + 25ms;
     }
     if (!leaving && (detaching_ || !transcript.wantsMore())) {
       shutdown(socket_.number(), SHUT_WR);

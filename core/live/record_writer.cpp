@@ -13,7 +13,7 @@ constexpr std::size_t kQueuedChunks = 2048;
 RecordWriter::RecordWriter(const std::filesystem::path& path, Bytes maxSize)
     : file_(path, maxSize),
       chunkBytes_(std::min(256 * kKiB, maxSize / 16)),
-      sectionBytes_(std::min(2 * kMiB, maxSize / 4)),
+      sectionBytes_(std::min(kMiB, maxSize / 4)),
       queue_(kQueuedChunks) {}
 
 void RecordWriter::then(std::function<void()> job) {

@@ -17,18 +17,22 @@ int main(int argc, char** argv) try {
   MainWindow window;
   window.resize(1600, 900);
   window.show();
-  // The recording's clock starts a little later than this one, so the lag is overstated by that.
-  QElapsedTimer clock;
-  clock.start();
+
   QProcess recorder;
   recorder.start(QApplication::applicationDirPath() + "/tidemark",
                  {"attach", words.value(1), "-o", words.value(2)});
   if (!QTest::qWaitFor([&] { return QFile::exists(words.value(2)); })) return 1;
+  // The file appears within 20 ms of its first event, which ties its clock to this one.
+  QElapsedTimer clock;
+  clock.start();
+  std::optional<qint64> offset;
   window.openPaths({words.value(2)});
   std::vector<qint64> lags;
   QObject::connect(&window.session(), &Session::updated, [&] {
     const std::vector<Event>& events = window.session().source().device.events;
-    if (!events.empty()) lags.push_back(clock.elapsed() - (events.back().time / 1000));
+    if (events.empty()) return;
+    if (!offset) offset = (events.front().time / 1000) + 20;
+    lags.push_back(clock.elapsed() + *offset - (events.back().time / 1000));
   });
   constexpr int kSeconds = 20;
   for (int part = 1; part <= 3; ++part) {

@@ -221,3 +221,12 @@ def test_standard_input_and_every_command_open_a_recording(out):
 def test_says_when_another_accelerator_is_in_use(out):
     assert "other than CUDA" in record(out, trainer("endings", "xpu")).stderr
     assert [device["kind"] for device in summary(out)["devices"]] == ["host"]
+
+
+def test_unusual_uses_of_pytorch_are_unchanged(out):
+    result = record(out, trainer("unusual"))
+    assert result.stdout == unrecorded(trainer("unusual"))
+    [closed, recorded] = result.stderr.splitlines()
+    assert "closed the recorder's socket" in closed
+    assert recorded.startswith("tidemark: Recorded")
+    assert modules_of(summary(out))["blocks.1"]["saved_bytes"] > 0
