@@ -16,8 +16,13 @@ constexpr std::size_t kRecordsKept = 8'000'000;
 }  // namespace
 
 LiveFeed::LiveFeed(Session& session, QObject* parent) : QObject(parent), session_(session) {
-  timer_.setInterval(20);
+  timer_.setInterval(60);  // faster would only take processor time from the trainer
   timer_.callOnTimeout(this, &LiveFeed::poll);
+  connect(&session, &Session::updated, this, [this] {
+    // A program that has ended holds nothing, so its last moment is no place to stay.
+    if (state_ == State::Ended && session_.cursor() == session_.source().device.lastMoment())
+      session_.setCursor(session_.view()->levels().peak().moment);
+  });
   connect(&saveJob_, &LatestJob::failed, &session, &Session::failed);
   connect(&pollJob_, &LatestJob::failed, this, [this](const QString& message) {
     stop();
