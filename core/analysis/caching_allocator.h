@@ -19,7 +19,7 @@ struct MemoryLimit {
 /// The size of the segment that the allocator asks the driver for, to hold a block of `size`.
 Bytes segmentSizeFor(Bytes size);
 
-/// A model of PyTorch's caching allocator for one device. docs/whatif.md gives its rules.
+/// A model of PyTorch's caching allocator for one device. docs/allocator-settings.md gives its rules.
 class CachingAllocator {
  public:
   using Handle = std::uint32_t;

@@ -54,31 +54,30 @@ int widthOf(const Column& column, const QWidget& view) {
          ((column.width > 0 ? column.width : kLeastFlexible) * view.fontMetrics().horizontalAdvance('0'));
 }
 
-/// A list that gets the focus has a current row but no chosen one, so its first Down or Enter chooses that
-/// row.
 template <class View>
 class List : public View {
+ public:
+  explicit List(std::vector<Column> columns) : columns_(std::move(columns)) {}
+
+ private:
+  void resizeEvent(QResizeEvent* event) override {
+    // Not the viewport's width, which a scroll bar changes.
+    int spare = this->width() - this->verticalScrollBar()->sizeHint().width();
+    for (const Column& column : columns_) spare -= column.optional ? 0 : widthOf(column, *this);
+    for (int i = 0; i < std::ssize(columns_); ++i) {
+      if (!columns_[i].optional) continue;
+      spare -= widthOf(columns_[i], *this);
+      this->setColumnHidden(i, spare < 0);
+    }
+    View::resizeEvent(event);
+  }
+
+  /// With the focus comes a current row but no chosen one, so the first Down or Enter chooses that row.
   void keyPressEvent(QKeyEvent* event) override {
     const bool chooses = event->key() == Qt::Key_Down || event->key() == Qt::Key_Return;
     if (!chooses || this->selectionModel()->hasSelection()) return View::keyPressEvent(event);
     const QModelIndex current = this->currentIndex();
     this->setCurrentIndex(current.isValid() ? current : this->model()->index(0, 0));
-  }
-};
-
-class Table : public List<QTableView> {
- public:
-  explicit Table(const std::vector<Column>& columns) : columns_(columns) {}
-
- private:
-  void resizeEvent(QResizeEvent* event) override {
-    // Not the viewport's width, which a scroll bar changes.
-    int spare = width() - verticalScrollBar()->sizeHint().width();
-    for (const Column& column : columns_) spare -= column.optional ? 0 : widthOf(column, *this);
-    for (int i = 0; i < std::ssize(columns_); ++i) {
-      if (columns_[i].optional) setColumnHidden(i, (spare -= widthOf(columns_[i], *this)) < 0);
-    }
-    QTableView::resizeEvent(event);
   }
 
   std::vector<Column> columns_;
@@ -158,7 +157,7 @@ QVariant RowModel::headerData(int section, Qt::Orientation orientation, int role
 }
 
 QTableView* makeTable(RowModel* model, const QString& name) {
-  auto* table = new Table(model->columns);
+  auto* table = new List<QTableView>(model->columns);
   table->setModel(model);
   table->setShowGrid(false);
   table->setWordWrap(false);
@@ -171,7 +170,7 @@ QTableView* makeTable(RowModel* model, const QString& name) {
 }
 
 QTreeView* makeTree(QAbstractItemModel* model, const std::vector<Column>& columns, const QString& name) {
-  auto* tree = new List<QTreeView>;
+  auto* tree = new List<QTreeView>(columns);
   tree->setModel(model);
   tree->setUniformRowHeights(true);
   tree->setIndentation(14);

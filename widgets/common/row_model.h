@@ -33,7 +33,7 @@ struct Column {
   /// In characters; 0 takes the width that is left.
   int width = 0;
   bool numeric = false;
-  /// A table hides it, the last first, rather than squeeze the columns that take the width that is left.
+  /// A view hides it, the last first, rather than squeeze the columns that take the width that is left.
   bool optional = false;
 
   QVariant alignment() const {

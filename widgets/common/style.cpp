@@ -10,7 +10,7 @@ namespace tidemark {
 
 int Style::pixelMetric(PixelMetric metric, const QStyleOption* option, const QWidget* widget) const {
   constexpr int kCellMargin = 6;
-  if (metric == PM_HeaderMargin && widget) return kCellMargin;
+  if (metric == PM_HeaderMargin) return kCellMargin;
   if (metric == PM_FocusFrameHMargin && qobject_cast<const QAbstractItemView*>(widget))
     return kCellMargin - 1;
   return QProxyStyle::pixelMetric(metric, option, widget);

@@ -39,7 +39,6 @@ QColor Theme::mix(const QColor& from, const QColor& to, double share) {
   return {between(from.red(), to.red()), between(from.green(), to.green()), between(from.blue(), to.blue())};
 }
 
-/// Lightness stays in a range against which the palette's text can be read.
 QColor Theme::tint(int hue, int shade) const {
   return QColor::fromHsl(hue, dark ? 105 : 125, (dark ? 105 : 145) + (shade * (dark ? 17 : 21))).toRgb();
 }

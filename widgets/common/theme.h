@@ -18,8 +18,13 @@ class Theme {
   QColor module(const Source& source, ModuleId module) const;
   QColor phase(Phase phase) const;
   /// Mostly background, for what a selection or a search leaves out.
-  QColor dimmed(const QColor& color) const { return mix(background, color, dark ? 0.28 : 0.24); }
+  QColor dimmed(const QColor& color) const { return mix(background, mix(color, Qt::gray, 0.6), 0.28); }
+  /// For what it picks, which may be a pixel high.
+  QColor lit(const QColor& color) const {
+    return QColor::fromHsl(color.hslHue(), std::min(color.hslSaturation() * 3 / 2, 255), dark ? 150 : 115);
+  }
 
+  static QColor textOn(const QColor& fill) { return qGray(fill.rgb()) < 125 ? Qt::white : Qt::black; }
   static QColor mix(const QColor& from, const QColor& to, double share);
 
   QColor background;

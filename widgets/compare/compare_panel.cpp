@@ -4,10 +4,10 @@
 #include <QComboBox>
 #include <QLineEdit>
 #include <QMenu>
+#include <QPainter>
 #include <QPushButton>
 #include <QScrollArea>
 #include <QSplitter>
-#include <QStyle>
 
 #include "widgets/common/size_cell.h"
 #include "widgets/compare/level_chart.h"
@@ -48,6 +48,18 @@ Cell changeCell(const Change& change, int column, Bytes most) {
     case 2: return growth(change.atEnd);
     default: return {qt(describeChange(growthOf(change.atPeak) != 0 ? change.atPeak : change.atEnd))};
   }
+}
+
+/// In a grey that shows in both themes.
+QIcon menuArrow() {
+  QPixmap pixmap(32, 32);
+  pixmap.fill(Qt::transparent);
+  QPainter painter(&pixmap);
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(Qt::NoPen);
+  painter.setBrush(Qt::darkGray);
+  painter.drawPolygon(QPolygon({{8, 12}, {24, 12}, {16, 21}}));
+  return pixmap;
 }
 
 QSplitter* splitterOf(Qt::Orientation orientation, const QString& name, QWidget* first, QWidget* second) {
@@ -127,8 +139,7 @@ QLineEdit* ComparePanel::makeRangeEdit(const QString& name) {
     choose(range ? QString("event:%1-%2").arg(range->first).arg(range->last)
                  : QString("event:%1").arg(session.cursor()));
   });
-  connect(edit->addAction(style()->standardIcon(QStyle::SP_ArrowDown), QLineEdit::TrailingPosition),
-          &QAction::triggered, menu,
+  connect(edit->addAction(menuArrow(), QLineEdit::TrailingPosition), &QAction::triggered, menu,
           [edit, menu] { menu->popup(edit->mapToGlobal(edit->rect().bottomLeft())); });
   return edit;
 }

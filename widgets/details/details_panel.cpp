@@ -134,7 +134,8 @@ void DetailsPanel::showStack() {
   const bool freeing = which_->currentIndex() == 1 && selection.block != kNoBlock;
   const StackId stack = freeing ? source.device.blocks[selection.block].freeStack : selection.stack;
   if (stack == kEmptyStack) return clearStack();
-  const int row = stack_->currentIndex().row();
+  const QString reading = stack_->currentIndex().data().toString();
+  const bool sameTitle = std::exchange(stackTitle_, selection.title) == selection.title;
   frames_ = source.sites.fold(stack, Fold::NoPlumbing);
   model_->setRows(frames_.size(), [this, view = session.view()](int index, int) {
     const Sites& sites = view->source.sites;
@@ -142,13 +143,11 @@ void DetailsPanel::showStack() {
                 .tip = qt(sites.location(frames_[index])),
                 .bold = sites.kind(frames_[index]) == FrameKind::Own};
   });
-  // The frame that was clicked, if it is one of these; else the site.
-  auto shown = std::ranges::find(frames_, selection.title,
+  // The frame that was clicked, or in an update, that was being read; else the site.
+  auto shown = std::ranges::find(frames_, session.isUpdating() && sameTitle ? reading : selection.title,
                                  [&](FrameId frame) { return qt(source.sites.label(frame)); });
   if (shown == frames_.end()) shown = std::ranges::find(frames_, source.sites.of(stack));
   if (shown == frames_.end()) shown = frames_.begin();
-  // An update must not take the user from the frame that they are reading.
-  if (session.isUpdating() && row >= 0 && row < std::ssize(frames_)) shown = frames_.begin() + row;
   showRow(stack_, model_->index(static_cast<int>(shown - frames_.begin()), 0));
   showFrame(*shown);
 }

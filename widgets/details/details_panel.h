@@ -33,6 +33,8 @@ class DetailsPanel : public Panel {
   QTableView* stack_;
   SourcePane* source_;
   Selection shown_;
+  /// Of the selection whose stack is listed.
+  QString stackTitle_;
   std::vector<FrameId> frames_;
 };
 

@@ -6,12 +6,31 @@
 #include <QInputDialog>
 #include <QPlainTextEdit>
 #include <QPushButton>
+#include <QRegularExpression>
+#include <QScrollBar>
 #include <QTextBlock>
 
 #include "widgets/common/theme.h"
 #include "widgets/details/source_files.h"
 
 namespace tidemark {
+namespace {
+
+/// Breaks a line into rows of `room` characters at most, after a space or a bracket where it can.
+QString folded(QString line, int room) {
+  static const QRegularExpression kBreak(R"([ (\[.])");
+  constexpr int kIndent = 9;  // under half of the least room, so that every row gains ground
+  QString rows;
+  while (line.size() > room) {
+    const qsizetype afterBreak = line.lastIndexOf(kBreak, room - 1) + 1;
+    const qsizetype length = afterBreak > room / 2 ? afterBreak : room;
+    rows += line.left(length) + '\n';
+    line = QString(kIndent, ' ') + line.mid(length);
+  }
+  return rows + line;
+}
+
+}  // namespace
 
 bool askForEditor(QWidget* parent) {
   const QString command = QInputDialog::getText(
@@ -81,13 +100,22 @@ void SourcePane::showLines(const QStringList& lines) {
     numbered << QString::number(number).rightJustified(QString::number(last).size()) + " " +
                     lines[number - 1].left(500);
   }
+  // The pane is narrow, and this one line must be read whole.
+  const int room = (text_->width() - text_->verticalScrollBar()->sizeHint().width() - 12) /
+                   text_->fontMetrics().horizontalAdvance('0');
+  numbered[line_ - first] = folded(numbered[line_ - first], std::max(room, 20));
   text_->setPlainText(numbered.join('\n'));
   QTextEdit::ExtraSelection mark{QTextCursor(text_->document()->findBlockByNumber(line_ - first)), {}};
   const Theme theme(palette());
   mark.format.setBackground(Theme::mix(theme.background, theme.accent, 0.3));
   mark.format.setProperty(QTextFormat::FullWidthSelection, true);
-  text_->setExtraSelections({mark});
   text_->setTextCursor(mark.cursor);
+  QList<QTextEdit::ExtraSelection> marks;
+  for (qsizetype row = numbered[line_ - first].count('\n'); row >= 0; --row) {
+    marks << mark;
+    mark.cursor.movePosition(QTextCursor::NextBlock);
+  }
+  text_->setExtraSelections(marks);
   text_->centerCursor();
 }
 

@@ -35,7 +35,7 @@ class CallTreeModel : public QAbstractItemModel {
   }
 
   const std::vector<Column> columns{
-      {"Location"}, {"Bytes", 9, true}, {"Share", 8, true}, {"Blocks", 7, true}};
+      {"Location"}, {"Bytes", 9, true}, {"Share", 7, true, true}, {"Blocks", 7, true, true}};
 
  private:
   const CallTree::Node& nodeAt(const QModelIndex& index) const {

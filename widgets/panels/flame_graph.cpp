@@ -98,9 +98,10 @@ void FlameGraph::paintEvent(QPaintEvent* event) {
     if (!area.intersects(event->rect())) continue;
     const QRectF box = area.adjusted(0, 0, area.width() > 2 ? -1 : 0, -1);
     const bool current = node == current_ && node != CallTree::kRoot;
-    painter.fillRect(box, current ? theme.accent : colorOf(node, theme));
+    const QColor fill = current ? theme.accent : colorOf(node, theme);
+    painter.fillRect(box, fill);
     if (box.width() < 30) continue;
-    painter.setPen(current ? palette().color(QPalette::HighlightedText) : theme.text);
+    painter.setPen(Theme::textOn(fill));
     painter.drawText(
         box.adjusted(4, 0, -2, 0), Qt::AlignVCenter | Qt::TextSingleLine,
         fontMetrics().elidedText(label(node), Qt::ElideRight, static_cast<int>(box.width()) - 6));

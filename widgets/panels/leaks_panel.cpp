@@ -67,8 +67,8 @@ LeaksPanel::LeaksPanel(Session& session)
                            {"Kind", 10},
                            {"A step", 9, true},
                            {"Held", 9, true},
-                           {"Blocks", 6, true},
-                           {"By step", 11},
+                           {"Blocks", 6, true, true},
+                           {"By step", 11, false, true},
                            {"Source"}},
                           this)),
       table_(makeTable(model_, "leaks")) {

@@ -68,12 +68,18 @@ SegmentsPanel::SegmentsPanel(Session& session)
   arrange({caption_, nextOom}, splitter);
   static_cast<QBoxLayout*>(layout())->insertWidget(1, verdict_);
 
+  connect(side_, &QTabWidget::currentChanged, this, &SegmentsPanel::offerVerdict);
   connect(nextOom, &QPushButton::clicked, this, &SegmentsPanel::goToNextOom);
   onRowChosen(table_, [this](const QModelIndex& index) {
     const Event& event = this->session.source().device.events[index.row()];
     this->session.reveal(index.row() + 1);
     this->session.selectBlock(event.action <= Action::FreeCompleted ? event.subject : kNoBlock);
   });
+}
+
+void SegmentsPanel::offerVerdict() {
+  verdict_->setVisible(atOom_ &&
+                       side_->currentWidget() == table_);  // the replay has its own, and needs the room
 }
 
 void SegmentsPanel::showWhatIf() {
@@ -120,7 +126,8 @@ void SegmentsPanel::refresh() {
                 .arg(qt(countOf(std::ssize(result.first), "segment")), bytesText(free), bytesText(largest)));
         verdict_->setText("<b>" + richText(result.second.headline) + "</b> " +
                           richText(result.second.detail));
-        verdict_->setVisible(!result.second.headline.empty());
+        atOom_ = !result.second.headline.empty();
+        offerVerdict();
         map_->setRows(std::move(result.first));
         map_->showSelection();
         // The verdict takes its room from the list.

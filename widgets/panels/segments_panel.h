@@ -22,6 +22,7 @@ class SegmentsPanel : public Panel {
   void showSelection() override { map_->showSelection(); }
 
   void goToNextOom();
+  void offerVerdict();
 
   QLabel* caption_;
   QLabel* verdict_;
@@ -31,6 +32,7 @@ class SegmentsPanel : public Panel {
   RowModel* events_;
   QTableView* table_;
   bool firstLook_ = true;
+  bool atOom_ = false;
 };
 
 }  // namespace tidemark

@@ -19,7 +19,7 @@ void BlockColors::fillShades(std::uint32_t key) {
     case ColorBy::Category: color = theme_.category(static_cast<Category>(key)); break;
     case ColorBy::Module: color = theme_.module(source_, key); break;
   }
-  shades_[key] = {color.rgb(), theme_.dimmed(color).rgb()};
+  shades_[key] = {(lit_ ? theme_.lit(color) : color).rgb(), theme_.dimmed(color).rgb()};
 }
 
 void paintBands(const Raster& raster, BlockColors& colors, QRgb background, QImage& image) {

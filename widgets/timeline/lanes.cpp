@@ -126,13 +126,14 @@ void Lanes::paint(QPainter& painter, const Theme& theme, const Projection& proje
       painter.drawText(QRectF(0, row.top(), row.left() - 7, row.height()), Qt::AlignRight | Qt::AlignVCenter,
                        std::array{"Steps", "Phases", "Modules", "Scopes"}.at(static_cast<int>(kind)));
     }
-    painter.setPen(theme.text);
     auto band = firstEndingFrom(bands, projection.axis.momentAt(projection.from));
     while (band != bands.end() && projection.leftOf(band->range.first) < row.right()) {
       const double left = projection.leftOf(band->range.first);
       const double right = std::max(projection.rightOf(band->range.last), left + 1);
       const QRectF box = QRectF(left, row.top(), right - left - (right - left > 4), row.height()) & row;
-      painter.fillRect(box, colorOf(lanes_[lane], *band, theme));
+      const QColor fill = colorOf(lanes_[lane], *band, theme);
+      painter.fillRect(box, fill);
+      painter.setPen(Theme::textOn(fill));
       paintLabel(painter, lane, *band, box);
       // Bands narrower than a pixel are passed over, so the cost follows the width.
       band = std::max(std::next(band),

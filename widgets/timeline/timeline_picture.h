@@ -23,7 +23,6 @@ class TimelinePicture {
   /// `y` counts down from the upper edge.
   BlockId blockAt(int x, int y) const { return raster_.blockAt(x, image_.height() - 1 - y); }
   const Line& reserved() const { return reserved_; }
-  const Line& predicted() const { return predicted_; }
 
  private:
   void drawLine(const Line& line, QRgb color, int thickness);

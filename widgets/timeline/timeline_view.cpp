@@ -176,22 +176,18 @@ void TimelineView::paintMarkers(QPainter& painter, const Theme& theme) {
 
 void TimelineView::paintLineTags(QPainter& painter, const Theme& theme, std::vector<QRectF>& tags) {
   const QRect plot = plotArea();
-  const auto tag = [&](const TimelinePicture::Line& line, double along, const QString& text,
-                       const QColor& color) {
-    if (line.empty()) return;
-    const auto column = static_cast<std::size_t>(along * static_cast<double>(line.size()));
+  if (const std::span line(picture_.reserved()); !line.empty()) {
+    const std::size_t column = line.size() / 8;  // not at the edge, where it may still be rising from nothing
     const auto width =
-        static_cast<std::size_t>((fontMetrics().horizontalAdvance(text) + 16) * devicePixelRatioF());
-    const auto beneath = std::span(line).subspan(column, std::min(width, line.size() - column));
-    const QPointF point(plot.left() + (static_cast<double>(column) / devicePixelRatioF()),
-                        yOf(std::ranges::max(beneath).value_or(0)));
-    paintTag(painter, theme, plot, point, text, color, tags);
-  };
-  // Not at the edge, where a line may still be rising from nothing.
-  tag(picture_.reserved(), 0.12, "reserved", theme.faintText);
+        static_cast<std::size_t>((fontMetrics().horizontalAdvance("reserved") + 16) * devicePixelRatioF());
+    const Bytes highest = *std::ranges::max(line.subspan(column, std::min(width, line.size() - column)));
+    paintTag(painter, theme, plot, {plot.left() + (plot.width() / 8.0), yOf(highest)}, "reserved",
+             theme.faintText, tags);
+  }
   const auto& trial = session_.trial();
   if (!trial) return;
-  tag(picture_.predicted(), 0.45, "reserved with " + qt(describeConf(*trial)), theme.forecast);
+  paintTag(painter, theme, plot, plot.topLeft(), "— predicted with " + qt(describeConf(*trial)),
+           theme.forecast, tags);
   if (const auto& failure = trial->prediction.oom) {
     const double x = projection().middleOf(failure->moment);
     painter.fillRect(QRectF(x - 1, plot.top(), 2, plot.height()), theme.forecast);
