@@ -6,6 +6,14 @@ add_library(torch_headers INTERFACE)
 target_include_directories(torch_headers SYSTEM INTERFACE
   ${TORCH_INCLUDE_DIR} ${TORCH_INCLUDE_DIR}/torch/csrc/api/include)
 
+if(TIDEMARK_GUI)
+  find_package(Qt6 REQUIRED COMPONENTS Test)
+  add_executable(live_bench ../bench/live_bench.cpp)
+  set_target_properties(live_bench PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+  target_link_libraries(live_bench PRIVATE tidemark_window Qt6::Test)
+  add_dependencies(window_bench live_bench)
+endif()
+
 # The agent cannot be preloaded ahead of a sanitizer's runtime, and these are not the code under test.
 add_compile_options(-fno-sanitize=all)
 add_link_options(-fno-sanitize=all)
@@ -39,11 +47,3 @@ foreach(source IN LISTS tests)
     set_tests_properties(live/${name} PROPERTIES LABELS full TIMEOUT 3600)
   endif()
 endforeach()
-
-if(TIDEMARK_GUI)
-  find_package(Qt6 REQUIRED COMPONENTS Test)
-  add_executable(live_bench ../bench/live_bench.cpp)
-  set_target_properties(live_bench PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
-  target_link_libraries(live_bench PRIVATE tidemark_window Qt6::Test)
-  add_dependencies(window_bench live_bench)
-endif()
