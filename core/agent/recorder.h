@@ -4,6 +4,7 @@
 
 #include "core/agent/cuda_tracker.h"
 #include "core/agent/stack_recorder.h"
+#include "core/agent/threads.h"
 
 namespace tidemark::agent {
 
@@ -81,7 +82,7 @@ class Recorder {
 
 /// Never destroyed, since threads may allocate while the process exits.
 struct SharedRecorder {
-  std::mutex mutex;
+  BriefLock mutex;
   std::atomic<Recorder*> recorder = nullptr;
 };
 extern SharedRecorder shared;

@@ -50,6 +50,7 @@ void RingWriter::writeRecord(live::Record record) {
   const std::uint64_t end = head_ + bytes.size();
   if (end > knownTail_ + Ring::kCapacity && !waitForRoom(end)) return;
   const std::size_t at = head_ % Ring::kCapacity;
+  __builtin_prefetch(&ring_->bytes[(at + 256) % Ring::kCapacity], 1);
   const std::size_t copied = bytes.copy(&ring_->bytes[at], Ring::kCapacity - at);
   bytes.copy(ring_->bytes.data(), bytes.size(), copied);
   ring_->head.store(head_ = end, std::memory_order_release);

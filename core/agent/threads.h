@@ -2,9 +2,33 @@
 
 #include <pthread.h>
 
+#include <algorithm>
+#include <atomic>
 #include <csignal>
+#include <thread>
 
 namespace tidemark::agent {
+
+/// Unlike a mutex, it is released by a plain store, which does not wait for the writes to the ring.
+class BriefLock {
+ public:
+  void lock() {
+    constexpr int kSpins = 200;
+    for (int tries = 0;
+         held_.load(std::memory_order_relaxed) || held_.exchange(true, std::memory_order_acquire);
+         tries = std::min(tries + 1, kSpins)) {
+      if (tries < kSpins) {
+        __builtin_ia32_pause();
+      } else {
+        std::this_thread::sleep_for(std::chrono::microseconds(1));  // its holder may need this processor
+      }
+    }
+  }
+  void unlock() { held_.store(false, std::memory_order_release); }
+
+ private:
+  std::atomic<bool> held_ = false;
+};
 
 /// Starts a thread that nobody joins, and that takes none of the trainer's signals.
 inline void startThread(void* (*run)(void*)) {
