@@ -126,7 +126,7 @@ AllocatorConf recordedConf(const Recording& recording, const Device& device) {
                      .maxSplitSize = recording.settings.maxSplitSize,
                      .divisions = device.rounding.divisions};
   for (const auto& [key, value] : recording.settings.shown) {
-    if (key == "garbage_collection_threshold") conf.collectionThreshold = numberIn(value).value_or(0);
+    if (key == "garbage_collection_threshold" && numberIn(value).value_or(0) != 0) apply({key, value}, conf);
     if (!key.ends_with("_ALLOC_CONF")) continue;
     // Only the variable's text has these. What else it may hold does not move blocks.
     for (const Setting& setting : splitSettings(value)) {

@@ -66,19 +66,24 @@ Roles::Roles(const StackTable& stacks, const Sites& sites) {
         sites.isPython(frame) ? pythonMarker(sites.path(frame), function) : nativeMarker(function);
   }
   markers[BackwardPass] = Marker::Backward;
-  HashMap<std::uint64_t, OutlineId> outlineIds;
+  // As in StackTable, since most outlines have one callee.
+  std::vector<OutlineId> firstCallees(stacks.stackCount());
+  HashMap<std::uint64_t, OutlineId> otherCallees;
   std::vector<StackId> places(1);
   // The innermost marker decides, but nothing beneath a backward frame leaves the backward pass.
   roles_ = stacks.derive<StackRole>({}, [&](StackRole role, StackId stack) {
     const FrameId frame = stacks.innermost(stack);
     if (sites.isPython(frame) == sites.hasPython()) {
       if (role.outline == 0) role.root = stacks.frame(frame).function;
-      const auto [known, added] = outlineIds.try_emplace(pairKey(role.outline, frame), outlines_.size());
-      if (added) {
+      OutlineId* known = &firstCallees[role.outline];
+      if (*known != 0 && outlines_[*known].frame != frame)
+        known = &otherCallees[pairKey(role.outline, frame)];
+      if (*known == 0) {
+        *known = outlines_.size();
         outlines_.push_back({role.outline, frame, outlines_[role.outline].depth + 1});
         places.push_back(stack);
       }
-      role.outline = known->second;
+      role.outline = *known;
     }
     role.place = role.outline == 0 ? stack : places[role.outline];
     switch (markers[frame]) {

@@ -70,6 +70,8 @@ std::int64_t parseBytes(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
+  if (std::ranges::all_of(text, [](char letter) { return letter >= ' ' && letter <= '~'; }))
+    return std::string(text);
   const std::string quoted = fmt::format("{:?}", text);
   std::string plain;
   // Quotes and backslashes are harmless, and Windows paths read better without their escapes.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <future>
 #include <map>
 #include <ranges>
 
@@ -125,9 +126,11 @@ std::string_view describeChange(const Both<Amount>& amounts) {
   return grew ? "larger blocks" : "smaller blocks";
 }
 
-Comparison compare(const Excerpt& before, const Excerpt& after, Fold fold) {
+Comparison compare(const Excerpt& before, const Excerpt& after, std::optional<Fold> fold) {
   requireAllocations(*before.view);
   requireAllocations(*after.view);
+  const std::future analysed =
+      std::async(std::launch::async | std::launch::deferred, [&] { after.source().categories(); });
   Comparison comparison{
       {before, after},
       {before.peak(), after.peak()},
@@ -138,7 +141,7 @@ Comparison compare(const Excerpt& before, const Excerpt& after, Fold fold) {
     comparison.modules = changesByName(comparison, moduleOf);
   const std::vector<FrameId> matches = matchFrames(before.source(), after.source());
   comparison.sites = changesBySite(comparison, matches);
-  comparison.trees = changeTrees(comparison, matches, fold);
+  if (fold) comparison.trees = changeTrees(comparison, matches, *fold);
   return comparison;
 }
 

@@ -52,8 +52,8 @@ struct Comparison {
   Both<ChangeTree> trees;
 };
 
-/// Throws InputError.
-Comparison compare(const Excerpt& before, const Excerpt& after, Fold fold = Fold::OwnCode);
+/// It has trees only if it is told how to fold them. Throws InputError.
+Comparison compare(const Excerpt& before, const Excerpt& after, std::optional<Fold> fold = {});
 
 /// A sentence or two on what changed most.
 std::string describeComparison(const Comparison& comparison);

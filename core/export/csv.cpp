@@ -20,11 +20,14 @@ std::string numberIf(bool known, std::int64_t number) {
   return known ? std::to_string(number) : "";
 }
 
-std::string stackCells(const Source& source, StackId stack) {
+/// `known` keeps each frame's label, which many stacks share.
+std::string stackCells(const Source& source, StackId stack, std::vector<std::string>& known) {
   const SiteId site = source.sites.of(stack);
-  std::vector<std::string> labels;
-  for (const FrameId frame : source.sites.fold(stack, Fold::OwnCode))
-    labels.push_back(source.sites.label(frame));
+  std::vector<std::string_view> labels;
+  for (const FrameId frame : source.sites.fold(stack, Fold::OwnCode)) {
+    if (known[frame].empty()) known[frame] = source.sites.label(frame);
+    labels.push_back(known[frame]);
+  }
   return fmt::format("{},{},{}", cell(source.sites.location(site)), cell(source.stacks.function(site)),
                      cell(fmt::format("{}", fmt::join(labels | std::views::reverse, " > "))));
 }
@@ -43,11 +46,12 @@ void writeRows(const View& view, OutputFile& file, Progress& progress) {
   const Steps& steps = source.steps();
   std::vector<std::string> stacks(source.stacks.stackCount());
   std::vector<std::string> contexts(source.recording->contexts.size());
+  std::vector<std::string> labels(source.stacks.frameCount());
   fmt::memory_buffer row;
   for (const BlockId id : view.allocatedIn(device.wholeRange())) {
     progress.report(static_cast<double>(id) / static_cast<double>(device.blocks.size()));
     const Block& block = device.blocks[id];
-    if (stacks[block.stack].empty()) stacks[block.stack] = stackCells(source, block.stack);
+    if (stacks[block.stack].empty()) stacks[block.stack] = stackCells(source, block.stack, labels);
     if (contexts[block.context].empty()) contexts[block.context] = contextCells(source, block.context);
     const bool born = block.born != 0;
     const bool freed = block.freed != kNever;

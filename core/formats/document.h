@@ -6,7 +6,6 @@
 #include <span>
 
 #include "core/base/errors.h"
-#include "core/base/warm_pages.h"
 #include "core/model/limits.h"
 #include "core/model/trace.h"
 
@@ -69,9 +68,7 @@ class Document {
     limits::check(events.size(), limits::kEvents, "events");
     dict.payload = std::ssize(events);
     dict.kind = Value::Kind::Events;
-    events.push_back(event);
-    warmAhead(events);
-    return events.back();
+    return events.emplace_back(event);
   }
 
   /// The items of a list, or the alternating keys and values of a dict; empty for any other value.

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "core/base/warm_pages.h"
 #include "core/model/limits.h"
 #include "core/model/trace.h"
 
@@ -42,7 +41,6 @@ class MemrayHeap {
     event.time = now_;
     event.subject = block;
     event.action = action;
-    warmAhead(trace.pairedEvents);
     return lastMoment();
   }
 
@@ -54,7 +52,6 @@ class MemrayHeap {
     block.requested = block.size = size;
     block.born = add(Action::Alloc, id);
     block.stack = stack;
-    warmAhead(trace.pairedBlocks);
     return id;
   }
 

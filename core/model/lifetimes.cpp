@@ -1,6 +1,5 @@
 #include "core/model/lifetimes.h"
 
-#include "core/base/warm_pages.h"
 #include "core/model/limits.h"
 
 namespace tidemark {
@@ -97,8 +96,11 @@ class Pairing {
 
  private:
   Moment emit(Action action, std::uint32_t subject) {
-    device_.events.push_back({now_, subject, action});
-    warmAhead(device_.events);
+    // Field by field: copying an Event that was just put together stalls the processor.
+    Event& event = device_.events.emplace_back();
+    event.time = now_;
+    event.subject = subject;
+    event.action = action;
     return device_.lastMoment();
   }
 
@@ -108,7 +110,6 @@ class Pairing {
     const BlockId id = device_.blocks.size();
     if (block.born == 0) older_.push_back(id);
     device_.blocks.push_back(block);
-    warmAhead(device_.blocks);
     return id;
   }
 

@@ -7,7 +7,7 @@ def time_events(bench):
     out = bench.scratch / "out"
     paths = [bench.generate(events) for events in (1_000_000, 10_000_000)]
     for command, *options in (["summary"], ["report", "-o", out], ["export", "--to", "pickle", "-o", out]):
-        one, ten = (bench.time(bench.tidemark, command, path, *options, repeats=3) for path in paths)
+        one, ten = (bench.time(bench.tidemark, command, path, *options) for path in paths)
         row(f"{command}, 1M events", one)
         row(f"{command}, 10M events", ten)
         print(

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import pickle
 
 import pytest
 from program import DATA, summary, tidemark
@@ -89,6 +90,15 @@ def test_a_recording_that_the_model_does_not_reproduce_is_refused(tmp_path):
     data = FRAGMENTED.read_bytes().replace(key + b"\xff" * 4, key + (2**27).to_bytes(4, "little"))
     path.write_bytes(data)
     assert "departs from the recording" in tidemark("whatif", path, status=2).stderr
+
+
+@pytest.mark.parametrize("threshold", [1e245, -1.0])
+def test_a_recorded_threshold_that_pytorch_would_refuse_is_not_replayed(threshold, tmp_path):
+    snapshot = pickle.loads(FRAGMENTED.read_bytes())
+    snapshot["allocator_settings"]["garbage_collection_threshold"] = threshold
+    (tmp_path / "file").write_bytes(pickle.dumps(snapshot))
+    assert "between 0 and 1" in tidemark("whatif", tmp_path / "file", status=2).stderr
+    assert summary(tmp_path / "file")["devices"][0]["ooms"]
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ inline void use(Trace trace, Progress& progress) {
   writeReport(recording, "/dev/null", {}, progress);
   for (const ExportFormat format : {ExportFormat::Csv, ExportFormat::Perfetto, ExportFormat::Pickle})
     exportViews(views, format, "/dev/null", progress);
-  comparisonJson(compare(excerptOf(views.front()), excerptOf(views.back(), "end")), {});
+  comparisonJson(compare(excerptOf(views.front()), excerptOf(views.back(), "end"), Fold::OwnCode), {});
 }
 
 }  // namespace tidemark::fuzz

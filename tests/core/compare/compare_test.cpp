@@ -52,7 +52,7 @@ TEST(Comparison, TheFlameGraphGrowsOnlyAboveTheLeak) {
   const auto open = [](const std::string& name) {
     return excerptOf(test::viewOf(test::openData("snapshots/series/" + name + "_rank0.pickle.gz")));
   };
-  const Comparison comparison = compare(open("step4"), open("step12"));
+  const Comparison comparison = compare(open("step4"), open("step12"), Fold::OwnCode);
   for (const auto& [tree, excerpt] : {std::pair(&comparison.trees.before, &comparison.excerpts.before),
                                       {&comparison.trees.after, &comparison.excerpts.after}}) {
     std::vector<std::string> grown;
