@@ -129,7 +129,7 @@ std::string_view describeChange(const Both<Amount>& amounts) {
 Comparison compare(const Excerpt& before, const Excerpt& after, std::optional<Fold> fold) {
   requireAllocations(*before.view);
   requireAllocations(*after.view);
-  const std::future analysed =
+  [[maybe_unused]] const std::future analysed =
       std::async(std::launch::async | std::launch::deferred, [&] { after.source().categories(); });
   Comparison comparison{
       {before, after},
