@@ -2,6 +2,7 @@
 
 #include <QAbstractItemView>
 #include <QCompleter>
+#include <QKeyEvent>
 #include <QRegularExpression>
 #include <QStringListModel>
 
@@ -28,6 +29,15 @@ FilterEdit::FilterEdit(Session& session)
         },
         [this](QStringList terms) { terms_ = std::move(terms); });
   });
+}
+
+bool FilterEdit::event(QEvent* event) {
+  // On X11 a line takes these two as Emacs does, and the window would never hear of them.
+  if (event->type() == QEvent::ShortcutOverride) {
+    const QKeyCombination keys = static_cast<QKeyEvent*>(event)->keyCombination();
+    if (keys == (Qt::CTRL | Qt::Key_E) || keys == (Qt::CTRL | Qt::Key_D)) return false;
+  }
+  return QLineEdit::event(event);
 }
 
 void FilterEdit::parse() {

@@ -25,6 +25,7 @@ class FilterEdit : public QLineEdit {
   void problemChanged(const QString& problem);
 
  private:
+  bool event(QEvent* event) override;
   void parse();
   void offerCompletions();
   void complete(const QString& term);

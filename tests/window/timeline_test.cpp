@@ -208,6 +208,13 @@ class TimelineTest : public WindowFixture {
     QCOMPARE(find<QLineEdit>("filter")->text(), "-path:/home/ml/lab/metrics.py ");
   }
 
+  void shortcutsWorkFromTheFilter() {
+    open({data("leak.pickle.gz")});
+    press("timeline", Qt::Key_L, Qt::ControlModifier);
+    press("filter", Qt::Key_D, Qt::ControlModifier);
+    QVERIFY(!find("details")->isVisible());
+  }
+
   void aSearchDimsWithoutHiding() {
     open({data("leak.pickle.gz")});
     const int sites = model("sites")->rowCount();

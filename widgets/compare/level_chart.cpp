@@ -61,7 +61,7 @@ void LevelChart::paintEvent(QPaintEvent* /*event*/) {
     }
     painter.setPen(color);
     painter.drawPolyline(line);
-    const QString legend = QString("%1: up to %2 active").arg(name, bytesText(std::ranges::max(*curve)));
+    const QString legend = QString("%1: peak %2").arg(name, bytesText(std::ranges::max(*curve)));
     painter.drawText(legendLeft, fontMetrics().ascent() + 2, legend);
     legendLeft += fontMetrics().horizontalAdvance(legend) + 18;
     color.setAlpha(45);

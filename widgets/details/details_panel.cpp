@@ -63,6 +63,8 @@ DetailsPanel::DetailsPanel(Session& session)
   which_->addTab("Allocated by");
   which_->addTab("Freed by");
   which_->setDrawBase(false);
+  which_->setElideMode(Qt::ElideRight);
+  which_->setUsesScrollButtons(false);
   stack_->horizontalHeader()->hide();
   auto* copy = new QToolButton;
   copy->setObjectName("copyDetails");
