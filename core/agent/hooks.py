@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import functools
 import gc  # noqa: F401  (the agent's `instances` calls it)
+import itertools
+import operator
 import sys
 import time
 import weakref
@@ -101,11 +103,13 @@ def hook(torch: Any) -> None:
 
 
 def adopt_tensors(torch: Any) -> None:
+    """Runs beside the trainer, which may be inside PyTorch with the GIL let go. It must not read `.grad`: while
+    that is being reset, it still points at the tensor that is being destroyed."""
     adopt = native["adopt"]
-    for tensor in native["instances"](torch.Tensor):
-        adopt(tensor._cdata, PARAMETER if isinstance(tensor, torch.nn.Parameter) else NO_PURPOSE)
-        if isinstance(tensor, torch.nn.Parameter) and (gradient := tensor.grad) is not None:
-            adopt(gradient._cdata, GRADIENT)
+    for kind, purpose in ((torch.Tensor, NO_PURPOSE), (torch.nn.Parameter, PARAMETER)):
+        # With no bytecode in between, the GIL stays here, and no tensor dies while it is listed.
+        tensors = itertools.chain.from_iterable(map(native["instances"], [kind]))
+        list(map(adopt, map(operator.attrgetter("_cdata"), tensors), itertools.repeat(purpose)))
     for optimizer in native["instances"](torch.optim.Optimizer):
         for state in list(vars(optimizer).get("state", {}).values()):
             for value in list(state.values()) if isinstance(state, dict) else ():
@@ -210,4 +214,8 @@ def parameter_bytes(parameter: Any, seen: set[int]) -> int:
     seen.add(id(parameter))
     local = getattr(parameter, "_local_tensor", parameter)  # this rank's shard
     native["adopt"](local._cdata, PARAMETER)
+    if (
+        parameter.is_leaf and (gradient := parameter.grad) is not None
+    ):  # safe here, on the trainer's own thread
+        native["adopt"](getattr(gradient, "_local_tensor", gradient)._cdata, GRADIENT)
     return int(local.numel() * local.element_size())

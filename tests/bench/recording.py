@@ -6,7 +6,7 @@ import re
 import statistics
 import subprocess
 import sys
-import time
+
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
@@ -36,8 +36,7 @@ def overhead(bench, out):
 
         def recorded(*options):
             with started(bench.tidemark, "attach", process.pid, "-o", out, *options, stderr=DEVNULL):
-                time.sleep(1)
-                step()
+                step()  # meanwhile it attaches; an idle processor would start slowly
                 return step()
 
         ways = {
@@ -46,7 +45,7 @@ def overhead(bench, out):
             "with --stacks all": lambda: recorded("--stacks", "all"),
             "under torch.profiler": lambda: step("profile"),
         }
-        turns = [{name: way() for name, way in ways.items()} for _ in range(bench.repeats)]
+        turns = [{name: way() for name, way in ways.items()} for _ in range(2 * bench.repeats)]
     for name in ways:
         slowdown = statistics.median(turn[name] / turn["unrecorded"] for turn in turns) - 1
         row(f"a step, {name} ({slowdown:+.0%})", Cost(statistics.median(turn[name] for turn in turns)))

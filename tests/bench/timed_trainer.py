@@ -37,7 +37,8 @@ def on_request():
     for line in sys.stdin:
         profiler = torch.profiler.profile(profile_memory=True, with_stack=True)
         with profiler if line.strip() == "profile" else contextlib.nullcontext():
-            print(statistics.median(seconds(step) for _ in range(60)), flush=True)
+            count = 40 if line.strip() else 200  # the profiler is slow to stop
+            print(statistics.median(seconds(step) for _ in range(count)), flush=True)
 
 
 def longest_pause():

@@ -93,6 +93,15 @@ def test_fifty_cycles_and_killed_recorders(tmp_path):
         assert process.wait() == 0
 
 
+def test_attaching_while_gradients_are_reset(tmp_path):
+    with running(*PREFIX, *trainer("resets")) as process:
+        advance(process, 1)
+        for cycle in range(40):
+            with attached(process.pid, tmp_path / f"{cycle}.tidemark"):
+                advance(process, 10)
+        assert process.poll() is None
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_killed_trainer_loses_nothing(tmp_path, seed):
     out = tmp_path / "killed.tidemark"

@@ -4,10 +4,20 @@
 #include <QPointer>
 #include <QThreadPool>
 
+#include <mutex>
+
 namespace tidemark {
 namespace {
 
 int runningJobs = 0;  // touched on the window's thread only
+
+/// Held by whoever hands work or a result over. Qt's own locks would do, but ThreadSanitizer cannot see
+/// those.
+std::mutex handOver;
+
+void awaitHandOver() {
+  const std::scoped_lock lock(handOver);
+}
 
 }  // namespace
 
@@ -38,7 +48,9 @@ void LatestJob::runWaiting() {
   // A job that waits on a pipe must not hold up the others.
   QThreadPool* pool = QThreadPool::globalInstance();
   pool->setMaxThreadCount(std::max(pool->maxThreadCount(), runningJobs));
+  const std::scoped_lock starting(handOver);
   pool->start([self = QPointer(this), task = std::exchange(waiting_, nullptr), progress = latest_] {
+    awaitHandOver();
     std::function<void()> deliver;
     QString error;
     try {
@@ -46,7 +58,9 @@ void LatestJob::runWaiting() {
     } catch (const std::exception& failure) {
       error = QString::fromUtf8(failure.what());
     }
+    const std::scoped_lock ending(handOver);
     QMetaObject::invokeMethod(qApp, [=] {
+      awaitHandOver();
       if (self) self->finish(progress, deliver, error);
       --runningJobs;
     });
