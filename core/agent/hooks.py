@@ -103,8 +103,8 @@ def hook(torch: Any) -> None:
 
 
 def adopt_tensors(torch: Any) -> None:
-    """Runs beside the trainer, which may be inside PyTorch with the GIL let go. It must not read `.grad`: while
-    that is being reset, it still points at the tensor that is being destroyed."""
+    """Runs beside the trainer, which may be inside PyTorch with the GIL let go. It must not read `.grad`:
+    while that is being reset, it still points at the tensor that is being destroyed."""
     adopt = native["adopt"]
     for kind, purpose in ((torch.Tensor, NO_PURPOSE), (torch.nn.Parameter, PARAMETER)):
         # With no bytecode in between, the GIL stays here, and no tensor dies while it is listed.

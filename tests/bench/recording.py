@@ -6,7 +6,6 @@ import re
 import statistics
 import subprocess
 import sys
-
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 

@@ -11,7 +11,10 @@ from program import summary
 from recorder import PYTHON_EXAMPLE, modules_of, record
 
 HERE = Path(__file__).parent
-CHOSEN = "(python or profilers or forward_line or hook_counter or compiling or workers or idle or gradients) and not fsdp"
+CHOSEN = (
+    "(python or profilers or forward_line or hook_counter or compiling or workers or idle or gradients)"
+    " and not fsdp"
+)
 
 
 @pytest.mark.parametrize(("torch", "python"), [("2.4", "3.11"), ("2.8", "3.12"), ("2.10", "3.10")])
