@@ -27,6 +27,7 @@ dependencies:
   - pytest=9
   - memray=1.19
   - firefox=157
+  - gtk3=3.24
   - geckodriver=0.37
   - selenium=4
   # Linters

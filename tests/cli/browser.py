@@ -3,6 +3,7 @@
 import functools
 import os
 import shutil
+import sys
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -66,7 +67,9 @@ class Browser:
             options.set_preference(name, value)
         # Given both programs, Selenium has no need to start its manager, which would go online.
         os.environ.update(OFFLINE)
-        service = webdriver.FirefoxService(executable_path=shutil.which("geckodriver"))
+        # conda's Firefox looks for GTK on the system only, which may have none.
+        libraries = {"LD_LIBRARY_PATH": os.path.join(sys.prefix, "lib")}
+        service = webdriver.FirefoxService(shutil.which("geckodriver"), env=os.environ | libraries)
         self.driver = webdriver.Firefox(options=options, service=service)
         self.driver.set_window_size(1360, 1000)
         self.console = []
