@@ -30,7 +30,8 @@ std::shared_ptr<const Recording> Origin::open(Progress& progress) const {
 }
 
 void printError(std::string_view message) {
-  fmt::print(stderr, "tidemark: {}\n", printable(message));
+  // A message that cannot be written must not end a recording.
+  std::ignore = std::fputs(fmt::format("tidemark: {}\n", printable(message)).c_str(), stderr);
 }
 
 void addQueryOptions(CLI::App& command, Reading& reading) {

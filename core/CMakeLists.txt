@@ -9,7 +9,7 @@ find_library(DW_LIBRARY dw)
 find_library(ELF_LIBRARY elf)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/core/(agent|live)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/core/(agent|live|wire)/")
 add_library(tidemark_core STATIC ${sources})
 target_include_directories(tidemark_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(tidemark_core SYSTEM PUBLIC ${BOOST_INCLUDE_DIR})

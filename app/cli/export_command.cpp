@@ -1,5 +1,4 @@
 #include "app/cli/command.h"
-#include "core/base/output_file.h"
 #include "core/export/export.h"
 
 namespace tidemark {
@@ -19,7 +18,6 @@ Command::Run defineExport(CLI::App& command) {
   command.add_option("--to", request->format, "The format")->check(CLI::IsMember(kFormats))->required();
   addOutputOption(command, request->output);
   return [request] {
-    refuseToOverwrite(request->origin.path, request->output);
     Progress progress;
     exportViews(chosenViews(request->origin.open(progress), *request), kFormats.at(request->format),
                 request->output, progress);

@@ -1,5 +1,4 @@
 #include "app/cli/command.h"
-#include "core/base/output_file.h"
 #include "core/base/text.h"
 #include "core/page/html_report.h"
 
@@ -20,14 +19,12 @@ void report(Request request) {
     options.overview =
         std::make_shared<Overview>(overviewOf(readCollection(request.several, request, progress)));
     options.member = options.overview->focus();
-    for (const Member& member : options.overview->members) refuseToOverwrite(member.path, request.output);
     request.origin.path = options.overview->members[options.member].path;
     title = request.several.size() == 1
                 ? std::filesystem::canonical(request.several.front()).filename().string()
                 : countOf(std::ssize(options.overview->members), "recording");
   }
   if (options.title.empty()) options.title = title;
-  refuseToOverwrite(request.origin.path, request.output);
   const std::shared_ptr<const Recording> recording = request.origin.open(progress);
   if (request.range.empty()) return writeReport(recording, request.output, options, progress, request);
   writeReport({excerptOf(chosenView(recording, request), request.range)}, request.output, options, progress);

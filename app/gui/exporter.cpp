@@ -4,7 +4,7 @@
 #include <QFileDialog>
 #include <QMenu>
 
-#include "core/base/output_file.h"
+#include "core/formats/output_file.h"
 #include "core/page/html_report.h"
 #include "widgets/common/qt_text.h"
 
@@ -60,9 +60,7 @@ void Exporter::setOrigin(Origin origin, std::shared_ptr<const Overview> overview
 void Exporter::write(const QString& path, Write write) {
   const auto progress = std::make_shared<Progress>();
   job_.start(
-      [write = std::move(write), input = origin_.path, output = QFile::encodeName(path).toStdString(),
-       progress] {
-        refuseToOverwrite(input, output);
+      [write = std::move(write), output = QFile::encodeName(path).toStdString(), progress] {
         write(output, *progress);
         return true;
       },
@@ -96,14 +94,14 @@ void Exporter::saveData(const QString& path, ExportFormat format) {
 }
 
 void Exporter::saveTimeline(const QString& path) {
-  write(path,
-        [image = window_->findChild<QWidget*>("timeline")->grab().toImage()](const auto& output, Progress&) {
-          QBuffer png;
-          image.save(&png, "PNG");
-          OutputFile file(output);
-          file.write({png.data().constData(), static_cast<std::size_t>(png.size())});
-          file.commit();
-        });
+  write(path, [image = window_->findChild<QWidget*>("timeline")->grab().toImage(),
+               source = session_.source().recording->provenance](const auto& output, Progress&) {
+    QBuffer png;
+    image.save(&png, "PNG");
+    OutputFile file({.path = output, .source = source});
+    file.write({png.data().constData(), static_cast<std::size_t>(png.size())});
+    file.commit();
+  });
 }
 
 }  // namespace tidemark

@@ -3,6 +3,7 @@
 #include <QFile>
 
 #include "core/formats/open.h"
+#include "core/formats/output_file.h"
 #include "core/formats/recorded/standard_input.h"
 
 namespace tidemark {
@@ -31,7 +32,7 @@ LiveFeed::LiveFeed(Session& session, QObject* parent) : QObject(parent), session
 }
 
 bool LiveFeed::mayGrow(const std::string& path) {
-  return path == "-" ? live::standardInputIsStream() : live::isBeingRecorded(path);
+  return path == "-" ? live::standardInputIsStream() : isBeingRecorded(path);
 }
 
 void LiveFeed::follow(const std::string& path) {
@@ -103,7 +104,8 @@ void LiveFeed::take(live::Backlog backlog, bool ended) {
 }
 
 Session::Loader LiveFeed::loader() const {
-  if (state_ == State::Ended && path_ != "-")
+  // A file is renamed in the end if its process turns out to be one rank of several.
+  if (state_ == State::Ended && path_ != "-" && QFile::exists(QFile::decodeName(path_.c_str())))
     return [path = path_](Progress& progress) { return openRecording(path, progress); };
   return [backlog = *backlog_, records = state_ == State::Running ? kRecordsWhileRunning : kRecordsKept](
              Progress& progress) { return backlog.build(progress, records); };

@@ -1,16 +1,15 @@
 # What the collector shares with the agent.
-add_library(tidemark_channel STATIC channel.cpp elf_symbols.cpp)
+set(shared_sources ../wire/channel.cpp ../wire/elf_symbols.cpp)
+add_library(tidemark_channel STATIC ${shared_sources})
 target_include_directories(tidemark_channel PUBLIC ${PROJECT_SOURCE_DIR})
 
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS hooks.py)
-file(READ hooks.py hooks_source)
-configure_file(hooks_source.h.in hooks_source.h @ONLY)
-
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/(channel|elf_symbols).cpp$")
-add_library(tidemark_agent MODULE ${sources} channel.cpp elf_symbols.cpp)
-target_include_directories(tidemark_agent PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(tidemark_agent MODULE ${sources} ${shared_sources})
+target_include_directories(tidemark_agent PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(tidemark_agent SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
+target_precompile_headers(tidemark_agent PRIVATE
+  <algorithm> <filesystem> <functional> <mutex> <ranges> <thread> <boost/unordered/unordered_flat_map.hpp>
+  <boost/unordered/unordered_flat_set.hpp>)
 target_link_libraries(tidemark_agent PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 # It runs inside other programs: it must not choose their C++ runtime for them, nor need a sanitizer's.
 target_compile_options(tidemark_agent PRIVATE -fno-sanitize=all)

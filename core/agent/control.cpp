@@ -7,9 +7,12 @@
 #include <unistd.h>
 #include <unwind.h>
 
-#include "core/agent/python_hooks.h"
-#include "core/agent/recorder.h"
-#include "core/agent/threads.h"
+#include "core/agent/cuda/allocator.h"
+#include "core/agent/cuda/cuda_hooks.h"
+#include "core/agent/loader/threads.h"
+#include "core/agent/python/python_hooks.h"
+#include "core/agent/rank.h"
+#include "core/agent/recorder/recorder.h"
 #include "core/agent/torch_hooks.h"
 
 namespace tidemark::agent {
@@ -18,14 +21,15 @@ std::atomic<bool> awaitingFirstAllocation = false;
 
 namespace {
 
-using live::Descriptor;
-
 /// Used by the thread that starts the agent, and then by the agent's thread alone.
 struct Control {
   Descriptor listener;
   Descriptor collector;
   std::unique_ptr<TorchHooks> hooks;
-  /// Held while recordings start and stop; a fork or exit waits for it, and so sees neither half done.
+  /// Of the loader, when the hooks last covered its libraries.
+  std::uint64_t loadCount = 0;
+  /// Held while recordings start and stop; a fork or exit waits for it, and so sees neither half done. The
+  /// thread that forks may be inside the loader, so the loader is never called while this is held.
   std::mutex changing;
   bool exiting = false;
 };
@@ -44,46 +48,78 @@ Unwinder findUnwinder() {
   return backtrace;
 }
 
-void describeLimits(Recorder& recorder) {
+void describeLimits(Recorder& recorder, const live::Process& process) {
+  constexpr live::Note kUrgent{.urgent = true};
   const TorchApi& torch = TorchApi::get();
+  const std::string torchName = "PyTorch " + (torch.version.empty() ? "in this build" : torch.version);
   const PythonApi* python = PythonApi::get();
   if (!torch.layout) {
-    recorder.note("The layout of PyTorch " + (torch.version.empty() ? "in this build" : torch.version) +
-                      " is not known, so saved tensors, phases, older tensors and the forward lines of "
-                      "backward allocations are missing.",
-                  true);
+    recorder.note(
+        "The layout of " + torchName +
+            " is not known, so saved tensors, older tensors and the sizes of parameters are missing.",
+        kUrgent);
   }
-  if (python && !python->layout)
-    recorder.note("The layout of Python " + python->version + " is not known, so Python stacks are missing.",
-                  true);
+  if (!torch.knowsScopeCallbacks) {
+    recorder.note(
+        "The scopes of " + torchName + " cannot be followed, so phases and optimizer steps are missing.",
+        kUrgent);
+  }
+  if (python && !python->layout) {
+    recorder.note("The layout of Python " + python->version + " is not known, so Python stacks " +
+                      (python->hasGil ? "" : "and modules ") + "are missing.",
+                  kUrgent);
+  }
   if (!control().hooks->seesAllocations()) {
     recorder.note("No allocation can be seen: this program has not loaded LibTorch, or links it statically.",
-                  true);
+                  {.urgent = true, .eventsLost = true});
   }
+  if (process.lacksOlderTensors)
+    recorder.note("CPU tensors from before the attach have no known size; they show in the RSS line alone.");
+}
+
+live::Process describeProcess(bool nativeStacks, bool launched) {
+  const bool readsTensors = TorchApi::get().layout != nullptr;
+  const bool listsTensors = readsTensors && PythonApi::get() && PythonApi::get()->hasGil;
+  const auto now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
+  return {nativeStacks, readsTensors, static_cast<live::Field>(now), !launched, !launched && !listsTensors};
 }
 
 void startRecording(Descriptor collector, bool launched) {
   live::Request request;
   const Descriptor ring =
       live::trustedPeer(collector) ? live::receiveRequest(collector, request) : Descriptor();
-  const std::scoped_lock lock(control().changing);
-  if (!ring || control().exiting) return;
+  if (!ring) return;
+  Control& state = control();
+  state.loadCount = loadCount();
+  const Libraries libraries;
+  PythonApi::load(libraries);
+  TorchApi::load(libraries);
+  CudaAllocator::load(libraries);
   using Stacks = live::Request::Stacks;
   const bool native =
       request.stacks == Stacks::All || (request.stacks == Stacks::ByLanguage && !PythonApi::get());
-  auto recorder = std::make_unique<Recorder>(ring, native ? findUnwinder() : nullptr);
+  const Unwinder unwinder = native ? findUnwinder() : nullptr;
+  auto hooks = state.hooks ? nullptr : std::make_unique<TorchHooks>(libraries);
+
+  const std::scoped_lock lock(state.changing);
+  if (state.exiting) return;
+  TorchApi::get().identify();
+  const live::Process process = describeProcess(native, launched);
+  auto recorder = std::make_unique<Recorder>(ring, unwinder);
   if (recorder->ring.failed()) return;
   // Every hook is in before the first record, so no block starts seen and ends unseen.
-  if (!control().hooks) control().hooks = std::make_unique<TorchHooks>();
-  recorder->ring.write(live::Process{native, TorchApi::get().layout != nullptr},
-                       program_invocation_short_name);
-  describeLimits(*recorder);
-  if (!launched && !PythonApi::get()) {
-    recorder->note("CPU tensors from before the attach have no known size; they show in the RSS line alone.");
-  }
-  control().collector = std::move(collector);
+  if (hooks) state.hooks = std::move(hooks);
+  state.hooks->install(libraries);
+  prepareForCuda(*recorder);
+  // The collector names the file by the rank, so that comes first.
+  if (const std::optional<live::Rank> rank = launched ? currentRank() : std::nullopt)
+    recorder->ring.write(*rank);
+  recorder->ring.write(process, program_invocation_short_name);
+  describeLimits(*recorder, process);
+  state.collector = std::move(collector);
   shared.recorder = recorder.release();
-  if (!launched) joinCudaAllocator();
+  joinCudaAllocator();
+  if (!launched) noteIfCudaIsUnrecordable();
   syncPythonHooks(launched);
 }
 
@@ -101,9 +137,12 @@ void stopRecording() {
 }
 
 void keepUp() {
+  const std::uint64_t count = loadCount();
+  std::optional<Libraries> libraries;
+  if (std::exchange(control().loadCount, count) != count) libraries.emplace();
   const std::scoped_lock lock(control().changing);
   if (control().exiting) return;
-  control().hooks->coverNewLibraries();
+  if (libraries) control().hooks->install(*libraries);
   syncPythonHooks(false);
 }
 

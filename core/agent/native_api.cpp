@@ -1,15 +1,12 @@
 #include "core/agent/include/tidemark/tidemark.h"
-#include "core/agent/recorder.h"
+#include "core/agent/recorder/recorder.h"
 
 namespace tidemark::agent {
 namespace {
 
 bool enterModule(const void* module) {
   bool known = true;
-  withRecorder([&](Recorder& recorder) {
-    known = recorder.knowsModule(module);
-    recorder.enterModule(module);
-  });
+  withRecorder([&](Recorder& recorder) { known = recorder.enterModule(module); });
   return known;
 }
 

@@ -20,8 +20,12 @@ Bytes segmentSizeFor(Bytes size) {
 }
 
 CachingAllocator::CachingAllocator(const AllocatorConf& conf, std::optional<MemoryLimit> limit,
-                                   Listener listener, Bytes padding)
-    : conf_(conf), rounding_{conf.divisions, padding}, limit_(limit), listener_(std::move(listener)) {}
+                                   Listener listener, Build build)
+    : conf_(conf),
+      rounding_{conf.divisions, build.padding},
+      tiesByAge_(build.tiesByAge),
+      limit_(limit),
+      listener_(std::move(listener)) {}
 
 std::optional<CachingAllocator::Handle> CachingAllocator::allocate(const Request& request) {
   const Bytes size = rounding_.apply(request.bytes);
@@ -45,7 +49,7 @@ void CachingAllocator::release(PoolId pool) {
   std::vector<Handle> cached;
   for (const auto& [key, arena] : arenas_) {
     if (std::get<PoolId>(key) != pool) continue;
-    for (const auto& [size, address, handle] : arena.free) cached.push_back(handle);
+    for (const FreeChunk& chunk : arena.free) cached.push_back(chunk.handle);
   }
   for (const Handle handle : cached) giveBack(handle);
 }
@@ -94,7 +98,7 @@ CachingAllocator::Handle CachingAllocator::settle(Handle handle, State state) {
   chunk.state = state;
   chunk.listedAt = searches_;
   if (state == State::Free) {
-    chunk.entry = chunk.arena->free.emplace(chunk.size, chunk.address, handle).first;
+    chunk.entry = chunk.arena->free.insert({chunk.size, chunk.segmentOrder, chunk.address, handle}).first;
   } else {
     chunk.arena->unmapped.emplace(chunk.address, handle);
   }
@@ -113,7 +117,8 @@ void CachingAllocator::unlist(Handle handle) {
 
 CachingAllocator::Handle CachingAllocator::cut(Handle handle, Bytes size) {
   const Chunk whole = chunks_[handle];
-  const Handle rest = add({whole.address + size, whole.size - size, whole.arena, handle, whole.next});
+  const Handle rest =
+      add({whole.address + size, whole.size - size, whole.arena, whole.segmentOrder, handle, whole.next});
   chunks_[whole.next].previous = rest;
   chunks_[handle].next = rest;
   chunks_[handle].size = size;
@@ -126,20 +131,20 @@ bool CachingAllocator::isWholeSegment(Handle handle) const {
 
 CachingAllocator::Handle CachingAllocator::findCached(Arena& arena, Bytes size) {
   searches_ += arena.isDefault && !arena.small;
-  auto best = arena.free.lower_bound({size, 0, kNone});
+  auto best = arena.free.lower_bound({.size = size});
   if (best == arena.free.end()) return kNone;
   if (conf_.expandable) {
     // A chunk that could grow counts as being that large, which keeps it for the requests that need to.
     const auto reach = [&](FreeList::iterator entry) {
-      const Chunk& chunk = chunks_[std::get<Handle>(*entry)];
+      const Chunk& chunk = chunks_[entry->handle];
       return chunk.size + (chunks_[chunk.next].state == State::Unmapped ? chunks_[chunk.next].size : 0);
     };
     for (auto next = std::next(best); next != arena.free.end() && reach(next) < reach(best);) best = next++;
   }
-  const Bytes found = std::get<Bytes>(*best);
+  const Bytes found = best->size;
   const bool wasteful =
       size < conf_.maxSplitSize ? found >= conf_.maxSplitSize : found >= size + conf_.maxNonSplitRounding;
-  return wasteful ? kNone : std::get<Handle>(*best);
+  return wasteful ? kNone : best->handle;
 }
 
 CachingAllocator::Handle CachingAllocator::obtain(Arena& arena, Bytes size, const Request& request) {
@@ -161,7 +166,7 @@ CachingAllocator::Handle CachingAllocator::reserve(Arena& arena, Bytes size, con
   lowest_ -= segmentSize;
   const Address address = request.segmentAddress.value_or(lowest_);
   report(Action::SegmentAlloc, address, segmentSize);
-  return settle(add({address, segmentSize, &arena}), State::Free);
+  return settle(add({address, segmentSize, &arena, tiesByAge_ ? segments_++ : 0}), State::Free);
 }
 
 CachingAllocator::Handle CachingAllocator::expand(Arena& arena, Bytes size) {
@@ -194,9 +199,9 @@ bool CachingAllocator::releaseOversize(Arena& arena, Bytes size) {
   const Bytes wanted = std::max(size, conf_.maxSplitSize);
   Bytes released = 0;
   while (released < wanted && !arena.free.empty()) {
-    auto entry = arena.free.lower_bound({wanted, 0, kNone});
+    auto entry = arena.free.lower_bound({.size = wanted});
     if (entry == arena.free.end()) --entry;
-    const auto [found, address, handle] = *entry;
+    const auto [found, order, address, handle] = *entry;
     if (found < conf_.maxSplitSize || !isWholeSegment(handle)) break;
     released += found;
     giveBack(handle);
@@ -213,7 +218,7 @@ void CachingAllocator::collectGarbage() {
   const auto ageOf = [&](Handle handle) { return searches_ - chunks_[handle].listedAt; };
   for (const auto& [key, arena] : arenas_) {
     if (!arena.isDefault || arena.small) continue;
-    for (const auto& [size, address, handle] : arena.free) {
+    for (const auto& [size, order, address, handle] : arena.free) {
       if (!isWholeSegment(handle)) continue;
       idle.push_back(handle);
       totalAge += ageOf(handle);

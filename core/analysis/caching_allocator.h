@@ -5,7 +5,7 @@
 #include <memory_resource>
 #include <set>
 
-#include "core/analysis/allocator_conf.h"
+#include "core/model/allocator_conf.h"
 
 namespace tidemark {
 
@@ -35,9 +35,17 @@ class CachingAllocator {
   /// Hears of each range that is reserved or given back.
   using Listener = std::function<void(Action, Address, Bytes)>;
 
-  /// `padding` is that of Rounding.
+  /// What differs between builds of PyTorch, and is no setting.
+  struct Build {
+    /// That of Rounding.
+    Bytes padding;
+    /// Of two free blocks of one size, it takes the one in the older segment, as from PyTorch 2.13 on.
+    /// Otherwise it takes the lower address.
+    bool tiesByAge;
+  };
+
   CachingAllocator(const AllocatorConf& conf, std::optional<MemoryLimit> limit, Listener listener,
-                   Bytes padding = 0);
+                   Build build = {});
 
   /// Empty if memory has run out.
   std::optional<Handle> allocate(const Request& request);
@@ -55,8 +63,16 @@ class CachingAllocator {
   static constexpr Handle kNone = 0;
   enum class State : std::uint8_t { Used, Free, Unmapped };
 
-  /// Size, address, chunk: best fit first.
-  using FreeList = std::pmr::set<std::tuple<Bytes, Address, Handle>>;
+  struct FreeChunk {
+    Bytes size = 0;
+    std::uint32_t segmentOrder = 0;
+    Address address = 0;
+    Handle handle = kNone;
+
+    auto operator<=>(const FreeChunk&) const = default;
+  };
+  /// Best fit first.
+  using FreeList = std::pmr::set<FreeChunk>;
 
   /// The segments of one size class, on one stream, in one pool.
   struct Arena {
@@ -74,6 +90,8 @@ class CachingAllocator {
     Address address = 0;
     Bytes size = 0;
     Arena* arena = nullptr;
+    /// How many segments were made before its own, if ties go by age; else 0.
+    std::uint32_t segmentOrder = 0;
     Handle previous = kNone;
     Handle next = kNone;
     State state = State::Used;
@@ -102,6 +120,7 @@ class CachingAllocator {
 
   AllocatorConf conf_;
   Rounding rounding_;
+  bool tiesByAge_;
   std::optional<MemoryLimit> limit_;
   Listener listener_;
   std::pmr::unsynchronized_pool_resource memory_;
@@ -110,6 +129,7 @@ class CachingAllocator {
   std::vector<Chunk> chunks_{1};
   std::vector<Handle> spare_;
   Address lowest_ = Address{1} << 62;
+  std::uint32_t segments_ = 0;
   Bytes reserved_ = 0;
   std::int64_t searches_ = 0;
   std::int64_t retries_ = 0;

@@ -134,11 +134,14 @@ class Categorizer {
     }
     if (persists(block)) return Category::Other;
     const Range* pass = pass_.from(block.born);
+    const Moment oom = oomFrom(block.born);
     if (pass && pass->first > block.born && pass->first <= stepEnd) {
-      return block.freed > pass->first ? Category::Activations : Category::Temporaries;
+      if (block.freed > pass->first) return Category::Activations;
+      // After an OOM that the program caught, this pass belongs to a second try.
+      if (oom > pass->first) return Category::Temporaries;
     }
     // No backward pass follows: the step failed, the trace ends, or this is inference or comes after it.
-    const Moment stop = std::min(oomFrom(block.born), stepEnd);
+    const Moment stop = std::min(oom, stepEnd);
     const bool inForward = role.role == Role::Module || steps_.phaseAt(block.born) == Phase::Forward;
     if (block.freed <= stop) return Category::Temporaries;
     const bool interrupted = stop < stepEnd || stop == device_.lastMoment();

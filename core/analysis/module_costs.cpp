@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "core/analysis/activation_meter.h"
 #include "core/model/frame_modules.h"
 
 namespace tidemark {
@@ -12,8 +13,8 @@ void add(std::optional<Bytes>& total, std::optional<Bytes> part, Bytes sign = 1)
 }
 
 void add(ModuleCost& total, const ModuleCost& part, Bytes sign = 1) {
-  for (const auto figure : {&ModuleCost::rssDelta, &ModuleCost::saved, &ModuleCost::activation,
-                            &ModuleCost::forwardDelta, &ModuleCost::backwardDelta}) {
+  for (const auto figure :
+       {&ModuleCost::rssDelta, &ModuleCost::saved, &ModuleCost::forwardDelta, &ModuleCost::backwardDelta}) {
     add(total.*figure, part.*figure, sign);
   }
 }
@@ -49,7 +50,10 @@ void addBlocks(std::vector<ModuleRow>& rows, const View& view, Range range, Modu
 
 class CostTable {
  public:
-  explicit CostTable(const View& view) : view_(view), modules_(view.source.recording->modules) {
+  explicit CostTable(const View& view)
+      : view_(view),
+        modules_(view.source.recording->modules),
+        activations_(view.source.device, 2 * modules_.size()) {
     const StackTable& stacks = view.source.stacks;
     for (const Module& module : modules_) {
       rows.push_back(
@@ -64,18 +68,21 @@ class CostTable {
 
   void count(const ModuleCall& call) {
     while (!open_.empty() && open_.back()->depth >= call.depth) {
-      for (ModuleId id = open_.back()->module; id != kNoModule; id = modules_[id].parent) --openWithin_[id];
+      for (ModuleId id = open_.back()->module; id != kNoModule; id = modules_[id].parent) {
+        if (--openWithin_[id] == 0) openRows_.pop_back();
+      }
       open_.pop_back();
     }
     const Bytes atEntry = view_.levels().at(call.range.first).allocated;
     const Bytes rise = view_.levels().peak(call.range).level.allocated - atEntry;
-    ModuleCost cost{.saved = call.saved, .activation = call.activation};
+    ModuleCost cost{.saved = call.saved};
     (call.backward ? cost.backwardDelta : cost.forwardDelta) =
         view_.levels().at(call.range.last).allocated - atEntry;
     if (call.rssBefore && call.rssAfter) cost.rssDelta = *call.rssAfter - *call.rssBefore;
     // A container such as a ModuleList is never called, so every ancestor that has no open call counts it.
     for (ModuleId id = call.module; id != kNoModule; id = modules_[id].parent) {
       if (openWithin_[id]++ > 0) continue;
+      openRows_.push_back(id);
       ModuleRow& row = rows[id];
       add(row.inclusive, cost);
       std::optional<Bytes>& peak = call.backward ? row.backwardPeak : row.forwardPeak;
@@ -85,9 +92,8 @@ class CostTable {
     }
     ModuleRow& row = rows[call.module];
     *row.calls += !call.backward;
-    cost.activation.reset();  // calls share storages, so these cannot be subtracted
     add(row.own, cost);
-    add(row.own.activation, call.ownActivation);
+    countActivations(call);
     if (!open_.empty()) add(rows[open_.back()->module].own, cost, -1);
     open_.push_back(&call);
   }
@@ -95,10 +101,26 @@ class CostTable {
   std::vector<ModuleRow> rows;
 
  private:
+  /// A module's account with its children is its id. Its own comes after all of those.
+  void countActivations(const ModuleCall& call) {
+    if (open_.empty()) call.backward ? activations_.startBackward() : activations_.startForward(call.range);
+    if (!call.saved) return;
+    const ActivationMeter::Account own = modules_.size() + call.module;
+    for (const KeptStorage& storage :
+         std::span(view_.source.recording->keptStorages).subspan(call.firstKept, call.keptCount)) {
+      activations_.keep(own, storage);
+      for (const ModuleId id : openRows_) activations_.keep(id, storage);
+    }
+    rows[call.module].own.activation = activations_.highest(own);
+    for (const ModuleId id : openRows_) rows[id].inclusive.activation = activations_.highest(id);
+  }
+
   const View& view_;
   const std::vector<Module>& modules_;
   std::vector<const ModuleCall*> open_;
   std::vector<std::uint32_t> openWithin_;  // by module: the open calls of it and its descendants
+  std::vector<ModuleId> openRows_;         // the modules that have any
+  ActivationMeter activations_;
 };
 
 }  // namespace

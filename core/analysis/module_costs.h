@@ -8,6 +8,7 @@ namespace tidemark {
 struct ModuleCost {
   std::optional<Bytes> rssDelta;
   std::optional<Bytes> saved;
+  /// No sum, but the most that it keeps at one time.
   std::optional<Bytes> activation;
   /// The change in allocated bytes from entry to exit.
   std::optional<Bytes> forwardDelta;

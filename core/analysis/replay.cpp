@@ -110,15 +110,15 @@ CachingAllocator::Request Replay::requestFor(Bytes bytes, ContextId context) con
 Prediction Replay::run(const AllocatorConf& conf, std::optional<MemoryLimit> limit) const {
   Prediction prediction{.reserved = {{0, 0}}};
   Moment& now = prediction.until;
-  CachingAllocator allocator(
-      conf, limit,
-      [&](Action, Address, Bytes) {
-        prediction.reserved.push_back({now, allocator.reserved()});
-        prediction.peakReserved = std::max(prediction.peakReserved, allocator.reserved());
-      },
-      device_.rounding.padding);
+  CachingAllocator allocator(conf, limit,
+                             [&](Action, Address, Bytes) {
+                               prediction.reserved.push_back({now, allocator.reserved()});
+                               prediction.peakReserved =
+                                   std::max(prediction.peakReserved, allocator.reserved());
+                             },
+                             {device_.rounding.padding, tiesByAge_});
   std::vector<CachingAllocator::Handle> handles(device_.blocks.size());
-  // Equal fits go to the lower address, so only the recorded addresses give the recorded run exactly.
+  // Equal fits may go to the lower address, so only the recorded addresses give the recorded run exactly.
   std::optional<Address> segmentAddress;
   bool emptied = false;
   for (const Event& event : device_.events) {
@@ -135,6 +135,8 @@ Prediction Replay::run(const AllocatorConf& conf, std::optional<MemoryLimit> lim
         break;
       }
       handles[event.subject] = *handle;
+      if (allocator.addressOf(*handle) != block.address)
+        prediction.firstMisplaced = std::min(prediction.firstMisplaced, now);
       emptied = false;
     } else if (event.action == Action::FreeCompleted) {
       allocator.free(handles[event.subject]);
@@ -160,6 +162,17 @@ Prediction Replay::run(const AllocatorConf& conf, std::optional<MemoryLimit> lim
   }
   prediction.retries = allocator.retries();
   return prediction;
+}
+
+Prediction Replay::runAsRecorded(std::optional<MemoryLimit> limit) {
+  tiesByAge_ = false;
+  Prediction byAddress = run(recorded_, limit);
+  // With expandable segments, blocks that compete are in one segment, and the rules agree.
+  if (byAddress.firstMisplaced == kNever || recorded_.expandable) return byAddress;
+  tiesByAge_ = true;
+  Prediction byAge = run(recorded_, limit);
+  tiesByAge_ = byAge.firstMisplaced > byAddress.firstMisplaced;
+  return tiesByAge_ ? std::move(byAge) : std::move(byAddress);
 }
 
 std::optional<Moment> Replay::firstDeparture(const Prediction& prediction) const {

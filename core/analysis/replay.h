@@ -23,6 +23,8 @@ struct Prediction {
   /// The end, or the failure of a request that had been granted: what the program does then is unknown.
   Moment until = 0;
   std::int64_t retries = 0;
+  /// Under the recording's own settings: the first block that it puts at another address.
+  Moment firstMisplaced = kNever;
 };
 
 /// A recording as the calls that its program made, without what the allocator did of its own accord.
@@ -33,6 +35,10 @@ class Replay {
   Replay(const Source& source, const AllocatorConf& recorded);
 
   Prediction run(const AllocatorConf& conf, std::optional<MemoryLimit> limit) const;
+
+  /// Runs under the recording's own settings. No file says how its allocator broke ties, so this also finds
+  /// the rule that puts blocks where they were, and later runs keep to it.
+  Prediction runAsRecorded(std::optional<MemoryLimit> limit);
 
   /// The limits that would explain the recorded retries and OOMs, likeliest first. Of each kind it is the
   /// lowest that would, so that nothing is promised room that there may not have been.
@@ -49,6 +55,7 @@ class Replay {
   const Source& source_;
   const Device& device_;
   AllocatorConf recorded_;
+  bool tiesByAge_ = false;
   std::vector<MemoryLimit> limits_;
   /// The moments at which the program had a pool's cache emptied.
   HashMap<Moment, std::vector<PoolId>> releases_;

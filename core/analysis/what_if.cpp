@@ -37,15 +37,14 @@ void checkReplayable(const Source& source) {
 }
 
 /// Finds the limit, or the lack of one, under which the recording's own settings give what was recorded.
-void reproduce(const Replay& replay, const AllocatorConf& recorded, std::optional<Bytes> given,
-               WhatIf& result) {
+void reproduce(Replay& replay, const AllocatorConf& recorded, std::optional<Bytes> given, WhatIf& result) {
   std::vector<std::optional<MemoryLimit>> limits(replay.possibleLimits().begin(),
                                                  replay.possibleLimits().end());
   if (limits.empty()) limits.emplace_back();
   if (given) limits.emplace_back(MemoryLimit{*given});
   Moment furthest = 0;
   for (const std::optional<MemoryLimit>& limit : limits) {
-    result.baseline = replay.run(recorded, limit);
+    result.baseline = replay.runAsRecorded(limit);
     const std::optional<Moment> departure = replay.firstDeparture(result.baseline);
     if (!departure) {
       result.limit = limit;
@@ -88,7 +87,7 @@ WhatIf predict(const Source& source, std::vector<std::string> confs, std::option
   try {
     checkReplayable(source);
     const AllocatorConf recorded = recordedConf(*source.recording, source.device);
-    const Replay replay(source, recorded);
+    Replay replay(source, recorded);
     reproduce(replay, recorded, limit, result);
     result.limitInferred = result.limit && !limit;
     if (limit || (!result.limit && source.hints.capacity)) {

@@ -97,8 +97,13 @@ class SiteTable {
 Member summarizeMember(const File& file, const std::shared_ptr<const View>& view, SiteTable& table) {
   const Source& source = view->source;
   const Device& device = source.device;
-  Member member{file.path,   file.name,  tagsOf(file.name),           device.name(),
-                device.kind, device.has, source.recording->incomplete};
+  Member member{file.path,
+                file.name,
+                tagsOf(file.name),
+                device.name(),
+                device.kind,
+                device.has,
+                source.recording->lacks.events};
   for (const CounterRow& row : counterRows(source)) {
     if (row.name == "reserved") {
       member.peakReserved = row.peak;
@@ -116,12 +121,13 @@ Member summarizeMember(const File& file, const std::shared_ptr<const View>& view
   member.atPeak = table.amountsAt(*view, source.levels.peak().moment, paths);
   member.atEnd = table.amountsAt(*view, device.lastMoment(), paths);
   const Summary summary = summarize(view);
-  if (source.growth().conclusive) member.leaked = 0;
+  if (source.growth().conclusive && !source.recording->lacks.device) member.leaked = 0;
   for (const Trend* leak : summary.leaks) member.leaked = member.leaked.value_or(0) + leak->bytesPerStep;
   if (!summary.ooms.empty()) {
     const OomVerdict& first = summary.ooms.front();
     member.oom = {{}, first.step, describeOom(source, first).headline};
-    if (device.has.clock) member.oom->time = device.events[first.oom.moment - 1].time;
+    if (device.has.clock && device.has.sharedClock)
+      member.oom->time = device.events[first.oom.moment - 1].time;
   }
   return member;
 }

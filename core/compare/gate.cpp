@@ -23,7 +23,8 @@ void blame(Verdict& verdict, const Source& source, SiteId site, Bytes bytes) {
 }
 
 bool startsMidRun(const Source& source) {
-  return source.device.blocksBornBefore(1) > 0;
+  return source.recording->lacks.start || source.device.blocksBornBefore(1) > 0 ||
+         (source.device.has.segments && source.levels.at(0).reserved > 0);
 }
 
 Peak shownPeak(const Excerpt& excerpt) {
@@ -43,7 +44,7 @@ std::optional<Bytes> highestSeen(const Excerpt& excerpt, const Counter& counter)
 std::string whyUnsound(const Excerpt& excerpt) {
   const Source& source = excerpt.source();
   if (source.device.has.allocations && !source.device.has.history) return "it has no history";
-  if (source.recording->incomplete) return "events are missing from it";
+  if (source.recording->lacks.events) return "events are missing from it";
   if (!excerpt.view->filter.empty() && shownPeak(excerpt).level.active == 0)
     return "the filter matches no memory in it";
   return {};
@@ -61,11 +62,6 @@ std::string whyLowerBound(const Excerpt& excerpt, const Counter& counter) {
   return {};
 }
 
-/// What was reserved when the trace began bounds what was in use before.
-bool earlierPeakMayExceed(const Source& source, Bytes limit) {
-  return startsMidRun(source) && (!source.device.has.reserved || source.levels.at(0).reserved > limit);
-}
-
 void judgePeak(Verdict& verdict, const Excerpt& excerpt, const Counter& counter, const std::string& limitName,
                bool wholeRun) {
   const Bytes limit = *verdict.limit;
@@ -73,7 +69,8 @@ void judgePeak(Verdict& verdict, const Excerpt& excerpt, const Counter& counter,
   const std::optional<Bytes> seen = highestSeen(excerpt, counter);
   if (has.history || !has.allocations) verdict.peak = seen;
   std::string doubt = whyLowerBound(excerpt, counter);
-  if (doubt.empty() && wholeRun && earlierPeakMayExceed(excerpt.source(), limit)) {
+  // What was reserved at the start is no bound on an earlier peak: the cache may have been emptied since.
+  if (doubt.empty() && wholeRun && startsMidRun(excerpt.source())) {
     doubt =
         "its trace starts mid-run, and the peak may have come before that; --range all judges the traced "
         "part";
@@ -168,11 +165,18 @@ std::vector<Verdict> applyGate(const Gate& gate, const std::shared_ptr<const Rec
   if (views.empty()) throw InputError("The recording lists no allocations, so it cannot be checked.");
   const auto isHost = [](const auto& view) { return view->source.device.kind != DeviceKind::Accelerator; };
   if (!std::ranges::all_of(views, isHost)) std::erase_if(views, isHost);
+  // Naming a device says that the others do not matter.
+  const bool lacksDevice = recording->lacks.device && query.device.empty();
   std::vector<Verdict> verdicts;
   for (const auto& view : views) {
     const Excerpt excerpt = excerptOf(view, gate.range);
     const auto add = [&](Verdict verdict) {
       verdict.device = view->source.device.name();
+      if (lacksDevice && verdict.outcome == Outcome::Passed) {
+        verdict.outcome = Outcome::Unknown;
+        verdict.message =
+            "The program used a device that is not recorded. --device judges one that is, and no other.";
+      }
       verdicts.push_back(std::move(verdict));
     };
     if (gate.maxPeak) add(checkMaxPeak(gate, excerpt));

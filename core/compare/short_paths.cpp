@@ -1,9 +1,11 @@
 #include "core/compare/short_paths.h"
 
-#include <map>
+#include <cctype>
 
 #include "core/base/text.h"
 
+// No rule can tell a person's folder from a project's by its name. So a folder is kept only on evidence that
+// it lies inside a project: a folder above it holds some of the program's code.
 namespace tidemark {
 namespace {
 
@@ -20,55 +22,80 @@ std::size_t startOfLibrary(std::string_view path) {
   return named ? path.rfind('/') + 1 : kNone;
 }
 
-/// "/home/ann/", "/scratch/ann/" or "C:/Users/ann/": the first two folders, or as many as there are.
-std::string_view homeOf(std::string_view path) {
-  std::size_t end = path.find_first_not_of('/', path.find('/'));
-  for (int level = 0; level < 2 && path.find('/', end) != kNone; ++level) end = path.find('/', end) + 1;
-  return path.substr(0, end);
+/// Whether a path starts here that is not relative to the project: "/", "\\", "C:\", "~/" or "../".
+bool startsOutside(std::string_view text) {
+  const bool drive = text.size() > 2 && std::isalpha(static_cast<unsigned char>(text[0])) &&
+                     isOneOf(text.substr(1, 2), {":/", ":\\"});
+  return drive || startsWithAny(text, {"/", "\\\\", "~/", "../", "..\\"});
 }
 
-bool isAbsolute(std::string_view path) {
-  return path.starts_with('/') || (path.size() > 2 && path.substr(1, 2) == ":/");
+/// Folders at the top of a file system, such as /scratch, are everyone's, whatever lies in them.
+bool mayBeProject(std::string_view folder) {
+  return std::ranges::count(folder.substr(folder.find_first_not_of('/', folder.find('/'))), '/') >= 2;
 }
 
-std::string_view folderOf(std::string_view path) {
-  return path.substr(0, path.rfind('/') + 1);
-}
-
-/// The deepest folder that holds some files.
-struct Root {
-  std::string_view folder;
-  bool holdsFile = true;
-
-  void add(std::string_view path) {
-    const std::size_t same = std::ranges::mismatch(folder, path).in1 - folder.begin();
-    holdsFile &= same == folder.size();
-    folder = folderOf(folder.substr(0, same));
-    holdsFile |= folder == folderOf(path);
+/// A script may lie above people's folders too, as a cluster's launcher does. Then those are not kept.
+std::string_view belowPeople(std::string_view tail) {
+  for (std::size_t start = 0, end = 0; (end = tail.find('/', start)) != kNone; start = end + 1) {
+    if (isOneOf(tail.substr(start, end - start), {"home", "homes", "user", "users", "Users", "scratch"}))
+      return baseName(tail);
   }
+  return tail;
+}
 
-  /// A folder with code in it is a project's and keeps its name; one that only holds projects is a person's.
-  std::size_t dropped(std::string_view home) const {
-    return holdsFile && folder != home ? folderOf(folder.substr(0, folder.size() - 1)).size() : folder.size();
+std::string_view withinProject(std::string_view path, const HashSet<std::string_view>& codeFolders) {
+  for (std::size_t slash = path.find('/'); slash != kNone; slash = path.find('/', slash + 1)) {
+    const std::string_view folder = path.substr(0, slash + 1);
+    if (!codeFolders.contains(folder)) continue;
+    const std::string_view name = baseName(folder.substr(0, slash));
+    // Judged with the folder's own name, which may be that of everyone's homes.
+    const std::string_view tail = belowPeople(path.substr(slash - name.size()));
+    return tail.substr(tail.find('/') + 1);
   }
-};
+  return baseName(path);
+}
 
 }  // namespace
 
 std::vector<std::string> shortPaths(const Source& source) {
   std::vector<std::string> paths(source.stacks.frameCount());
-  std::map<std::string_view, Root> roots;
+  HashSet<std::string_view> codeFolders;
   for (FrameId frame = 0; frame < paths.size(); ++frame) {
     std::string& path = paths[frame] = source.sites.path(frame);
     if (const std::size_t start = startOfLibrary(path); start != kNone) path.erase(0, start);
-    if (isAbsolute(path)) roots.try_emplace(homeOf(path), Root{folderOf(path)}).first->second.add(path);
+    const std::string_view folder = std::string_view(path).substr(0, path.rfind('/') + 1);
+    if (startsOutside(path) && folder.find_first_not_of('/', folder.find('/')) != kNone &&
+        mayBeProject(folder))
+      codeFolders.insert(folder);
   }
   std::vector<std::string> shortened;
   shortened.reserve(paths.size());
-  for (const std::string& path : paths) {
-    shortened.push_back(isAbsolute(path) ? path.substr(roots.at(homeOf(path)).dropped(homeOf(path))) : path);
-  }
+  for (const std::string& path : paths)
+    shortened.push_back(withoutFolders(startsOutside(path) ? withinProject(path, codeFolders) : path));
   return shortened;
+}
+
+std::string withoutFolders(std::string_view text) {
+  constexpr std::string_view kBefore = " \t\n\"'`([{<=:,;@-";
+  constexpr std::string_view kAfter = "\n\"'`)]}>:,;";
+  std::string result;
+  for (std::size_t at = 0; at < text.size();) {
+    const std::string_view rest = text.substr(at);
+    const bool starts =
+        (at == 0 || kBefore.find(text[at - 1]) != kNone) && startsOutside(rest) && !rest.starts_with("/ ");
+    // Folders may have spaces in their names, so the path is taken to run up to its last slash.
+    const std::size_t slash =
+        starts ? rest.substr(0, rest.find_first_of(kAfter, 2)).find_last_of("/\\") : kNone;
+    if (slash == kNone || slash == 0) {
+      result += text[at++];
+      continue;
+    }
+    const std::string_view tail = rest.substr(slash + 1);
+    const std::string_view name = tail.substr(0, std::min(tail.find_first_of(kAfter), tail.find(' ')));
+    result += contains(name, ".") && !contains(name, "@") ? name : "…";  // or it may be a folder
+    at += slash + 1 + name.size();
+  }
+  return result;
 }
 
 }  // namespace tidemark

@@ -5,7 +5,10 @@
 namespace tidemark {
 
 /// Each frame's file without what says whose it is and where it lives: an installed file from
-/// "site-packages/" on, and a project's from the project's folder on.
+/// "site-packages/" on, and a project's from below the project's folder.
 std::vector<std::string> shortPaths(const Source& source);
+
+/// Any text, with each absolute path in it cut down to the name of its file.
+std::string withoutFolders(std::string_view text);
 
 }  // namespace tidemark

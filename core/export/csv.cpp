@@ -3,9 +3,9 @@
 
 #include <ranges>
 
-#include "core/base/output_file.h"
 #include "core/base/text.h"
 #include "core/export/export.h"
+#include "core/formats/output_file.h"
 
 namespace tidemark {
 namespace {

@@ -1,8 +1,8 @@
 #include "core/export/export.h"
 
 #include "core/base/errors.h"
-#include "core/base/output_file.h"
 #include "core/compare/excerpt.h"
+#include "core/formats/output_file.h"
 
 namespace tidemark {
 
@@ -10,7 +10,10 @@ void exportViews(const Views& views, ExportFormat format, const std::filesystem:
                  Progress& progress) {
   if (views.empty()) throw InputError("The recording holds no memory and no events.");
   for (const auto& view : views) requireAllocations(*view);
-  OutputFile file(path);
+  constexpr std::array kKinds{Output::Kind::Other, Output::Kind::PerfettoExport,
+                              Output::Kind::SnapshotExport};
+  OutputFile file(
+      {path, kKinds.at(static_cast<std::size_t>(format)), views.front()->source.recording->provenance});
   constexpr std::array kWriters{writeCsv, writePerfetto, writeSnapshot};
   kWriters.at(static_cast<std::size_t>(format))(views, file, progress);
   file.commit();

@@ -1,9 +1,9 @@
 #include <fmt/compile.h>
 
 #include "core/analysis/counters.h"
-#include "core/base/output_file.h"
 #include "core/base/text.h"
 #include "core/export/export.h"
+#include "core/formats/output_file.h"
 #include "core/report/json.h"
 
 namespace tidemark {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "core/base/hash_map.h"
-#include "core/base/output_file.h"
+#include "core/formats/output_file.h"
 
 namespace tidemark {
 

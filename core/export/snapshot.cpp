@@ -3,6 +3,7 @@
 #include "core/analysis/segment_map.h"
 #include "core/export/export.h"
 #include "core/export/pickle_writer.h"
+#include "core/formats/output_file.h"
 #include "core/formats/snapshot_reader.h"
 
 namespace tidemark {
@@ -53,9 +54,11 @@ class SnapshotWriter {
       if (recording_.settings.recorded) out_.entry("allocator_settings", [&] { writeSettings(); });
       // Keys of Tidemark's own, which other readers ignore.
       if (cpu_) out_.entry("cpu_device", std::ssize(devices_) - 1);
-      if (recording_.incomplete) out_.entry("incomplete", true);
+      if (recording_.lacks.events) out_.entry("incomplete", true);
+      if (recording_.lacks.start) out_.entry("lacks_start", true);
+      if (recording_.lacks.device) out_.entry("lacks_device", true);
       if (recording_.seesTeardown) out_.entry("sees_teardown", true);
-      listOverDevices("device_lacks", [&](const View* view, int) { writeLacks(view); });
+      listOverDevices(kSnapshotExportKey, [&](const View* view, int) { writeLacks(view); });
       if (!host_) return;
       out_.entry("host_segments", [&] { out_.list([&] { writeSegments(host_, -1); }); });
       out_.entry("host_traces", [&] { writeTrace(host_); });

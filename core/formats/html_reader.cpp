@@ -34,6 +34,11 @@ std::size_t findPickle(std::string_view text) {
   return findAfterKey(text, "base64", ":\"'", "gA");
 }
 
+/// A viewer's own script names the key too, but never with events after it.
+std::size_t findTraceEvents(std::string_view text) {
+  return findAfterKey(text, "\"traceEvents\"", ":[", "{");
+}
+
 /// Some trainers shrink a page to the blocks that were never freed, and merge those.
 void markSurvivors(Trace& trace) {
   const auto isAlloc = [](const TraceEvent& event) { return event.action == Action::Alloc; };
@@ -41,7 +46,7 @@ void markSurvivors(Trace& trace) {
     if (device.finalState || device.events.empty() || !std::ranges::all_of(device.events, isAlloc)) continue;
     device.initialState.emplace();
     device.atMost = {.everyBlock = false, .allocated = false, .active = false, .addresses = false};
-    trace.incomplete = true;
+    trace.lacks.events = true;
     trace.notes.emplace_back(
         "This page keeps only the allocations that were never freed, with neighbours merged. It lacks the "
         "real peak, everything that was freed, and reserved memory. The whole snapshot is usually beside it, "
@@ -62,8 +67,7 @@ Trace readHtml(Input& input) {
       markSurvivors(trace);
       return trace;
     }
-    // A viewer's own script names the key too, but never with events after it.
-    if (const std::size_t at = findAfterKey(text, "\"traceEvents\"", ":[", "{"); at != kNone) {
+    if (const std::size_t at = findTraceEvents(text); at != kNone) {
       input.skip(at);
       return readTraceEvents(input);
     }
@@ -75,6 +79,14 @@ Trace readHtml(Input& input) {
       why = "from export_memory_timeline, which holds only a picture; export to a name that ends in .json";
     }
     if (text.size() < 2 * kLookAhead) throw InputError("it is an HTML page " + std::string(why));
+  }
+}
+
+bool pageHoldsRecording(Input& input) {
+  for (std::string_view text;; input.skip(text.size() - kLookAhead)) {
+    text = input.peek(2 * kLookAhead);
+    if (findPickle(text) != kNone || findTraceEvents(text) != kNone) return true;
+    if (text.size() < 2 * kLookAhead) return false;
   }
 }
 

@@ -8,4 +8,6 @@ namespace tidemark {
 /// Reads the snapshot or the profiler trace that a page embeds.
 Trace readHtml(Input& input);
 
+bool pageHoldsRecording(Input& input);
+
 }  // namespace tidemark

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -87,6 +88,7 @@ Input::Input(std::string_view bytes, Progress& progress) : progress_(progress), 
     throwSystemError();
   }
   open(dup(fileno(scratch.get())));
+  provenance_ = {.groupMayRead = true, .othersMayRead = true};
 }
 
 Input::Input(Input& packed, Decoder decoder)
@@ -96,7 +98,10 @@ Input::Input(Input& packed, Decoder decoder)
       storedSize_(packed.storedSize_) {}
 
 void Input::open(int descriptor) {
-  if (descriptor < 0) throwSystemError();
+  struct stat status{};
+  if (descriptor < 0 || fstat(descriptor, &status) != 0) throwSystemError();
+  provenance_ = {static_cast<std::uint64_t>(status.st_dev), status.st_ino, (status.st_mode & S_IRGRP) != 0,
+                 (status.st_mode & S_IROTH) != 0};
   file_.reset(gzdopen(descriptor, "rb"));
   if (!file_) throw std::bad_alloc();
   gzbuffer(file_.get(), kWindow / 8);
@@ -154,6 +159,12 @@ void Input::verifyChecksum() {
   if (!packed_ && !gzipped_) return;
   while (!peek(1).empty()) begin_ = end_;
   if (packed_) packed_->verifyChecksum();
+}
+
+void refuseSeveralRecordings() {
+  throw InputError(
+      "it holds more than one recording, one appended to another, and either could be meant; save each in a "
+      "file of its own");
 }
 
 std::string cutShortNote(Input& input) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/base/progress.h"
+#include "core/model/provenance.h"
 
 namespace tidemark {
 
@@ -41,6 +42,7 @@ class Input {
   std::uint64_t likelySize() const;
   /// Empty unless this reads a named file.
   const std::filesystem::path& path() const { return path_; }
+  const Provenance& provenance() const { return provenance_; }
 
   /// Reads on to the checksum of a gzipped file, and throws if that is wrong.
   void verifyChecksum();
@@ -56,6 +58,7 @@ class Input {
   /// It may be running on another thread, and so comes after what it uses.
   Decoder decoder_;
   std::filesystem::path path_;
+  Provenance provenance_;
   Progress& progress_;
   std::vector<char> buffer_;
   std::size_t begin_ = 0;
@@ -64,6 +67,9 @@ class Input {
   std::uint64_t storedSize_ = 0;
   bool ended_ = false;
 };
+
+/// For a file in which one recording is followed by another.
+[[noreturn]] void refuseSeveralRecordings();
 
 /// For a file that ends too soon, once it has been read.
 std::string cutShortNote(Input& input);

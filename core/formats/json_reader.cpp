@@ -133,6 +133,7 @@ std::optional<Trace> readJson(Input& input) {
       json.value(JsonParent::Object);
     }
   }
+  if (!snapshot.empty() && !json.cutShort && json.next() == '{') refuseSeveralRecordings();
   if (!snapshot.empty()) return snapshot.finish(snapshot.root());
   if (json.cutShort) throw InputError("the file is cut short before its first segment or event");
   // What the profiler puts before the events can be as invalid as they are.

@@ -99,7 +99,7 @@ std::optional<Trace> readLog(Input& input) {
       "A log has only the peaks of each step. The line with step=N comes before that step, so it is shown as "
       "step N-1. To see what fills the memory, open one of the trainer's snapshots.");
   if (unreadable > 0) {
-    trace.incomplete = true;
+    trace.lacks.events = true;
     trace.notes.push_back(fmt::format("Skipped {} cut short or mixed with other output.",
                                       countOf(unreadable, "'Memory usage' line")));
   }

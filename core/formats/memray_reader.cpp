@@ -125,7 +125,7 @@ class CaptureReader {
         }
       }
     } catch (const EndOfInput&) {
-      trace_.incomplete = true;
+      trace_.lacks.events = true;
     }
     if (header_.aggregated) finishAggregated();
     addNotes();
@@ -389,7 +389,7 @@ class CaptureReader {
   }
 
   void addNotes() {
-    if (trace_.incomplete) {
+    if (trace_.lacks.events) {
       trace_.notes.emplace_back(
           "The capture has no end: its process was killed or is still running, or a copy was stopped. This "
           "shows it as far as it goes.");
@@ -448,7 +448,7 @@ Trace readMemray(Input& input) {
   header.calls = std::min(header.calls, input.likelySize());
   Trace trace = CaptureReader(in, header).read();
   input.verifyChecksum();
-  if (header.aggregated && trace.incomplete)
+  if (header.aggregated && trace.lacks.events)
     throw InputError("it is an aggregated memray capture without an end, so its totals are unknown");
   return trace;
 }

@@ -14,8 +14,10 @@ namespace {
 std::shared_ptr<const Recording> read(Input input, Progress& progress) {
   try {
     const bool own = live::isTidemarkFile(input.peek(live::fileHeader().size()));
-    return std::make_shared<Recording>(
+    const auto recording = std::make_shared<Recording>(
         buildRecording(own ? live::readRecorded(input) : readByContent(input), progress));
+    recording->provenance = input.provenance();
+    return recording;
   } catch (const std::bad_alloc&) {
     throw InputError("there is not enough memory to read it");
   }

@@ -95,10 +95,20 @@ class Machine : ByteReader {
     } catch (const EndOfInput&) {
       return salvage();
     }
+    if (isFollowedByAnother()) refuseSeveralRecordings();
     return {top(), {}, false};
   }
 
  private:
+  [[gnu::noinline]] bool isFollowedByAnother() try {
+    std::uint8_t next = 0;
+    while (std::isspace(next = read<std::uint8_t>())) {
+    }
+    return next == Proto;
+  } catch (const EndOfInput&) {
+    return false;
+  }
+
   bool step() {
     const auto opcode = read<std::uint8_t>();
     switch (opcode) {
@@ -134,6 +144,7 @@ class Machine : ByteReader {
   [[gnu::noinline]] void rareStep(std::uint8_t opcode) {
     switch (opcode) {
       case Proto:
+        if (!stack_.empty()) refuseSeveralRecordings();  // the first was cut short
         if (const int protocol = read<std::uint8_t>(); protocol > 5) {
           throw InputError(fmt::format("it uses pickle protocol {}, and only 2 to 5 are known", protocol));
         }

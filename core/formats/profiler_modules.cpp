@@ -83,7 +83,7 @@ class ModuleFinder {
   ModuleId moduleNamed(StringId name, ModuleId caller) {
     const auto [entry, added] = byName_.try_emplace(name, modules_.size());
     if (!added) return entry->second;
-    limits::check(pathTo(caller).size(), limits::kNesting, "levels of nesting");
+    limits::check(pathTo(caller).size(), limits::kModuleDepth, "nested modules");
     std::string_view instance = stacks_.text(name);
     instance.remove_prefix(instance.find(' ') + 1);
     const std::string_view parent = stacks_.text(modules_[caller].name);

@@ -179,12 +179,12 @@ std::vector<TimedAnnotation> annotationsOf(const ProfilerEvents& events) {
 void addNotes(const JsonStream& json, const ProfilerEvents& events, Trace& trace) {
   if (json.cutShort) {
     trace.notes.push_back(cutShortNote(json.input));
-    trace.incomplete = true;
+    trace.lacks.events = true;
   }
   if (json.skipped > 0) {
     trace.notes.push_back(
         fmt::format("Skipped {} whose JSON is beyond repair.", countOf(json.skipped, "event")));
-    trace.incomplete = true;
+    trace.lacks.events = true;
   }
   if (std::ranges::any_of(events.threads, &ProfilerThread::hasPython)) {
     trace.notes.emplace_back(
@@ -208,6 +208,7 @@ void addNotes(const JsonStream& json, const ProfilerEvents& events, Trace& trace
 Trace readProfilerTrace(JsonStream& json) {
   Trace trace;
   ProfilerEvents events = readProfilerEvents(json, trace.tables.stacks);
+  if (json.input.skipPast("\"traceEvents\"")) refuseSeveralRecordings();
   json.input.verifyChecksum();
   if (events.devices.empty()) {
     throw InputError(
@@ -236,7 +237,7 @@ Trace readProfilerTrace(JsonStream& json) {
     const std::string name = Device{.kind = written.kind, .index = written.index}.name();
     for (const std::string& note : replay.notes())
       trace.notes.push_back(events.devices.size() > 1 ? fmt::format("{}: {}", name, note) : note);
-    trace.incomplete |= replay.overshoots();
+    trace.lacks.events |= replay.overshoots();
     trace.devices.push_back(std::move(written));
     device.events = {};
   }

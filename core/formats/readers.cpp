@@ -10,6 +10,7 @@
 #include "core/formats/json_repair.h"
 #include "core/formats/log_reader.h"
 #include "core/formats/memray_reader.h"
+#include "core/formats/recorded/chunks.h"
 #include "core/formats/snapshot_reader.h"
 #include "core/formats/statistics_reader.h"
 
@@ -19,6 +20,7 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::size_t kHead = 64 * kKiB;
+constexpr std::string_view kLz4Magic = "\x04\x22\x4d\x18";
 constexpr std::string_view kUnknown =
     "it is not a memory snapshot, a profiler trace or timeline, a memray capture, or a log with "
     "'Memory usage step=' lines";
@@ -58,15 +60,25 @@ bool looksLikeJson(std::string_view text) {
   return numbers || startsWithAny(tokens, {"{\"", "[{"}) || isOneOf(tokens, {"{", "["});
 }
 
-Trace readText(Input& input) {
+bool looksLikeHtml(std::string_view start) {
+  return start.starts_with('<') && containsAny(start, {"<!", "<html", "<HTML", "<head", "<script"});
+}
+
+std::string_view headOfText(Input& input) {
   if (input.peek(3).starts_with("\xef\xbb\xbf")) input.skip(3);
-  const std::string_view head = input.peek(kHead).substr(0, kHead);
+  return input.peek(kHead).substr(0, kHead);
+}
+
+std::string_view firstWords(std::string_view head) {
+  return head.substr(std::min(head.find_first_not_of(kJsonSpace), head.size()), 512);
+}
+
+Trace readText(Input& input) {
+  const std::string_view head = headOfText(input);
   if (const std::string why = whyUnreadable(head.substr(0, 512)); !why.empty()) throw InputError(why);
-  const std::string_view text = head.substr(std::min(head.find_first_not_of(kJsonSpace), head.size()));
   if (!contains(head, "max_memory_allocated=") || !contains(head, kLogMarker)) {
-    const std::string_view start = text.substr(0, 512);
-    if (start.starts_with('<') && containsAny(start, {"<!", "<html", "<HTML", "<head", "<script"}))
-      return readHtml(input);
+    const std::string_view start = firstWords(head);
+    if (looksLikeHtml(start)) return readHtml(input);
     // A log may be one JSON object to a line.
     if (std::optional<Trace> trace = looksLikeJson(start) ? readJson(input) : std::nullopt)
       return std::move(*trace);
@@ -91,7 +103,7 @@ Trace readByContent(Input& input) {
   const std::string_view start = input.peek(512);
   if (start.starts_with('\x80')) return readPickled(input);
   if (start.starts_with(kMemrayMagic)) return readMemray(input);
-  if (start.starts_with("\x04\x22\x4d\x18")) {
+  if (start.starts_with(kLz4Magic)) {
     Input unpacked = decodeLz4(input);
     if (unpacked.peek(kMemrayMagic.size()).starts_with(kMemrayMagic)) return readMemray(unpacked);
     throw InputError("it is compressed with lz4, and is cut short or no memray capture; unpack it first");
@@ -102,6 +114,16 @@ Trace readByContent(Input& input) {
     return readText(text);
   }
   return readText(input);
+}
+
+bool mayBeRecording(Input& input) {
+  const std::string_view head = headOfText(input);
+  if (live::isTidemarkFile(head) ||
+      startsWithAny(head, {"\x80", kMemrayMagic, kLz4Magic, "\xff\xfe", "\xfe\xff"}))
+    return true;
+  if (const std::string why = whyUnreadable(head.substr(0, 512)); !why.empty()) return why != kUnknown;
+  if (looksLikeHtml(firstWords(head))) return pageHoldsRecording(input);
+  return looksLikeJson(firstWords(head)) || input.skipPast(kLogMarker);
 }
 
 }  // namespace tidemark

@@ -11,4 +11,7 @@ Trace readByContent(Input& input);
 /// A snapshot or statistics.
 Trace readPickled(Input& input);
 
+/// Whether it is a recording of any format, however damaged, or an archive that could hold one.
+bool mayBeRecording(Input& input);
+
 }  // namespace tidemark

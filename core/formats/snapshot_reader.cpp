@@ -7,6 +7,7 @@
 #include <map>
 
 #include "core/base/errors.h"
+#include "core/formats/output_file.h"
 #include "core/model/limits.h"
 
 namespace tidemark {
@@ -166,11 +167,15 @@ class SnapshotReader {
     markCpu(integer(root, "cpu_device", limits::kDevices));
     trace_.seesTeardown = integer(root, "sees_teardown") != 0;
     if (integer(root, "incomplete") != 0) {
-      trace_.incomplete = true;
+      trace_.lacks.events = true;
       trace_.notes.emplace_back(
           "This was exported from a recording that lacks events, so peaks may be wrong.");
     }
-    const std::span<const Value> lacks = items(get(root, "device_lacks"));
+    trace_.lacks.start = integer(root, "lacks_start") != 0;
+    trace_.lacks.device = integer(root, "lacks_device") != 0;
+    if (trace_.lacks.device)
+      trace_.notes.emplace_back("This was exported from a recording that lacks a device that was in use.");
+    const std::span<const Value> lacks = items(get(root, kSnapshotExportKey));
     for (auto& [index, owner] : devices_) {
       if (index < 0 || index >= std::ssize(lacks)) continue;
       for (const Value& lacked : items(lacks[index])) {
@@ -258,7 +263,7 @@ class SnapshotReader {
 
 void readSnapshot(const Pickle& pickle, Input& input, Document& document, Trace& trace) {
   input.verifyChecksum();
-  trace.incomplete = pickle.cutShort;
+  trace.lacks.events = pickle.cutShort;
   if (pickle.cutShort) trace.notes.push_back(cutShortNote(input));
   SnapshotReader(pickle, document, trace).read();
 }

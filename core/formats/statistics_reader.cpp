@@ -102,7 +102,7 @@ bool readStatistics(const Pickle& pickle, Input& input, const Document& document
   }
   input.verifyChecksum();
   std::ranges::stable_sort(statistics.rows, {}, &Statistics::Row::rank);
-  trace.incomplete = pickle.cutShort;
+  trace.lacks.events = pickle.cutShort;
   if (pickle.cutShort) trace.notes.push_back(cutShortNote(input));
   trace.notes.emplace_back(
       "This file has only counters from the start and the end of each step. To see what fills the memory, "

@@ -64,8 +64,9 @@ class TimelineReader {
       readEvents(first);
     }
     json_.refuseIfDamaged();
+    if (!json_.cutShort && json_.input.skipPast("[[")) refuseSeveralRecordings();
     json_.input.verifyChecksum();
-    trace_.incomplete = json_.cutShort;
+    trace_.lacks.events = json_.cutShort;
     if (json_.cutShort) trace_.notes.push_back(cutShortNote(json_.input));
     trace_.notes.emplace_back(
         "A memory timeline holds the tensors of one unnamed device by PyTorch's categories, without stacks, "

@@ -48,23 +48,31 @@ bool attachAndRecord(pid_t pid, const RecordingOptions& options, std::optional<d
   if (!process.usesTorch())
     throw InputError(
         fmt::format("Process {} has not loaded PyTorch. 'tidemark attach' lists those that have.", pid));
-  checkOutput(options.output);
+  checkRecordingOutput(options.output);
   const Signals signals;
-  const std::optional<int> rank = process.rank();
-  const std::string who = rank ? fmt::format("rank{}", *rank) : fmt::format("pid{}", pid);
-  Collector collector(reachAgent(process, signals), process, options,
-                      {options.output, who, rank.value_or(0)});
-  const auto began = Clock::now();
-  while (!collector.finished()) {
-    if (askedToStop(signals, 10ms) || (seconds && Clock::now() - began >= *seconds * 1s)) collector.detach();
+  std::optional<Outcome> outcome;
+  {
+    const auto chooseTarget = [&](std::optional<Rank> rank) {
+      return Target{options.output, rank ? fmt::format("rank{}", rank->rank) : fmt::format("pid{}", pid)};
+    };
+    const Collector collector(
+        reachAgent(process, signals), process, options,
+        {.chooseTarget = chooseTarget, .ended = [&](const auto& ended) { outcome = ended; }});
+    const auto began = Clock::now();
+    while (!collector.finished() && !askedToStop(signals, 10ms) &&
+           !(seconds && Clock::now() - began >= *seconds * 1s)) {
+    }
+    signals.obeyAfterGrace();
   }
-  if (!collector.accepted()) {
+  if (!outcome) {
     throw InputError(
         fmt::format("Process {} did not answer: it is already being recorded, is stopped, or holds the agent "
                     "of another version of Tidemark.",
                     pid));
   }
-  return collector.wroteAll();
+  if (outcome->isDataLoaderWorker) throw InputError(fmt::format("Process {} is a DataLoader worker.", pid));
+  if (outcome->wroteAll) options.tell(outcome->describe());
+  return outcome->wroteAll;
 }
 
 }  // namespace tidemark::live

@@ -28,8 +28,7 @@ struct SharedRing {
     void* address = MAP_FAILED;
     if (memory && fchmod(memory.number(), S_IRUSR | S_IWUSR) == 0 &&
         ftruncate(memory.number(), sizeof(Ring)) == 0) {
-      address =
-          mmap(nullptr, sizeof(Ring), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, memory.number(), 0);
+      address = mmap(nullptr, sizeof(Ring), PROT_READ | PROT_WRITE, MAP_SHARED, memory.number(), 0);
     }
     if (address == MAP_FAILED)
       throw std::system_error(errno, std::generic_category(), "cannot make shared memory");
@@ -44,20 +43,22 @@ struct SharedRing {
 
 }  // namespace
 
-Collector::Collector(Descriptor socket, LocalProcess process, const RecordingOptions& options, Target target,
-                     Crashed crashed)
+Collector::Collector(Descriptor socket, LocalProcess process, const RecordingOptions& options,
+                     Callbacks callbacks)
     : socket_(std::move(socket)),
       process_(process),
       options_(options),
-      target_(std::move(target)),
-      thread_([this, crashed = std::move(crashed)] {
+      callbacks_(std::move(callbacks)),
+      thread_([this] {
+        std::optional<Outcome> outcome = Outcome();
         try {
-          run(crashed);
+          outcome = run();
         } catch (const std::exception& error) {
           options_.tell(
               fmt::format("Recording stopped early, and the trainer was left alone: {}.", error.what()));
         }
         socket_ = Descriptor();
+        callbacks_.ended(outcome);
         finished_ = true;
       }) {}
 
@@ -65,28 +66,29 @@ Collector::~Collector() {
   detach();
 }
 
-void Collector::run(const Crashed& crashed) {
+std::optional<Outcome> Collector::run() {
   const SharedRing shared;
-  Transcript transcript(options_, target_);
-  if (!sendRequest(socket_, {.stacks = options_.stacks}, shared.memory)) return;
+  if (!sendRequest(socket_, {.stacks = options_.stacks}, shared.memory)) return std::nullopt;
+  Transcript transcript(options_, callbacks_.chooseTarget);
+  // Its agent may know better, and then says so.
+  if (const std::optional<Rank> rank = process_.rank()) transcript.add(*rank);
   collect(*shared.ring, transcript);
   // A trainer that closes all its descriptors closes the agent's too, which takes a tick to notice.
   if (!detaching_ && transcript.wantsMore() && process_.rss() > 0) std::this_thread::sleep_for(150ms);
   drain(*shared.ring, transcript);
-  accepted_ = shared.ring->tail > 0;
-  if (!accepted_) return;
+  if (shared.ring->tail == 0) return std::nullopt;
   if (const Ring::Failure failure = shared.ring->failure; failure != Ring::None) {
     transcript.add(
         Note{true, true},
         fmt::format("The recording ends early, because {}. It is exact up to there.", describe(failure)));
   }
   const bool endedByItself = transcript.wantsMore() && shared.ring->failure == Ring::None;
-  wroteAll_ = transcript.finish(endedByItself && options_.reportEvery > 0 && crashed && crashed());
+  return transcript.finish(endedByItself && options_.reportEvery > 0 && callbacks_.crashed());
 }
 
 void Collector::collect(Ring& ring, Transcript& transcript) {
   constexpr int kTickMilliseconds = 10;
-  Sampler sampler(process_);
+  Sampler sampler(process_, ring);
   auto nextFlush = Clock::now();
   auto deadline = Clock::time_point::max();
   for (bool open = true; open;) {
@@ -97,7 +99,7 @@ void Collector::collect(Ring& ring, Transcript& transcript) {
     // Sampled first: once the agent has let go of the ring, the figures would be short by its size.
     const bool leaving = deadline != Clock::time_point::max();
     const std::vector<Sample> samples =
-        ring.head > 0 && !leaving ? sampler.take(transcript.usesGpu()) : std::vector<Sample>();
+        ring.head > 0 && !leaving ? sampler.take(transcript.cardsInUse()) : std::vector<Sample>();
     const bool alive = poll(&agent, 1, 0) == 0;
     drain(ring, transcript);
     for (const Sample& sample : samples) {
@@ -112,15 +114,22 @@ void Collector::collect(Ring& ring, Transcript& transcript) {
       deadline = Clock::now() + 2s;  // a stopped process cannot answer
     }
   }
+  if (sampler.missedGpu()) {
+    transcript.add(Note{},
+                   "NVML is missing or does not list this process, as in many containers. So the GPU memory "
+                   "that it holds outside PyTorch's allocator is not shown.");
+  }
 }
 
 void Collector::drain(Ring& ring, Transcript& transcript) {
   const std::uint64_t tail = ring.tail;
   const std::uint64_t count = ring.head.load(std::memory_order_acquire) - tail;
   if (count > Ring::kCapacity) throw InputError("its shared memory was overwritten");
-  const std::size_t at = tail % Ring::kCapacity;
-  bytes_.assign(&ring.bytes[at], std::min(count, Ring::kCapacity - at));
-  bytes_.append(ring.bytes.data(), count - bytes_.size());
+  for (bytes_.clear(); bytes_.size() < count;) {
+    const std::uint64_t at = tail + bytes_.size();
+    const auto& page = ring.pages[ring.order[at / Ring::kPageBytes % Ring::kPages] % Ring::kPages];
+    bytes_ += std::string_view(page.data(), page.size()).substr(at % Ring::kPageBytes, count - bytes_.size());
+  }
   ring.tail.store(tail + count, std::memory_order_release);
   if (!decoder_.decode(bytes_, [&](const Record& record) { transcript.add(record); }))
     throw InputError("its shared memory was overwritten");

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <elf.h>
 #include <fmt/format.h>
+#include <linux/futex.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -17,9 +18,9 @@
 #include <fstream>
 #include <thread>
 
-#include "core/agent/elf_symbols.h"
 #include "core/base/errors.h"
 #include "core/base/text.h"
+#include "core/wire/elf_symbols.h"
 
 // The thread is given a signal frame that holds its registers, and dlopen() returns into rt_sigreturn. So it
 // is changed by a single call and restores itself: killing the injector at any moment leaves it whole.
@@ -76,22 +77,62 @@ Gadgets findGadgets(LocalProcess process, const std::vector<Mapping>& mappings) 
   return gadgets;
 }
 
-/// Whether the thread holds none of the locks that dlopen() takes.
-bool isSafe(const user_regs_struct& registers, const std::vector<Mapping>& mappings) {
+/// Whether it was stopped in a system call that then starts over. The results are ERESTARTSYS and its kin.
+bool willRestart(const user_regs_struct& registers) {
+  const auto result = static_cast<long>(registers.rax);
+  return static_cast<long>(registers.orig_rax) >= 0 && result <= -512 && result >= -516;
+}
+
+bool isLoader(const Mapping& mapping) {
+  return baseName(mapping.path).starts_with("ld-");
+}
+
+/// Whether the thread is inside the loader, also if that has called other code, such as a library's
+/// constructors. The loader's locks lie in its own data, and name their owner.
+bool holdsLoaderLock(pid_t thread, const std::vector<Mapping>& mappings) {
+  for (const Mapping& mapping : mappings) {
+    if (!isLoader(mapping) || !mapping.writable) continue;
+    std::string data(mapping.end - mapping.first, '\0');
+    const iovec local{data.data(), data.size()};
+    const iovec remote{reinterpret_cast<void*>(mapping.first), data.size()};
+    if (process_vm_readv(thread, &local, 1, &remote, 1, 0) < 0) refuse("its memory cannot be read");
+    for (std::size_t at = 0; at + sizeof(pthread_mutex_t) <= data.size(); at += alignof(pthread_mutex_t)) {
+      __pthread_mutex_s lock{};
+      std::memcpy(&lock, &data[at], sizeof lock);
+      if (lock.__lock != 0 && lock.__owner == thread && lock.__kind == PTHREAD_MUTEX_RECURSIVE) return true;
+    }
+  }
+  return false;
+}
+
+/// Whether the thread waits for something other than a lock, in a call that the C library makes for the
+/// program rather than for itself.
+bool waitsForProgram(const user_regs_struct& registers) {
   constexpr std::array kWaits{
-      SYS_read,       SYS_write,      SYS_poll,        SYS_ppoll,           SYS_select,
-      SYS_pselect6,   SYS_futex,      SYS_nanosleep,   SYS_clock_nanosleep, SYS_wait4,
-      SYS_waitid,     SYS_epoll_wait, SYS_epoll_pwait, SYS_accept,          SYS_accept4,
-      SYS_recvfrom,   SYS_recvmsg,    SYS_pause,       SYS_rt_sigsuspend,   SYS_rt_sigtimedwait,
-      SYS_sched_yield};
-  if (static_cast<long>(registers.orig_rax) >= 0)
-    return std::ranges::count(kWaits, static_cast<int>(registers.orig_rax)) > 0;
-  return std::ranges::none_of(mappings, [&](const Mapping& mapping) {
-    return mapping.first <= registers.rip && registers.rip < mapping.end &&
-           (startsWithAny(baseName(mapping.path),
-                          {"libc.so", "libc-2.", "ld-", "libpthread", "libdl", "[vdso]"}) ||
-            contains(baseName(mapping.path), "malloc"));
+      SYS_read,       SYS_write,       SYS_poll,          SYS_ppoll,           SYS_select,
+      SYS_pselect6,   SYS_futex,       SYS_nanosleep,     SYS_wait4,           SYS_waitid,
+      SYS_epoll_wait, SYS_epoll_pwait, SYS_accept,        SYS_accept4,         SYS_recvfrom,
+      SYS_recvmsg,    SYS_pause,       SYS_rt_sigsuspend, SYS_rt_sigtimedwait, SYS_clock_nanosleep};
+  const auto call = static_cast<int>(registers.orig_rax);
+  // This is how glibc waits for a lock, perhaps with malloc's or another of its own in hand.
+  constexpr unsigned kContended = 2;
+  const bool awaitsLock = call == SYS_futex && (registers.rsi & FUTEX_CMD_MASK) == FUTEX_WAIT &&
+                          static_cast<unsigned>(registers.rdx) == kContended;
+  // malloc reads a few files of the kernel's, but never has to wait for them.
+  const bool wasWaiting = willRestart(registers) || static_cast<long>(registers.rax) == -EINTR;
+  return call == SYS_sched_yield || (wasWaiting && !awaitsLock && std::ranges::count(kWaits, call) > 0);
+}
+
+/// Whether the thread holds none of the locks that dlopen() takes.
+bool isSafe(pid_t thread, const user_regs_struct& registers, const std::vector<Mapping>& mappings) {
+  const auto running = std::ranges::find_if(mappings, [&](const Mapping& mapping) {
+    return mapping.first <= registers.rip && registers.rip < mapping.end;
   });
+  const std::string_view library = running == mappings.end() ? "" : baseName(running->path);
+  if (library.starts_with("ld-") || contains(library, "malloc") || holdsLoaderLock(thread, mappings))
+    return false;
+  if (static_cast<long>(registers.orig_rax) >= 0) return waitsForProgram(registers);
+  return !startsWithAny(library, {"libc.so", "libc-2.", "libpthread", "libdl", "[vdso]"});
 }
 
 /// The floating-point and vector registers, as a signal frame holds them.
@@ -120,9 +161,7 @@ std::string extendedState(pid_t thread) {
 }
 
 ucontext_t contextOf(pid_t thread, user_regs_struct saved) {
-  // An interrupted system call runs again, as it would have; these are ERESTARTSYS and its kin.
-  const auto result = static_cast<long>(saved.rax);
-  if (static_cast<long>(saved.orig_rax) >= 0 && result <= -512 && result >= -516) {
+  if (willRestart(saved)) {
     saved.rax = saved.orig_rax;
     saved.rip -= 2;
   }
@@ -200,7 +239,7 @@ bool attempt(LocalProcess process, const Gadgets& gadgets, const std::vector<Map
   if (interrupted && WSTOPSIG(status) != SIGTRAP) refuse("it is stopped; let it continue first");
   user_regs_struct registers{};
   check(ptrace(PTRACE_GETREGS, process.pid, nullptr, &registers));
-  const bool safe = interrupted && isSafe(registers, mappings);
+  const bool safe = interrupted && isSafe(process.pid, registers, mappings);
   if (safe) divert(process.pid, registers, gadgets, library);
   ptrace(PTRACE_DETACH, process.pid, nullptr,
          interrupted ? 0L : long{WSTOPSIG(status)});  // its own signal goes on to it

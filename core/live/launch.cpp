@@ -14,7 +14,8 @@
 #include "core/live/agent_library.h"
 #include "core/live/collector.h"
 #include "core/live/companion.h"
-#include "core/live/signals.h"
+#include "core/live/job_files.h"
+#include "core/live/signal_witness.h"
 
 namespace tidemark::live {
 namespace {
@@ -45,22 +46,15 @@ int failToStart(const std::string& program, int error, const RecordingOptions& o
 
 int exitLike(int status) {
   if (WIFEXITED(status)) return WEXITSTATUS(status);
-  const rlimit noCore{};
-  setrlimit(RLIMIT_CORE, &noCore);
-  sigset_t one;
-  sigemptyset(&one);
-  sigaddset(&one, WTERMSIG(status));
-  std::ignore = std::signal(WTERMSIG(status), SIG_DFL);
-  pthread_sigmask(SIG_UNBLOCK, &one, nullptr);
-  std::ignore = std::raise(WTERMSIG(status));
+  dieOf(WTERMSIG(status));
   return 128 + WTERMSIG(status);
 }
 
-/// The recordings of one command.
+/// The recordings of one command. Its destructor waits until they are whole.
 class Recordings {
  public:
-  Recordings(const RecordingOptions& options, Collector::Crashed crashed)
-      : options_(options), crashed_(std::move(crashed)) {}
+  Recordings(const RecordingOptions& options, JobFiles& files, std::function<bool()> crashed)
+      : options_(options), files_(files), crashed_(std::move(crashed)) {}
 
   /// Closing the socket instead leaves that process on standby.
   void offer(Descriptor socket) {
@@ -68,11 +62,11 @@ class Recordings {
     if (!pid || detached_) return;
     const LocalProcess process{*pid};
     if (process.isLauncher()) return;
-    offered_ = true;
-    const std::optional<int> rank = process.rank();
-    if (!options_.ranks.empty() && !options_.ranks.contains(rank.value_or(0))) return;
     collectors_.remove_if([](const Collector& collector) { return collector.finished(); });
-    collectors_.emplace_back(std::move(socket), process, options_, targetOf(process, rank), crashed_);
+    collectors_.emplace_back(
+        std::move(socket), process, options_,
+        Collector::Callbacks{std::bind_front(&JobFiles::targetOf, &files_, *pid), crashed_,
+                             std::bind_front(&JobFiles::ended, &files_, *pid)});
   }
 
   void detach() {
@@ -80,36 +74,27 @@ class Recordings {
     for (Collector& collector : collectors_) collector.detach();
   }
 
-  bool anyOffered() const { return offered_; }
-
  private:
-  Target targetOf(LocalProcess process, std::optional<int> rank) {
-    const bool firstOfRank = ranks_.insert(rank).second;
-    std::string who = rank ? fmt::format("rank{}", *rank) : "";
-    if (!firstOfRank || !rank) who += fmt::format("{}pid{}", rank ? "." : "", process.pid);
-    std::filesystem::path path = options_.output;
-    // Nodes share a folder but know nothing of each other, so a rank among several never takes the plain
-    // name.
-    if ((rank && process.mayHavePeers()) || std::exchange(plainNameTaken_, true)) {
-      path.replace_extension(who + (path.has_extension() ? path.extension().string() : ".tidemark"));
-    } else if (!rank) {
-      who = "rank0";
-    }
-    return {path, who, rank.value_or(0)};
-  }
-
   const RecordingOptions& options_;
-  Collector::Crashed crashed_;
+  JobFiles& files_;
+  std::function<bool()> crashed_;
   std::list<Collector> collectors_;
-  std::set<std::optional<int>> ranks_;
-  bool plainNameTaken_ = false;
-  bool offered_ = false;
   bool detached_ = false;
 };
 
+bool isOwedTo(pid_t trainer, const signalfd_siginfo& signal, const SignalWitness& witness) {
+  const auto number = static_cast<int>(signal.ssi_signo);
+  const auto sender = static_cast<pid_t>(signal.ssi_pid);
+  // Such as SIGCHLD and SIGPIPE, which are about this process itself.
+  const bool isOwn = signal.ssi_code > SI_USER ? signal.ssi_code != SI_KERNEL : sender == getpid();
+  if (isOwn) return false;
+  const bool reachedGroup = witness.alsoReceived(number);
+  return sender != trainer && !(reachedGroup && getpgid(trainer) == getpgrp());
+}
+
 /// Until the trainer ends; returns its status.
 int superviseTrainer(pid_t trainer, const Descriptor& listener, const Signals& signals,
-                     Recordings& recordings) {
+                     const SignalWitness& witness, Recordings& recordings) {
   int status = 0;
   while (waitpid(trainer, &status, WNOHANG) == 0) {
     std::array<pollfd, 2> inputs{{{listener.number(), POLLIN, 0}, {signals.input.number(), POLLIN, 0}}};
@@ -118,17 +103,22 @@ int superviseTrainer(pid_t trainer, const Descriptor& listener, const Signals& s
       recordings.offer(Descriptor(accept4(listener.number(), nullptr, nullptr, SOCK_CLOEXEC)));
     while (const auto signal = signals.next()) {
       const auto number = static_cast<int>(signal->ssi_signo);
-      // What the terminal sends reaches the trainer too, and what this process causes is its own.
-      const bool sent = signal->ssi_code <= SI_USER && static_cast<pid_t>(signal->ssi_pid) != getpid() &&
-                        static_cast<pid_t>(signal->ssi_pid) != trainer;
       if (number == detachSignal()) {
         recordings.detach();
-      } else if (sent || (number == SIGHUP && getsid(0) == getpid())) {
+      } else if (isOwedTo(trainer, *signal, witness)) {
         kill(trainer, number);
       }
     }
   }
   return status;
+}
+
+/// Each process that is recorded takes several descriptors. The trainer has started, and keeps its own limit.
+void allowManyDescriptors() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 }  // namespace
@@ -142,10 +132,10 @@ int launchAndRecord(const std::vector<std::string>& command, const RecordingOpti
     throw InputError(
         "Standard output is the trainer's. Record to a file, and follow it with 'tail -c +1 -F FILE | "
         "tidemark -'.");
-  checkOutput(options.output);
+  checkRecordingOutput(options.output);
   std::random_device random;
   const std::string launcher = fmt::format("tidemark-run-{:x}{:x}", random(), random());
-  const Descriptor listener = listenOn(launcher);
+  Descriptor listener = listenOn(launcher);
   if (!listener) throw std::system_error(errno, std::generic_category(), "Cannot open a local socket");
   preloadAgent(launcher);
   std::ignore = std::signal(SIGCHLD, SIG_DFL);  // if it is ignored, no status is kept
@@ -154,23 +144,29 @@ int launchAndRecord(const std::vector<std::string>& command, const RecordingOpti
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setsigmask(&attributes, &signals.maskBefore);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  JobFiles files(options, LocalProcess{getpid()}.rank());
   pid_t trainer = 0;
   if (const int error = posix_spawnp(&trainer, command[0].c_str(), nullptr, &attributes,
                                      pointersTo(command).data(), environ)) {
-    return failToStart(command[0], error, options);
+    const int status = failToStart(command[0], error, options);
+    files.tellOfOldFiles();
+    return status;
   }
+  allowManyDescriptors();
   std::promise<int> ended;
   const std::shared_future<int> status = ended.get_future().share();
   {
     // A launcher takes a while to follow a rank that failed.
-    Recordings recordings(
-        options, [status] { return status.wait_for(60s) == std::future_status::ready && status.get() != 0; });
-    ended.set_value(superviseTrainer(trainer, listener, signals, recordings));
-    if (!recordings.anyOffered()) {
-      options.tell("Nothing was recorded: the command allocated no tensor, or links LibTorch statically.");
-    }
+    Recordings recordings(options, files, [status] {
+      return status.wait_for(60s) == std::future_status::ready && status.get() != 0;
+    });
+    ended.set_value(
+        superviseTrainer(trainer, listener, signals, SignalWitness(signals, command), recordings));
+    listener = Descriptor();  // or a process that outlives the command would wait for an answer
+    signals.obeyAfterGrace();
     recordings.detach();
   }
+  files.settle(trainer);
   return exitLike(status.get());
 }
 

@@ -32,13 +32,18 @@ void Ledger::add(const Record& record) {
     case Kind::Reserve:
     case Kind::Unreserve: return changeSegment(record);
     case Kind::Totals: return matchTotals(record.as<Totals>());
-    case Kind::Sample:
-      if (std::exchange(samples_[record.as<Sample>().series % SeriesCount], record.as<Sample>().bytes) ==
-          record.as<Sample>().bytes)
-        return;
+    case Kind::Sample: {
+      const auto sample = record.as<Sample>();
+      Field& last = sample.series == Rss ? rss_ : otherSamples_[{sample.series, sample.device}];
+      if (std::exchange(last, sample.bytes) == sample.bytes) return;
       break;
+    }
     case Kind::Enter:
-    case Kind::Exit: samples_[Rss] = record.as<Exit>().rss; break;
+    case Kind::Exit: rss_ = record.as<Exit>().rss; break;
+    case Kind::Settings:
+      if (std::exchange(settings_, record.text) == record.text) return;
+      break;
+    case Kind::Rank: rank_ = record.as<Rank>(); break;
     case Kind::Process:
     case Kind::Note:
     case Kind::Frame:
@@ -158,6 +163,8 @@ void Ledger::matchTotals(const Totals& totals) {
 
 void Ledger::restate(const Sink& sink) const {
   Decoder().decode(definitions_, sink);
+  if (rank_) sink(Record(*rank_, now_));
+  if (settings_) sink(Record(Settings{}, now_, *settings_));
   for (const DeviceLedger& ledger : devices_) {
     for (const OlderSegment& segment : ledger.segments | std::views::values) sink(Record(segment, now_));
     std::vector<std::pair<Field, const Held*>> blocks;
@@ -165,8 +172,9 @@ void Ledger::restate(const Sink& sink) const {
     std::ranges::sort(blocks);
     for (const Held* held : blocks | std::views::values) sink(Record(held->state, now_));
   }
-  for (Field series = 0; series < samples_.size(); ++series) {
-    if (samples_[series] != 0) sink(Record(Sample{series, samples_[series]}, now_));
+  if (rss_ != 0) sink(Record(Sample{Rss, rss_}, now_));
+  for (const auto& [key, bytes] : otherSamples_) {
+    if (bytes != 0) sink(Record(Sample{key.first, bytes, key.second}, now_));
   }
 }
 

@@ -2,10 +2,11 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <vector>
 
-#include "core/agent/records.h"
 #include "core/base/hash_map.h"
+#include "core/wire/records.h"
 
 namespace tidemark::live {
 
@@ -58,7 +59,11 @@ class Ledger {
   /// Encoded frames, stacks, modules and notes.
   std::string definitions_;
   Encoder encoder_;
-  std::array<Field, SeriesCount> samples_{};
+  std::optional<Rank> rank_;
+  std::optional<std::string> settings_;
+  Field rss_ = 0;
+  /// By series and card.
+  std::map<std::pair<Field, Field>, Field> otherSamples_;
   Field serial_ = 0;
   Field now_ = 0;
 };

@@ -1,14 +1,12 @@
 #include "core/live/options.h"
 
-#include <fcntl.h>
 #include <fmt/chrono.h>
 #include <unistd.h>
 
-#include <fstream>
 #include <regex>
 
 #include "core/base/errors.h"
-#include "core/formats/recorded/feed.h"
+#include "core/formats/output_file.h"
 
 namespace tidemark::live {
 
@@ -37,25 +35,10 @@ std::filesystem::path defaultOutput() {
                                                      : stem + ".tidemark";
 }
 
-void checkOutput(const std::filesystem::path& output) {
-  if (output == "-") {
-    if (isatty(STDOUT_FILENO))
-      throw InputError("-o - writes a recording to standard output; pipe it into 'tidemark -'.");
-    return;
-  }
-  const std::filesystem::path folder = std::filesystem::absolute(output).parent_path();
-  const auto refuse = [&](std::string_view reason) {
-    throw InputError(fmt::format("Cannot write {}: {}.", output.string(), reason));
-  };
-  if (std::filesystem::is_directory(output)) refuse("it is a folder; name a file in it");
-  if (std::filesystem::is_other(output)) return;
-  if (faccessat(AT_FDCWD, folder.c_str(), W_OK, AT_EACCESS) != 0)
-    refuse(std::generic_category().message(errno));
-  if (isBeingRecorded(output)) refuse("another recorder is writing it");
-  if (!std::filesystem::is_regular_file(output)) return;
-  std::string start(fileHeader().size(), '\0');
-  if (std::ifstream(output).read(start.data(), std::ssize(start)).gcount() > 0 && !isTidemarkFile(start))
-    refuse("it exists, and is not a recording");
+void checkRecordingOutput(const std::filesystem::path& output) {
+  if (output == "-" && isatty(STDOUT_FILENO))
+    throw InputError("-o - writes a recording to standard output; pipe it into 'tidemark -'.");
+  checkOutput({output, Output::Kind::Recording});
 }
 
 }  // namespace tidemark::live

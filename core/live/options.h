@@ -6,8 +6,8 @@
 #include <set>
 #include <string>
 
-#include "core/agent/channel.h"
 #include "core/model/types.h"
+#include "core/wire/channel.h"
 
 namespace tidemark::live {
 
@@ -44,6 +44,6 @@ struct RecordingOptions {
 /// A name from the date and time, or from the Slurm job, which all its nodes share.
 std::filesystem::path defaultOutput();
 /// Throws InputError if nothing could be written there.
-void checkOutput(const std::filesystem::path& output);
+void checkRecordingOutput(const std::filesystem::path& output);
 
 }  // namespace tidemark::live

@@ -5,23 +5,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <charconv>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
 
-#include "core/agent/channel.h"
 #include "core/base/text.h"
+#include "core/wire/channel.h"
+#include "core/wire/rank_variables.h"
 
 namespace tidemark::live {
 namespace {
-
-/// The variables for rank and number of ranks, innermost launcher first.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kLaunchers{
-    {{"RANK", "WORLD_SIZE"},
-     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-     {"PMI_RANK", "PMI_SIZE"},
-     {"SLURM_PROCID", "SLURM_NTASKS"}}};
 
 std::vector<std::string> split(const std::string& text, char separator) {
   std::vector<std::string> parts;
@@ -30,17 +23,30 @@ std::vector<std::string> split(const std::string& text, char separator) {
   return parts;
 }
 
-std::optional<int> numberIn(std::string_view text) {
-  int number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() && number >= 0 ? std::optional(number) : std::nullopt;
+/// What a command line runs: its program or, if that is Python, its script or module.
+std::string programOf(const std::vector<std::string>& words) {
+  if (words.empty()) return {};
+  if (!baseName(words[0]).starts_with("python")) return std::string(baseName(words[0]));
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    if (!word.starts_with('-')) return std::string(baseName(word));
+    // Of Python's options these take a value, in the same word or the next.
+    const std::size_t option = word.starts_with("--") ? std::string::npos : word.find_first_of("cmWX");
+    if (option == std::string::npos) continue;
+    std::string value = option + 1 < word.size() ? word.substr(option + 1)
+                        : ++i < words.size()     ? words[i]
+                                                 : "";
+    if (word[option] == 'c') return {};
+    if (word[option] == 'm') return value;
+  }
+  return {};
 }
 
 std::vector<int> numberedEntries(const std::string& folder) {
   std::vector<int> numbers;
   std::error_code error;
   for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
-    if (const auto number = numberIn(entry->path().filename().string())) numbers.push_back(*number);
+    if (const auto number = wholeNumber<int>(entry->path().filename().string())) numbers.push_back(*number);
   }
   return numbers;
 }
@@ -80,6 +86,7 @@ std::vector<Mapping> LocalProcess::mappings() const {
         skipped >> std::ws;
     std::getline(fields, mapping.path);
     mapping.executable = contains(permissions, "x");
+    mapping.writable = contains(permissions, "w");
   }
   return all;
 }
@@ -89,7 +96,7 @@ std::vector<LocalProcess> LocalProcess::descendants() const {
   for (std::size_t i = 0; i < found.size(); ++i) {
     for (const int thread : numberedEntries(found[i].path("task"))) {
       for (const std::string& child : split(found[i].read(fmt::format("task/{}/children", thread)), ' ')) {
-        if (const auto number = numberIn(child)) found.push_back({*number});
+        if (const auto number = wholeNumber<int>(child)) found.push_back({*number});
       }
     }
   }
@@ -98,7 +105,7 @@ std::vector<LocalProcess> LocalProcess::descendants() const {
 
 Bytes LocalProcess::rss() const {
   const Descriptor statm(open(path("statm").c_str(), O_RDONLY | O_CLOEXEC));
-  return static_cast<Bytes>(readFootprint(statm, 0).value_or(Footprint()).rss);
+  return static_cast<Bytes>(readFootprint(statm).value_or(Footprint()).rss);
 }
 
 bool LocalProcess::isOwn() const {
@@ -112,27 +119,13 @@ bool LocalProcess::usesTorch() const {
 
 bool LocalProcess::isLauncher() const {
   if (variable("LOCAL_RANK")) return false;
-  const std::vector<std::string> words = arguments();
-  return std::any_of(words.begin(), words.begin() + std::min<std::ptrdiff_t>(std::ssize(words), 4),
-                     [](const std::string& word) {
-                       return isOneOf(baseName(word),
-                                      {"torchrun", "torch.distributed.run", "torch.distributed.launch",
-                                       "accelerate", "deepspeed", "deepspeed.launcher.launch"});
-                     });
+  return isOneOf(programOf(arguments()),
+                 {"torchrun", "torch.distributed.run", "torch.distributed.launch", "accelerate",
+                  "accelerate.commands.launch", "deepspeed", "deepspeed.launcher.launch"});
 }
 
-std::optional<int> LocalProcess::rank() const {
-  for (const auto& [rankName, countName] : kLaunchers) {
-    if (const auto value = variable(rankName)) return numberIn(*value);
-  }
-  return std::nullopt;
-}
-
-bool LocalProcess::mayHavePeers() const {
-  for (const auto& [rankName, countName] : kLaunchers) {
-    if (variable(rankName)) return variable(countName) != "1";
-  }
-  return true;
+std::optional<Rank> LocalProcess::rank() const {
+  return rankInEnvironment([this](const char* name) { return variable(name).value_or(""); });
 }
 
 std::vector<LocalProcess> findTrainers() {

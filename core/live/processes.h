@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/model/types.h"
+#include "core/wire/records.h"
 
 namespace tidemark::live {
 
@@ -15,6 +16,7 @@ struct Mapping {
   Address end = 0;
   std::uint64_t offset = 0;
   bool executable = false;
+  bool writable = false;
   std::string path;
 };
 
@@ -33,10 +35,8 @@ struct LocalProcess {
   bool usesTorch() const;
   /// torchrun and the like, which import PyTorch only to start the ranks.
   bool isLauncher() const;
-  /// Its global rank, as its launcher gave it.
-  std::optional<int> rank() const;
-  /// False only if its launcher says that it is the only rank.
-  bool mayHavePeers() const;
+  /// As its launcher gave it.
+  std::optional<Rank> rank() const;
 };
 
 /// The user's own PyTorch processes, largest first, without launchers and DataLoader workers.

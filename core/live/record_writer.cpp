@@ -16,21 +16,20 @@ RecordWriter::RecordWriter(const std::filesystem::path& path, Bytes maxSize)
       sectionBytes_(std::min(kMiB, maxSize / 4)),
       queue_(kQueuedChunks) {}
 
-void RecordWriter::then(std::function<void()> job) {
+void RecordWriter::then(std::function<void(ChunkFile&)> job) {
   queue_.post([this, job = std::move(job)] {
     try {
-      if (error_ == 0) job();
-    } catch (const std::system_error& failure) {
-      error_ = failure.code().value();
+      if (!failed_) job(file_);
+    } catch (const std::exception& error) {
+      failure_ = error.what();
+      failed_ = true;
     }
   });
 }
 
 void RecordWriter::send(std::uint32_t flags) {
-  then([this, flags,
-        chunk = packChunk({.records = records_, .sequence = sequence_, .flags = flags}, pending_)] {
-    file_.append(chunk, flags & ChunkHeader::Checkpoint);
-  });
+  then([flags, chunk = packChunk({.records = records_, .sequence = sequence_, .flags = flags}, pending_)](
+           ChunkFile& file) { file.append(chunk, flags & ChunkHeader::Checkpoint); });
   pending_.clear();
   records_ = 0;
   encoder_.restart();

@@ -21,11 +21,12 @@ class RecordWriter {
   bool needsCheckpoint() const;
   void checkpoint(const Ledger& ledger);
 
-  /// Runs `job` on the writing thread, once all that was flushed is written.
-  void then(std::function<void()> job);
+  /// Runs `job` on the writing thread, once all that was flushed is written. It may throw InputError.
+  void then(std::function<void(ChunkFile&)> job);
   void drain() { queue_.drain(); }
-  /// Why nothing more can be written.
-  std::error_code error() const { return {error_, std::generic_category()}; }
+  bool failed() const { return failed_; }
+  /// Why nothing more can be written. Ask once it has failed.
+  const std::string& failure() const { return failure_; }
 
  private:
   void send(std::uint32_t flags);
@@ -39,7 +40,8 @@ class RecordWriter {
   std::uint32_t sequence_ = 0;
   Bytes sinceCheckpoint_ = 0;
   Bytes checkpointBytes_ = 0;
-  std::atomic<int> error_ = 0;
+  std::string failure_;
+  std::atomic<bool> failed_ = false;
   WorkQueue queue_;
 };
 

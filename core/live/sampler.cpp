@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 
-#include <span>
+#include <ranges>
 
 namespace tidemark::live {
 namespace {
@@ -20,27 +20,23 @@ class Nvml {
       return function != nullptr;
     };
     int (*initialize)() = nullptr;
-    int (*deviceAt)(unsigned, void**) = nullptr;
-    if (!library || !find("nvmlInit_v2", initialize) || !find("nvmlDeviceGetHandleByIndex_v2", deviceAt) ||
-        !find("nvmlDeviceGetComputeRunningProcesses_v3", listProcesses_) || initialize() != 0) {
-      return;
-    }
-    for (void* device = nullptr; deviceAt(devices_.size(), &device) == 0;) devices_.push_back(device);
+    works_ = library && find("nvmlInit_v2", initialize) &&
+             find("nvmlDeviceGetHandleByPciBusId_v2", cardAt_) &&
+             find("nvmlDeviceGetComputeRunningProcesses_v3", listProcesses_) && initialize() == 0;
   }
 
-  /// On all GPUs. In a container, the driver may know the process by another id, and then it is not found.
-  std::optional<Field> bytesHeldBy(pid_t pid) const {
-    std::optional<Field> total;
-    for (void* device : devices_) {
-      std::array<Usage, 256> usages{};
-      unsigned count = usages.size();
-      if (listProcesses_(device, &count, usages.data()) != 0) continue;
-      for (const Usage& usage : std::span(usages).first(count)) {
-        if (usage.pid == static_cast<unsigned>(pid) && usage.bytes != ~0ULL)
-          total = total.value_or(0) + usage.bytes;
-      }
+  /// In a container, the driver may know the process by another id, and then it is not found.
+  std::optional<Field> bytesHeldBy(pid_t pid, const std::string& pciAddress) const {
+    void* card = nullptr;
+    std::array<Usage, 256> usages{};
+    unsigned count = usages.size();
+    if (!works_ || cardAt_(pciAddress.c_str(), &card) != 0 ||
+        listProcesses_(card, &count, usages.data()) != 0)
+      return std::nullopt;
+    for (const Usage& usage : usages | std::views::take(count)) {
+      if (usage.pid == static_cast<unsigned>(pid) && usage.bytes != ~0ULL) return usage.bytes;
     }
-    return total;
+    return std::nullopt;
   }
 
  private:
@@ -53,16 +49,17 @@ class Nvml {
   };
 
   int (*listProcesses_)(void*, unsigned*, Usage*) = nullptr;
-  std::vector<void*> devices_;
+  int (*cardAt_)(const char*, void**) = nullptr;
+  bool works_ = false;
 };
 
 }  // namespace
 
-Sampler::Sampler(LocalProcess process)
-    : process_(process), statm_(open(process.path("statm").c_str(), O_RDONLY | O_CLOEXEC)) {}
+Sampler::Sampler(LocalProcess process, const Ring& ring)
+    : process_(process), ring_(ring), statm_(open(process.path("statm").c_str(), O_RDONLY | O_CLOEXEC)) {}
 
-std::vector<Sample> Sampler::take(bool usesGpu) {
-  const std::optional<Footprint> footprint = readFootprint(statm_);
+std::vector<Sample> Sampler::take(const std::map<Field, std::string>& cards) {
+  const std::optional<Footprint> footprint = readFootprint(statm_, &ring_);
   if (!footprint) return {};
   std::vector<Sample> samples{{Rss, footprint->rss}, {VirtualSize, footprint->virtualSize}};
   const auto now = std::chrono::steady_clock::now();
@@ -70,9 +67,13 @@ std::vector<Sample> Sampler::take(bool usesGpu) {
   nextSlowSamples_ = now + 200ms;
   Sample& workers = samples.emplace_back(Sample{WorkerRss, 0});
   for (const LocalProcess& child : process_.descendants()) workers.bytes += child.rss();
-  if (!usesGpu) return samples;
-  static const Nvml nvml;
-  if (const auto bytes = nvml.bytesHeldBy(process_.pid)) samples.push_back({ProcessGpu, *bytes});
+  for (const auto& [device, pciAddress] : cards) {
+    static const Nvml nvml;
+    const std::optional<Field> bytes = nvml.bytesHeldBy(process_.pid, pciAddress);
+    if (bytes) samples.push_back({ProcessGpu, *bytes, device});
+    askedNvml_ = true;
+    foundByNvml_ |= bytes.has_value();
+  }
   return samples;
 }
 

@@ -1,25 +1,30 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 
-#include "core/agent/channel.h"
-#include "core/agent/records.h"
 #include "core/live/processes.h"
+#include "core/wire/channel.h"
 
 namespace tidemark::live {
 
 /// Measures a process from outside: RSS, virtual size, its children's RSS, and what NVML says it holds.
 class Sampler {
  public:
-  explicit Sampler(LocalProcess process);
+  Sampler(LocalProcess process, const Ring& ring);
 
-  /// Those that are due. NVML is left alone until the process `usesGpu`.
-  std::vector<Sample> take(bool usesGpu);
+  /// Those that are due. `cards` has the PCI address of each device that the process uses.
+  std::vector<Sample> take(const std::map<Field, std::string>& cards);
+  /// NVML has been asked about a card, and has never found the process on any.
+  bool missedGpu() const { return askedNvml_ && !foundByNvml_; }
 
  private:
   LocalProcess process_;
+  const Ring& ring_;
   Descriptor statm_;
   std::chrono::steady_clock::time_point nextSlowSamples_;
+  bool askedNvml_ = false;
+  bool foundByNvml_ = false;
 };
 
 }  // namespace tidemark::live

@@ -4,8 +4,9 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <optional>
 
-#include "core/agent/channel.h"
+#include "core/base/descriptor.h"
 
 namespace tidemark::live {
 
@@ -34,8 +35,15 @@ class Signals {
                                                                          : std::nullopt;
   }
 
+  /// For when all that is left is to finish the files, which a stalled output can hold up for ever. From now
+  /// on, a signal that asks this process to end does end it, if it is still there a few seconds later.
+  void obeyAfterGrace() const;
+
   sigset_t maskBefore{};
   Descriptor input;
 };
+
+/// Ends this process as if it had not caught the signal.
+void dieOf(int signal);
 
 }  // namespace tidemark::live

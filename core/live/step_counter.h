@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/agent/records.h"
+#include "core/wire/records.h"
 
 namespace tidemark::live {
 

@@ -7,16 +7,16 @@
 
 namespace tidemark::live {
 
-void StepReports::write(const std::string& occasion) try {
+void StepReports::write(const std::filesystem::path& recording, const std::string& occasion) try {
   // Enough for many steps, and little enough not to compete with the trainer for memory.
   constexpr std::size_t kRecords = 4'000'000;
-  Feed feed(recording_, kRecords);
+  Feed feed(recording, kRecords);
   feed.advance();
-  const std::string name = fmt::format("{}_{}_{}", options_.output.stem().string(), occasion, who_);
-  queue_.post([this, name, backlog = feed.backlog()] {
+  const std::string name = fmt::format("{}_{}", options_.output.stem().string(), occasion);
+  queue_.post([this, name, recording, backlog = feed.backlog()] {
     try {
       Progress progress;
-      writeReport(backlog.build(progress, kRecords), recording_.parent_path() / (name + ".html"),
+      writeReport(backlog.build(progress, kRecords), recording.parent_path() / (name + ".html"),
                   {.title = name}, progress);
     } catch (const std::exception& error) {
       options_.tell(error.what());

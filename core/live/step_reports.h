@@ -8,16 +8,13 @@ namespace tidemark::live {
 /// Writes HTML reports of a recording while it grows, beside it.
 class StepReports {
  public:
-  StepReports(const RecordingOptions& options, std::filesystem::path recording, std::string who)
-      : options_(options), recording_(std::move(recording)), who_(std::move(who)) {}
+  explicit StepReports(const RecordingOptions& options) : options_(options) {}
 
-  /// Of the file as it is now. `occasion` is part of the report's name: "step100", "crash".
-  void write(const std::string& occasion);
+  /// Of the file as it is now. `occasion` ends the report's name: "step100_rank0", "crash_pid123".
+  void write(const std::filesystem::path& recording, const std::string& occasion);
 
  private:
   const RecordingOptions& options_;
-  std::filesystem::path recording_;
-  std::string who_;
   WorkQueue queue_{4};
 };
 

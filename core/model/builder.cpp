@@ -80,9 +80,9 @@ std::vector<std::string> notesOn(const Device& device, const Repairs& repairs, b
   const std::size_t older = device.blocksBornBefore(1);
   if (!device.has.history) {
     notes.push_back(fmt::format(
-        "History was off, so this shows only the moment of the snapshot, and peaks are unknown. Call {} "
+        "History was off{}, so this shows only the moment of the snapshot, and peaks are unknown. Call {} "
         "before the work that you want to see.",
-        kRecordCall));
+        device.recordedEvents > 0 ? " or kept a single event" : "", kRecordCall));
   } else if (older > 0) {
     notes.push_back(fmt::format(
         "The trace starts mid-run: {} older than it, and peaks cover the traced part only. To see "
@@ -131,8 +131,9 @@ Device buildDevice(DeviceTrace& trace, Recording& recording, std::vector<std::st
   device.has = trace.atMost;
   device.recordedEvents = trace.recordedEvents.value_or(trace.events.size() + trace.pairedEvents.size());
   const auto isAlloc = [](const TraceEvent& event) { return event.action == Action::Alloc; };
-  // With history off PyTorch still keeps one event.
-  device.has.history = trace.events.size() > 1 || std::ranges::any_of(trace.events, isAlloc);
+  // A snapshot with history off still has the last event. Other formats have only what they were asked for.
+  const std::size_t strayEvents = trace.initialState ? 0 : 1;
+  device.has.history = trace.events.size() > strayEvents || std::ranges::any_of(trace.events, isAlloc);
   const bool eventsHaveStacks = std::ranges::any_of(
       trace.events, [&](const TraceEvent& event) { return isAlloc(event) && event.stack != kEmptyStack; });
 
@@ -173,7 +174,7 @@ Device buildDevice(DeviceTrace& trace, Recording& recording, std::vector<std::st
   }
   if (trace.initialState) return device;
   notes = notesOn(device, repairs, segmentsAddUp, eventsHaveStacks);
-  recording.incomplete |=
+  recording.lacks.events |=
       repairs.missingAllocs + repairs.missingFrees > 0 || !segmentsAddUp || !device.has.everyBlock;
   return device;
 }
@@ -196,8 +197,9 @@ Recording buildRecording(Trace trace, Progress& progress) {
                       std::move(trace.notes),
                       std::move(trace.modules),
                       std::move(trace.statistics),
-                      trace.incomplete,
-                      trace.seesTeardown};
+                      trace.lacks,
+                      trace.seesTeardown,
+                      std::move(trace.keptStorages)};
   std::erase_if(trace.devices, [](const DeviceTrace& device) {
     return device.events.empty() && !device.initialState &&
            (!device.finalState || device.finalState->segments.empty());

@@ -9,6 +9,8 @@
 namespace tidemark::limits {
 
 constexpr std::size_t kNesting = 100;
+/// Modules within modules, and calls within calls. Python runs out of frames sooner.
+constexpr std::size_t kModuleDepth = 1000;
 constexpr std::size_t kStringBytes = 16 * kMiB;
 constexpr std::size_t kStackDepth = 20'000;
 constexpr std::size_t kEvents = 200'000'000;

@@ -16,6 +16,12 @@ struct Module {
   std::optional<Bytes> parameterBytes;
 };
 
+/// The memory behind a tensor that was saved for backward.
+struct KeptStorage {
+  Address address = 0;
+  Bytes bytes = 0;
+};
+
 /// One call of a module, or the part of a backward pass that undoes one. Calls are listed in the order of
 /// entry, and their figures include the calls that they make.
 struct ModuleCall {
@@ -29,10 +35,10 @@ struct ModuleCall {
   std::optional<Bytes> rssAfter;
   /// Of every tensor saved for backward that is not a parameter.
   std::optional<Bytes> saved;
-  /// Of the distinct storages behind those, without the parameters'.
-  std::optional<Bytes> activation;
-  /// The part of `activation` that none of the calls that it made keeps.
-  std::optional<Bytes> ownActivation;
+  /// Its part of Recording::keptStorages: the storages behind those, without the parameters' and those that
+  /// the calls that it made keep too.
+  std::uint32_t firstKept = 0;
+  std::uint32_t keptCount = 0;
 };
 
 }  // namespace tidemark

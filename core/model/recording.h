@@ -7,6 +7,7 @@
 
 #include "core/model/allocator_settings.h"
 #include "core/model/modules.h"
+#include "core/model/provenance.h"
 #include "core/model/stack_table.h"
 #include "core/model/statistics.h"
 
@@ -133,6 +134,8 @@ struct Coverage {
   bool segments = true;
   /// False when there are only the counters in Recording::statistics. The device's index is then a rank.
   bool allocations = true;
+  /// False when times count from the recording's own start, and so cannot be compared with another's.
+  bool sharedClock = true;
 };
 
 struct Device {
@@ -175,6 +178,16 @@ struct Device {
   BlockId blocksBornBefore(Moment moment) const;
 };
 
+/// What a recording lacks of the run that it was made from.
+struct Gaps {
+  /// Events are missing or wrong: the file is cut short or trimmed, or its totals don't add up.
+  bool events = false;
+  /// The program had run for a while before the first event.
+  bool start = false;
+  /// The program used a device whose memory was not recorded.
+  bool device = false;
+};
+
 /// Immutable once built, so any thread may read it.
 struct Recording {
   StackTable stacks;
@@ -186,10 +199,12 @@ struct Recording {
   /// The first stands for no module.
   std::vector<Module> modules{1};
   Statistics statistics;
-  /// Events are missing or wrong: the file is cut short or trimmed, or its totals don't add up.
-  bool incomplete = false;
+  Gaps lacks;
   /// It may go on past the program's work, to where that lets go of everything.
   bool seesTeardown = false;
+  /// What module calls refer to.
+  std::vector<KeptStorage> keptStorages;
+  Provenance provenance;
 };
 
 }  // namespace tidemark

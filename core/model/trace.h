@@ -92,8 +92,9 @@ struct Trace {
   std::vector<Module> modules{1};
   /// Each rank in them becomes a device without allocations.
   Statistics statistics;
-  bool incomplete = false;
+  Gaps lacks;
   bool seesTeardown = false;
+  std::vector<KeptStorage> keptStorages;
 };
 
 }  // namespace tidemark

@@ -8,8 +8,9 @@
 #include <map>
 
 #include "core/base/errors.h"
-#include "core/base/output_file.h"
 #include "core/base/text.h"
+#include "core/compare/short_paths.h"
+#include "core/formats/output_file.h"
 #include "core/page/device_data.h"
 #include "core/report/summary_text.h"
 #include "resources/report_page.h"
@@ -64,6 +65,16 @@ Json overviewData(const Overview& overview) {
   }
 
   return data;
+}
+
+/// Paths turn up in all kinds of text: metadata, names of generated code and of lambdas, the filter.
+void dropFolders(Json& data) {
+  if (auto* text = data.get_ptr<std::string*>(); text && text->find_first_of("/\\") != std::string::npos)
+    *text = withoutFolders(*text);
+  if (!data.is_structured()) return;
+  for (auto item = data.begin(); item != data.end(); ++item) {
+    if (!data.is_object() || item.key() != "source") dropFolders(*item);  // source lines were asked for
+  }
 }
 
 /// For a frame that may run no script.
@@ -126,6 +137,7 @@ void writeReport(const std::vector<Excerpt>& excerpts, const std::filesystem::pa
     data["categories"].push_back(nameOf(static_cast<Category>(i)));
   data["frames"] = names.frames();
   data["stacks"] = names.stacks();
+  if (!options.fullPaths) dropFolders(data);
 
   const std::string page =
       fillPage({{"title", escaped(options.title.empty() ? "Memory report" : options.title)},
@@ -134,7 +146,7 @@ void writeReport(const std::vector<Excerpt>& excerpts, const std::filesystem::pa
                 {"style", fmt::format("<style>\n{}</style>", reportStyle())},
                 {"script", fmt::format("<script type=\"module\">\n{}</script>", reportScript())}});
   progress.report(1);
-  OutputFile file(path);
+  OutputFile file({.path = path, .source = first.source.recording->provenance});
   file.write(page);
   file.commit();
 }

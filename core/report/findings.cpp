@@ -170,8 +170,10 @@ std::string adviseOnCapacity(const Source& source, const OomVerdict& verdict) {
   std::string advice;
   if (!verdict.leaked.empty())
     advice += fmt::format(" Leaked by then: {}.", listSites(source, verdict.leaked));
-  if (verdict.oom.size > verdict.level.reserved) {
-    advice += " The request alone is more than all that was reserved, so check its shape.";
+  const bool reserves = source.device.has.reserved;
+  if (verdict.oom.size > (reserves ? verdict.level.reserved : verdict.level.active)) {
+    advice += fmt::format(" The request alone is more than all that was {}, so check its shape.",
+                          reserves ? "reserved" : "live");
   } else if (isMostly(verdict.breakdown[Category::Activations])) {
     advice += " Smaller batches or activation checkpointing would shrink the activations.";
   } else if (isMostly(verdict.breakdown[Category::Parameters] + verdict.breakdown[Category::Gradients] +
@@ -236,6 +238,9 @@ Finding describeLeakSearch(const Summary& summary) {
     finding.headline =
         fmt::format("{} in {}.", countOf(std::ssize(source.growth().leaks), "leak"), countOf(steps, "step"));
     if (hidden > 0) finding.detail = fmt::format("The filter hides {}.", countOf(hidden, "leak"));
+  } else if (source.growth().conclusive && source.recording->lacks.device) {
+    finding.headline = "Cannot tell whether it leaks: a device that was in use is not recorded.";
+    finding.detail = fmt::format("What is recorded does not grow in {}.", countOf(steps, "step"));
   } else if (source.growth().conclusive) {
     finding.headline = fmt::format("No leaks in {}.", countOf(steps, "step"));
   } else {

@@ -6,7 +6,7 @@ import os
 import subprocess
 
 import pytest
-from program import TIDEMARK, summary, tidemark
+from program import DATA, TIDEMARK, summary, tidemark
 from trainer import MIB, SNAPSHOTS, holding, save
 
 LEAK = SNAPSHOTS / "leak.pickle.gz"
@@ -119,3 +119,34 @@ def test_the_input_is_never_overwritten(command, tmp_path):
     (tmp_path / "link").symlink_to(path)
     assert "being read" in tidemark(*command, path, "-o", tmp_path / "link", status=2).stderr
     assert path.read_bytes() == recording
+
+
+@pytest.mark.parametrize(
+    "command", [["report"], *(["export", "--to", kind] for kind in ("csv", "pickle", "perfetto"))], ids=str
+)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "snapshots/oom_fragmented.pickle",
+        "snapshots/libtorch.pickle.gz",
+        "recorded/version1.tidemark",
+        "formats/reported/backslashes.pt.trace.json",
+        "formats/survivors.html",
+        "formats/trainer.log",
+    ],
+)
+def test_no_recording_is_overwritten_but_an_earlier_output_is(command, name, tmp_path):
+    (kept := tmp_path / "kept").write_bytes((DATA / name).read_bytes())
+    assert "name another file" in tidemark(*command, "--sample", "-o", kept, status=2).stderr
+    assert kept.read_bytes() == (DATA / name).read_bytes()
+    for _ in range(2):
+        tidemark(*command, "--sample", "-o", tmp_path / "output")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["kept", "output"]
+
+
+def test_standard_input_is_not_overwritten(tmp_path):
+    tidemark("export", "--sample", "--to", "pickle", "-o", path := tmp_path / "own.pickle")
+    before = path.read_bytes()
+    with path.open() as file:
+        tidemark("export", "-", "--to", "pickle", "--filter", "size>1MiB", "-o", path, stdin=file, status=2)
+    assert path.read_bytes() == before

@@ -152,7 +152,7 @@ def test_leaks_fail_unless_filtered_out():
         ["ranks/snapshot_2027-01-02-15-30_0.pickle.gz", "--no-leaks", "--max-peak", "80GiB"],
         ["leak.pickle.gz", "--no-leaks", "--filter", "path:mistyped/"],
         ["leak.pickle.gz", "--baseline", "state_only.pickle"],
-        ["wrapped.pickle.gz", "--max-peak", "1.15GiB"],
+        ["wrapped.pickle.gz", "--max-peak", "80GiB"],
     ],
 )
 def test_what_cannot_be_answered_never_passes(arguments):
@@ -162,5 +162,10 @@ def test_what_cannot_be_answered_never_passes(arguments):
 
 def test_a_partial_recording_still_answers_what_it_can():
     check(SNAPSHOTS / "state_only.pickle", "--max-peak", "1MiB", "--no-leaks", status=1)
-    check(SNAPSHOTS / "wrapped.pickle.gz", "--max-peak", "80GiB", status=0)
     check(SNAPSHOTS / "wrapped.pickle.gz", "--max-peak", "1.15GiB", "--range", "all", status=0)
+
+
+def test_a_small_cache_at_the_start_says_nothing_of_the_peak_before(tmp_path):
+    snapshot = of_size(20)
+    del snapshot["device_traces"][0][0]  # its segment is older than the trace, but no block is
+    check(save(tmp_path / "tail.pickle", snapshot), "--max-peak", "1GiB", status=2)

@@ -211,10 +211,18 @@ def test_a_folder_shows_the_overview_and_then_the_outlier(show):
 @pytest.mark.parametrize(
     ("paths", "shown"),
     [
-        (["/home/ann/lab/a.py", "/home/ann/lab/nets/b.py"], ["lab/a.py", "lab/nets/b.py"]),
+        (["/home/ann/lab/a.py", "/home/ann/lab/nets/b.py"], ["a.py", "nets/b.py"]),
         (["/home/ann/a.py"], ["a.py"]),
-        (["/mnt/fsx/ann/one/a.py", "/mnt/fsx/ann/two/b.py"], ["one/a.py", "two/b.py"]),
-        (["C:\\Users\\ann\\lab\\a.py"], ["lab/a.py"]),
+        (["/g/data/x7/ann/a.py", "/g/data/x7/ann/lab/b.py"], ["a.py", "lab/b.py"]),
+        (["/mnt/nfs/people/ann/lab/a.py", "/mnt/nfs/shared/lib/b.py"], ["a.py", "b.py"]),
+        (["/data/launch.py", "/data/ann/lab/a.py"], ["launch.py", "a.py"]),
+        (["/mnt/nfs/launch.py", "/mnt/nfs/users/ann/a.py"], ["launch.py", "a.py"]),
+        (["C:\\Users\\ann\\lab\\a.py", "\\\\server\\share\\ann\\b.py"], ["a.py", "b.py"]),
+        (["../../ann/a.py", "/Workspace/ann@example.org/b.py"], ["a.py", "b.py"]),
+        (
+            ["<eval_with_key>.4 from /x y/ann/a.py:12 in forward"],
+            ["<eval_with_key>.4 from a.py:12 in forward"],
+        ),
         (["/opt/ann/lib/python3.12/site-packages/peft/a.py"], ["site-packages/peft/a.py"]),
         (["/var/tmp/torchinductor_ann/xy/c1.py", "/a.py", "rel/b.py"], ["c1.py", "a.py", "rel/b.py"]),
     ],
@@ -225,6 +233,16 @@ def test_paths_do_not_say_whose_they_are(paths, shown, tmp_path):
     assert sorted(re.findall(r'"path":"([^"]+)"', text)) == sorted(shown)
     assert not re.search(r"(\b|_)ann\b", text)
     assert "ann/" in all_text(path, "--full-paths")
+
+
+def test_paths_in_other_text_do_not_either(tmp_path):
+    frame = ("/lab/a.cpp", 1, "run<(lambda at /x/ann/a.cpp:3)>")
+    path = save(
+        tmp_path / "run.pickle", holding([(MIB, frame)], user_metadata="data=/x/ann/shard_7.bin in /x/ann")
+    )
+    text = all_text(path, "--filter", "-path:/x/ann/old/")
+    assert "shard_7.bin" in text
+    assert not re.search(r"\bann\b", text)
 
 
 def test_source_comes_only_from_under_the_root(tmp_path):

@@ -331,3 +331,25 @@ def test_events_that_look_alike_keep_their_own_fields(protocol, tmp_path):
     ]
     assert rows[0].count("\n") == 1 + len(events)
     assert rows[0].splitlines() == rows[1].splitlines()
+
+
+@pytest.mark.parametrize(
+    "dump",
+    [
+        pickle.dumps,
+        lambda data: gzip.compress(pickle.dumps(data)),
+        lambda data: json.dumps(data).encode() + b"\n",
+    ],
+    ids=["pickle", "gzip", "json"],
+)
+def test_two_dumps_in_one_file_are_refused(dump, tmp_path):
+    (tmp_path / "two").write_bytes(dump(simple()) + dump(simple()))
+    assert (
+        "more than one recording"
+        in tidemark("check", tmp_path / "two", "--max-peak", "1GiB", status=2).stderr
+    )
+
+
+def test_two_traces_in_one_file_are_refused(tmp_path):
+    (tmp_path / "two").write_bytes(2 * (DATA / "formats/profiler_stacks.pt.trace.json.gz").read_bytes())
+    assert "more than one recording" in tidemark("summary", tmp_path / "two", status=2).stderr

@@ -115,3 +115,35 @@ def test_the_summary_recommends_a_setting_only_for_a_gain(name, advice):
     findings = " ".join(summary(SNAPSHOTS / name)["devices"][0]["findings"])
     assert (EXPANDABLE in findings) == (advice is not None)
     assert advice is None or advice in findings
+
+
+@pytest.mark.parametrize("by_age", [False, True])
+def test_ties_go_by_address_or_from_2_13_on_by_the_segments_age(by_age, tmp_path):
+    """Two segments each have 10 MiB free. Which one a small block takes decides whether a third is needed."""
+    mib, older, newer, third = 2**20, 3 << 40, 2 << 40, 1 << 40
+
+    def event(action, address, size):
+        return {"action": action, "addr": address, "size": size * mib, "stream": 0, "frames": []}
+
+    def freed(address):
+        return [event("free_requested", address, 5), event("free_completed", address, 5)]
+
+    events = []
+    for segment in (older, newer):
+        events += [
+            event("segment_alloc", segment, 20),
+            *(event("alloc", segment + at * mib, 5) for at in (0, 5, 10, 15)),
+        ]
+    events += [each for segment in (older, newer) for at in (10, 15) for each in freed(segment + at * mib)]
+    events += [
+        event("alloc", (older if by_age else newer) + 10 * mib, 5),
+        *freed(older),
+        *freed(older + 5 * mib),
+    ]
+    events += (
+        [event("segment_alloc", third, 20), event("alloc", third, 20)]
+        if by_age
+        else [event("alloc", older, 20)]
+    )
+    (tmp_path / "ties.pickle").write_bytes(pickle.dumps({"segments": [], "device_traces": [events]}))
+    assert whatif(tmp_path / "ties.pickle", "--conf", "")["peak_reserved"] == (60 if by_age else 40) * mib

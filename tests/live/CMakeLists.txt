@@ -23,18 +23,30 @@ target_include_directories(example_trainer PRIVATE ${PROJECT_SOURCE_DIR}/core/ag
 target_compile_options(example_trainer PRIVATE -g1)
 target_link_libraries(example_trainer PRIVATE torch_headers ${TORCH_LIBRARY} ${C10_LIBRARY} ${CMAKE_DL_LIBS})
 
-# These fail to compile if core/agent/layouts.h is wrong about the installed versions.
+# These fail to compile if core/agent/api/layouts.h is wrong about the installed versions.
 add_library(layout_checks OBJECT python_layout_check.cpp torch_layout_check.cpp)
 target_include_directories(layout_checks PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(layout_checks SYSTEM PRIVATE ${Python3_INCLUDE_DIRS})
 target_compile_options(layout_checks PRIVATE -fno-access-control -Wno-invalid-offsetof)
 target_link_libraries(layout_checks PRIVATE torch_headers)
 
-add_library(fake_nvml MODULE fake_nvml.cpp)
-set_target_properties(fake_nvml PROPERTIES
-  OUTPUT_NAME nvidia-ml SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fakes)
-add_library(fake_cuda_runtime STATIC fake_cuda_runtime.cpp)
-set_target_properties(fake_cuda_runtime PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fakes)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fakes)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fakes)
+include_directories(${PROJECT_SOURCE_DIR})
+
+# gpu.py links the archive into a whole stand-in GPU. As it is, it is enough for the toy allocator, and is NVML.
+file(GLOB standin_sources CONFIGURE_DEPENDS standin/*.cpp)
+add_library(standin STATIC ${standin_sources})
+add_library(standin_nvml SHARED $<TARGET_OBJECTS:standin>)
+set_target_properties(standin_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1)
+
+add_library(toy_allocator SHARED fakes/toy_allocator.cpp)
+target_link_libraries(toy_allocator PUBLIC torch_headers ${C10_LIBRARY} standin_nvml)
+add_library(toy_client MODULE fakes/toy_client.cpp)
+target_link_libraries(toy_client PRIVATE toy_allocator)
+add_library(other_build MODULE fakes/other_build.cpp)
+target_link_libraries(other_build PRIVATE ${CMAKE_DL_LIBS})
+add_library(slow_library MODULE fakes/slow_library.cpp)
 
 # Those named full_* download other versions of PyTorch.
 file(GLOB tests CONFIGURE_DEPENDS test_*.py full_*.py)

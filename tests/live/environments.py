@@ -5,13 +5,12 @@ import shutil
 import subprocess
 from pathlib import Path
 
-CACHE = Path(os.environ["CONDA_PREFIX"]).parent
-
 
 def environment(name, *packages):
-    prefix = CACHE / name
+    cache = Path(os.environ["CONDA_PREFIX"]).parent
+    prefix = cache / name
     if not (prefix / ".complete").exists():
-        tool = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), CACHE / "micromamba")
+        tool = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), cache / "micromamba")
         shutil.rmtree(prefix, ignore_errors=True)
         command = [
             tool,

@@ -1,94 +1,203 @@
-"""PyTorch's real caching allocator over a stub CUDA runtime, against its own statistics."""
+"""Whole trainers on the oldest and the newest CUDA build of PyTorch that install, against its own counters."""
 
 import json
 import os
 import shutil
+import socket
 import subprocess
 
 import pytest
-from environments import environment, python_with
-from program import BIN, TIDEMARK, summary
-from recorder import MAY_TRACE, TRAINERS, advance, attached, line_of, running
+from gpu import BUILDS, RealGpu, StandinGpu
+from program import summary, tidemark
+from recorder import (
+    ATTACHABLE,
+    MIB,
+    TRAINERS,
+    advance,
+    attached,
+    gpus,
+    last_json,
+    line_of,
+    modules_of,
+    record,
+    running,
+)
 
-FAKES = BIN.parent / "fakes"
-DRIVER = TRAINERS / "caching_allocator.py"
+JOBS = TRAINERS / "cuda_jobs.py"
+TWO_CARDS = {"STANDIN_CARDS": "2"}
+ASYNC = {"PYTORCH_CUDA_ALLOC_CONF": "backend:cudaMallocAsync"}
+EXPANDABLE = "expandable_segments:True"
 
 
-def symbols(path, *options):
-    return [
-        line.split()[-1] for line in subprocess.check_output(["nm", *options, path], text=True).splitlines()
+@pytest.fixture(scope="module", params=["real"] if "TIDEMARK_REAL_GPU" in os.environ else BUILDS)
+def gpu(request, tmp_path_factory):
+    return RealGpu() if request.param == "real" else StandinGpu(request.param, tmp_path_factory.mktemp("gpu"))
+
+
+@pytest.fixture
+def run(gpu, out):
+    """Records a job, and returns PyTorch's counters for each card."""
+
+    def run(job, **variables):
+        return last_json(record(out, [gpu.python, JOBS, job], env=gpu.environment(**variables)).stdout)
+
+    return run
+
+
+def assert_equal(path, counters, *keys):
+    for device, expected in zip(gpus(path), counters, strict=True):
+        expected = {key: expected[key] for key in keys or expected}
+        assert {key: device[key] for key in expected} == expected
+
+
+def whatif(path, *options):
+    return json.loads(tidemark("whatif", path, *options, "--json").stdout)
+
+
+@pytest.mark.parametrize(
+    ("job", "variables"),
+    [
+        *((job, {}) for job in ("amp", "graphs", "pools", "compiled", "settings_in_code", "oom_caught")),
+        ("streams", {"STANDIN_LAGGING_EVENTS": "1"}),
+        ("graphs", {"PYTORCH_CUDA_ALLOC_CONF": EXPANDABLE}),
+        ("varying", {"PYTORCH_CUDA_ALLOC_CONF": EXPANDABLE}),
+        ("varying", {"PYTORCH_CUDA_ALLOC_CONF": "max_split_size_mb:32,roundup_power2_divisions:4"}),
+        ("fsdp2", {}),
+        ("two_devices", TWO_CARDS),
+    ],
+    ids=str,
+)
+def test_counters_are_exact_and_the_run_replays(run, out, job, variables):
+    counters = run(job, **variables)
+    [path] = out.parent.iterdir()
+    assert_equal(path, counters)
+    assert all("NVML" in note for note in summary(path)["notes"])
+    assert whatif(path, "--device", 0)["as_recorded"]["peak_reserved"] == counters[0]["peak_reserved"]
+
+
+def test_finds_a_leak_and_passes_a_healthy_job(run, out):
+    run("leak")
+    assert [(leak["site"], leak["bytes_per_step"]) for leak in gpus(out)[0]["leaks"]] == [
+        (line_of(JOBS, "the leak"), 4 * MIB)
+    ]
+    run("plain")
+    tidemark("check", out, "--no-leaks", "--max-peak", "1GiB")
+
+
+def test_whatif_predicts_another_setting(run, out):
+    [other] = run("varying", PYTORCH_CUDA_ALLOC_CONF=EXPANDABLE)
+    run("varying", PYTORCH_CUDA_ALLOC_CONF="max_split_size_mb:32")
+    assert whatif(out, "--conf", EXPANDABLE)["peak_reserved"] == other["peak_reserved"]
+
+
+def test_whatif_tells_retries_from_emptying_the_cache(run, out):
+    [unlimited] = run("unlimited")
+    assert run("retries")[0]["peak_reserved"] < unlimited["peak_reserved"]
+    assert whatif(out, "--conf", "", "--limit", "8GiB")["peak_reserved"] == unlimited["peak_reserved"]
+
+
+@pytest.mark.parametrize("variables", [{}, ASYNC], ids=str)
+def test_an_oom_of_the_first_request(run, out, variables):
+    run("oom_first", **variables)
+    assert [(oom["size"], oom["site"]) for oom in gpus(out)[0]["ooms"]] == [
+        (1 << 40, line_of(JOBS, "too much"))
     ]
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    """The allocator, and a runtime in which all that is not faked succeeds."""
-    folder = tmp_path_factory.mktemp("cuda")
-    package = environment("libtorch-2.10-cuda", "--no-deps", "libtorch=2.10.0=cuda130_mkl*")
-    library = shutil.copy(package / "lib/libc10_cuda.so", folder)
-    archive = FAKES / "libfake_cuda_runtime.a"
-    wanted = {
-        name.split("@")[0] for name in symbols(library, "-D", "--undefined-only") if "@libcudart" in name
-    }
-    faked = set(symbols(archive, "--defined-only", "--print-file-name"))
-    (folder / "versions").write_text("libcudart.so.13 { global: *; };")
-    link = [f"--defsym={name}=fakeSuccess" for name in wanted - faked]
-    link += [f"--version-script={folder}/versions", "-soname=libcudart.so.13"]
-    link += ["--whole-archive", str(archive), "--no-whole-archive"]
-    subprocess.run(["g++", "-shared", "-o", folder / "libcudart.so.13", "-Wl," + ",".join(link)], check=True)
-    return folder
+def test_an_oom_that_the_allocator_does_not_trace(run, out):
+    run("oom_absurd")
+    assert len(gpus(out)[0]["ooms"]) == 1
 
 
-def start(folder, *prefix, library="libc10_cuda.so"):
-    command = [*prefix, python_with("2.10", "3.10"), DRIVER, folder / library]
-    return running(*command, env=os.environ | {"LD_LIBRARY_PATH": str(folder)})
+@pytest.mark.parametrize("variables", [{}, ASYNC], ids=str)
+def test_a_caught_oom_is_mostly_activations(run, out, variables):
+    run("oom_caught", **variables)
+    [oom] = gpus(out)[0]["ooms"]
+    assert max(oom["categories"], key=oom["categories"].get) == "activations"
 
 
-def finish(process):
-    process.stdin.close()
-    statistics = json.loads(process.stdout.read().splitlines()[-1])
-    process.wait()
-    return statistics
+@pytest.mark.parametrize("job", ["leak", "varying", "streams"])
+def test_cuda_malloc_async(run, out, job):
+    assert_equal(
+        out, run(job, **ASYNC), "peak_allocated", "final_allocated", "peak_reserved", "final_reserved"
+    )
+    if job == "leak":
+        tidemark("check", out, "--no-leaks", status=1)
 
 
-def gpus(path):
-    return [device for device in summary(path)["devices"] if device["kind"] == "accelerator"]
+@pytest.mark.parametrize(
+    ("job", "variables"), [("pluggable", {}), ("plain", {"PYTORCH_NO_CUDA_MEMORY_CACHING": "1"})]
+)
+def test_a_gpu_that_cannot_be_recorded_passes_no_check(gpu, out, job, variables):
+    told = record(out, [gpu.python, JOBS, job], env=gpu.environment(**variables)).stderr
+    assert "GPU's memory is not recorded" in told
+    tidemark("check", out, "--max-peak", "1GiB", status=2)
 
 
-def test_launched(folder, tmp_path):
-    with start(folder, TIDEMARK, "run", "-o", tmp_path / "out", "--") as process:
-        advance(process, 50)
-        statistics = finish(process)
-    devices = gpus(tmp_path / "out")
-    for device, expected in zip(devices, statistics, strict=True):
-        assert {key: device[key] for key in expected} == expected
-        assert device["top_sites"][0]["site"] == line_of(DRIVER, "called")
-    assert [(oom["size"], oom["cause"]) for oom in devices[0]["ooms"]] == [(2 << 30, "capacity")]
+def test_data_parallel_has_one_tree_with_each_cards_own_figures(run, out):
+    def figures(*options):
+        modules = modules_of(summary(out, *options))
+        return {name: (module["calls"], module["forward_delta"]) for name, module in modules.items()}
+
+    run("plain")
+    alone = figures()
+    assert_equal(out, run("data_parallel", **TWO_CARDS))
+    assert figures("--device", 0) == figures("--device", 1) == alone
 
 
-@pytest.mark.parametrize("attempt", range(5))
-def test_attached_among_allocating_threads(folder, tmp_path, attempt):
-    with start(folder, *([] if MAY_TRACE else [TIDEMARK, "run", "--standby", "--"])) as process:
-        advance(process, 5 + attempt)
-        nvml = {"LD_LIBRARY_PATH": str(FAKES), "FAKE_NVML_PID": str(process.pid)}
-        with attached(process.pid, tmp_path / "out", env=os.environ | nvml) as recorder:
-            while not any(device["tracks"].get("process_gpu") for device in gpus(tmp_path / "out")):
-                advance(process, 50)
-            statistics = finish(process)
+def test_ddp(gpu, out):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    torchrun = [
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        f"--master-port={port}",
+    ]
+    printed = record(out, [gpu.python, *torchrun, JOBS, "ddp"], env=gpu.environment(**TWO_CARDS)).stdout
+    for rank in (0, 1):
+        path = out.with_suffix(f".rank{rank}.tidemark")
+        assert_equal(path, last_json(printed))
+        assert [(card["index"], len(card["steps"])) for card in gpus(path)] == [(rank, 10)]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "variables"),
+    [
+        ([], {}),
+        ([], TWO_CARDS),
+        ([], {"PYTORCH_CUDA_ALLOC_CONF": EXPANDABLE}),
+        ([], ASYNC),
+        (["sharded"], {}),
+    ],
+    ids=str,
+)
+def test_attach(gpu, out, arguments, variables):
+    environment = gpu.environment(**variables)
+    with running(*ATTACHABLE, gpu.python, JOBS, "endless", *arguments, env=environment) as process:
+        advance(process, 3)
+        with attached(process.pid, out, env=environment) as recorder:
+            advance(process, 30)
+            process.stdin.close()
+            counters = last_json(process.stdout.read())
             recorder.wait(timeout=60)
-    for device, expected in zip(gpus(tmp_path / "out"), statistics, strict=True):
-        finals = {key: value for key, value in expected.items() if key.startswith("final")}
-        assert {key: device[key] for key in finals} == finals
-        assert device["tracks"]["process_gpu"]["peak"] == 3 << 30
+    assert_equal(out, counters, "final_allocated", "final_reserved")
+    assert [leak["bytes_per_step"] for leak in gpus(out)[-1]["leaks"]] == [4 * MIB]
+    if variables != ASYNC:
+        held = gpus(out)[0]["at_peak"]
+        assert held["optimizer_state"] == 2 * held["parameters"] > 0
 
 
-def test_a_stripped_allocator_still_gives_its_totals(folder, tmp_path):
-    subprocess.run(["strip", "-o", folder / "stripped.so", folder / "libc10_cuda.so"], check=True)
-    with start(folder, TIDEMARK, "run", "-o", tmp_path / "out", "--", library="stripped.so") as process:
-        advance(process, 50)
-        statistics = finish(process)
-    for device, expected in zip(gpus(tmp_path / "out"), statistics, strict=True):
-        for key in ("peak_allocated", "final_allocated", "peak_reserved"):
-            assert device[key] == expected[key]
-        assert device["peak_requested"] is None
-    assert any("out of reach" in note for note in summary(tmp_path / "out")["notes"])
+def test_a_stripped_allocator_still_gives_its_totals(gpu, out, tmp_path):
+    library = shutil.copy(gpu.libraries / "libc10_cuda.so", tmp_path)
+    subprocess.run(["strip", library], check=True)
+    # Loaded before PyTorch, the copy takes the place of the library of its name.
+    (tmp_path / "sitecustomize.py").write_text(
+        f"import ctypes; ctypes.CDLL('{gpu.libraries}/libc10.so'); ctypes.CDLL('{library}')"
+    )
+    environment = gpu.environment(PYTHONPATH=str(tmp_path))
+    environment["LD_LIBRARY_PATH"] = f"{environment.get('LD_LIBRARY_PATH', '')}:{gpu.libraries}"
+    counters = last_json(record(out, [gpu.python, JOBS, "varying"], env=environment).stdout)
+    assert_equal(out, counters, "peak_allocated", "final_allocated", "peak_reserved")
+    assert any("out of reach" in note for note in summary(out)["notes"])

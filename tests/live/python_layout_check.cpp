@@ -8,13 +8,15 @@
 #include <internal/pycore_interpframe_structs.h>
 #endif
 
-#include "core/agent/layouts.h"
+#include "core/agent/api/layouts.h"
 
 namespace tidemark::agent {
 
 constexpr PythonLayout kRow = *pythonLayoutOf(PY_MAJOR_VERSION, PY_MINOR_VERSION);
 
 static_assert(PythonLayout::kObjectType == offsetof(PyObject, ob_type));
+static_assert(PythonLayout::kTypeName == offsetof(PyTypeObject, tp_name));
+static_assert(PythonLayout::kTypeCallOffset == offsetof(PyTypeObject, tp_vectorcall_offset));
 static_assert(kRow.codeFile == offsetof(PyCodeObject, co_filename));
 static_assert(kRow.codeName == offsetof(PyCodeObject, co_name));
 static_assert(kRow.codeLines == offsetof(PyCodeObject, co_linetable));

@@ -6,10 +6,11 @@ import json
 import os
 import subprocess
 import sys
+import textwrap
 import time
 from pathlib import Path
 
-from program import BIN, ROOT, TIDEMARK, tidemark
+from program import BIN, ROOT, TIDEMARK, summary, tidemark
 
 PYTHON = os.environ.get("TRAINER_PYTHON", sys.executable)
 EXAMPLES = ROOT / "resources/examples"
@@ -20,11 +21,20 @@ ENDLESS = ["--steps", 10**9]
 SCOPE = Path("/proc/sys/kernel/yama/ptrace_scope")
 # Where ptrace is restricted, --standby is the way to attach.
 MAY_TRACE = not SCOPE.exists() or SCOPE.read_text() == "0\n"
+STANDBY = [TIDEMARK, "run", "--standby", "--"]
+ATTACHABLE = [] if MAY_TRACE else STANDBY
+FAKES = BIN.parent / "fakes"
+MIB = 1 << 20
 os.environ["OMP_NUM_THREADS"] = "1"
 
 
 def trainer(name, *arguments):
     return [PYTHON, TRAINERS / f"{name}.py", *arguments]
+
+
+def script(text, *arguments):
+    """A few lines of Python, with PyTorch imported."""
+    return [PYTHON, "-c", "import os, sys, torch\n" + textwrap.dedent(text), *arguments]
 
 
 def record(path, command, *options, **keywords):
@@ -85,6 +95,14 @@ def line_of(path, comment):
     """The site of the line that ends with that comment."""
     lines = Path(path).read_text().splitlines()
     return f"{path}:{next(number for number, line in enumerate(lines, 1) if line.endswith(comment))}"
+
+
+def gpus(path):
+    return [device for device in summary(path)["devices"] if device["kind"] == "accelerator"]
+
+
+def files_in(folder):
+    return sorted(path.name for path in Path(folder).iterdir())
 
 
 def modules_of(report):

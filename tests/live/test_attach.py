@@ -9,11 +9,15 @@ from pathlib import Path
 import pytest
 from program import TIDEMARK, summary, tidemark
 from recorder import (
+    ATTACHABLE,
     CPP_EXAMPLE,
     ENDLESS,
     EXAMPLES,
+    FAKES,
     MAY_TRACE,
+    MIB,
     PYTHON_EXAMPLE,
+    STANDBY,
     advance,
     allocations,
     attached,
@@ -21,12 +25,10 @@ from recorder import (
     modules_of,
     record,
     running,
+    script,
     trainer,
     wait_until,
 )
-
-STANDBY = [TIDEMARK, "run", "--standby", "--"]
-PREFIX = [] if MAY_TRACE else STANDBY
 
 
 def numbered_blocks(path):
@@ -36,7 +38,7 @@ def numbered_blocks(path):
     return sizes
 
 
-@pytest.mark.parametrize("prefix", [PREFIX, STANDBY], ids=["unmodified", "standby"])
+@pytest.mark.parametrize("prefix", [ATTACHABLE, STANDBY], ids=["unmodified", "standby"])
 @pytest.mark.parametrize(
     ("command", "source", "module"),
     [(PYTHON_EXAMPLE, "train.py", "blocks.3.attn"), (CPP_EXAMPLE, "train.cpp", "second.up")],
@@ -65,7 +67,7 @@ def test_finds_the_leak_and_leaves_it_running(tmp_path, prefix, command, source,
 
 def test_shows_what_an_idle_process_holds(tmp_path):
     out = tmp_path / "idle.tidemark"
-    with running(*PREFIX, *trainer("endings", "signal")) as process:
+    with running(*ATTACHABLE, *trainer("endings", "signal")) as process:
         process.stdout.readline()
         tidemark("attach", process.pid, "-o", out, "--seconds", 3)
         process.terminate()
@@ -75,7 +77,7 @@ def test_shows_what_an_idle_process_holds(tmp_path):
 
 def test_fifty_cycles_and_killed_recorders(tmp_path):
     chance = random.Random(1)
-    with running(*PREFIX, *trainer("churn")) as process:
+    with running(*ATTACHABLE, *trainer("churn")) as process:
         advance(process, 1)
         for cycle in range(60):
             out = tmp_path / f"{cycle}.tidemark"
@@ -94,7 +96,7 @@ def test_fifty_cycles_and_killed_recorders(tmp_path):
 
 
 def test_attaching_while_gradients_are_reset(tmp_path):
-    with running(*PREFIX, *trainer("resets")) as process:
+    with running(*ATTACHABLE, *trainer("resets")) as process:
         advance(process, 1)
         for cycle in range(40):
             with attached(process.pid, tmp_path / f"{cycle}.tidemark"):
@@ -105,7 +107,7 @@ def test_attaching_while_gradients_are_reset(tmp_path):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_killed_trainer_loses_nothing(tmp_path, seed):
     out = tmp_path / "killed.tidemark"
-    with running(*PREFIX, *trainer("churn")) as process:
+    with running(*ATTACHABLE, *trainer("churn")) as process:
         advance(process, 1)
         with attached(process.pid, out) as recorder:
             advance(process, 2)
@@ -120,7 +122,7 @@ def test_a_killed_trainer_loses_nothing(tmp_path, seed):
 
 def test_a_stopped_recorder_holds_nothing_up_and_says_so(tmp_path):
     out = tmp_path / "stopped.tidemark"
-    with running(*PREFIX, *trainer("churn")) as process:
+    with running(*ATTACHABLE, *trainer("churn")) as process:
         advance(process, 1)
         with attached(process.pid, out) as recorder:
             advance(process, 2)
@@ -136,7 +138,7 @@ def test_a_stopped_recorder_holds_nothing_up_and_says_so(tmp_path):
 
 def test_a_growing_file_opens_and_takes_one_recorder(tmp_path):
     out = tmp_path / "growing.tidemark"
-    with running(*PREFIX, *CPP_EXAMPLE, *ENDLESS) as process:
+    with running(*ATTACHABLE, *CPP_EXAMPLE, *ENDLESS) as process:
         advance(process, 1)
         with attached(process.pid, out):
             wait_until(lambda: advance(process, 5) or summary(out)["devices"][0]["steps"])
@@ -159,10 +161,69 @@ def test_without_root_and_only_as_the_same_user(tmp_path):
     nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
     nobody += ["--inh-caps=+dac_override", "--ambient-caps=+dac_override"]
     out = tmp_path / "out.tidemark"
-    with running(*nobody, *PREFIX, *CPP_EXAMPLE, "--leak", *ENDLESS) as process:
+    with running(*nobody, *ATTACHABLE, *CPP_EXAMPLE, "--leak", *ENDLESS) as process:
         advance(process, 1)
         assert "another user's" in tidemark("attach", process.pid, status=2, cwd=tmp_path).stderr
         with attached(process.pid, out, prefix=nobody):
             advance(process, 20)
     assert out.stat().st_uid == 65534
     assert "train.cpp" in summary(out)["devices"][0]["leaks"][0]["site"]
+
+
+@pytest.mark.parametrize("way", ["plain", "frozen", "sharded"])
+def test_finds_what_the_trainer_already_holds(out, way):
+    with running(*ATTACHABLE, *trainer("holder", way)) as process:
+        advance(process, 2)
+        with attached(process.pid, out):
+            advance(process, 20)
+    report = summary(out)
+    [device] = report["devices"]
+    weights = 4 * (512 * 512 + 512) * 4
+    assert device["peak_requested"] > 20 * MIB
+    assert modules_of(report)["3"]["calls"] == 1
+    assert device["at_peak"]["parameters"] == weights
+    assert device["at_peak"]["optimizer_state"] == 2 * weights + 8 * 4
+
+
+def test_an_attach_is_no_proof_of_the_whole_runs_peak(out):
+    with running(*ATTACHABLE, *CPP_EXAMPLE, *ENDLESS) as process:
+        advance(process, 1)
+        with attached(process.pid, out):
+            advance(process, 5)
+    tidemark("check", out, "--max-peak", "1GiB", status=2)
+    tidemark("check", out, "--max-peak", "1GiB", "--range", "all", status=2)  # older tensors have no size
+
+
+def test_a_single_free_is_history(out):
+    text = "kept = torch.empty(1 << 20); print(flush=True); input(); del kept; print(flush=True); input()"
+    with running(*ATTACHABLE, *script(text)) as process:
+        process.stdout.readline()
+        with attached(process.pid, out):
+            wait_until(lambda: summary(out)["devices"][0]["final_requested"])
+            print(file=process.stdin, flush=True)
+            process.stdout.readline()
+    [device] = summary(out)["devices"]
+    assert (device["peak_requested"], device["final_requested"]) == (4 * MIB, 0)
+
+
+@pytest.mark.skipif(not MAY_TRACE, reason="needs ptrace")
+def test_waits_until_the_trainer_has_left_the_loader(out):
+    text = "import ctypes; torch.ones(1); ctypes.CDLL(sys.argv[1]); input()"
+    with running(*script(text, FAKES / "libslow_library.so")) as process:
+        assert process.stdout.readline() == "loading\n"
+        with running(TIDEMARK, "attach", process.pid, "-o", out):
+            time.sleep(1)
+            assert "libtidemark_agent" not in Path(f"/proc/{process.pid}/maps").read_text()
+            print(file=process.stdin, flush=True)
+            wait_until(out.exists)
+
+
+def test_of_two_attaches_to_one_name_one_is_refused(out):
+    command = [*ATTACHABLE, *CPP_EXAMPLE, *ENDLESS, "--pause", 5]
+    with running(*command) as first, running(*command) as second:
+        advance(first, 1)
+        advance(second, 1)
+        attach = [TIDEMARK, "attach", "-o", out, "--seconds", 2]
+        with running(*attach, first.pid) as one, running(*attach, second.pid) as other:
+            assert sorted([one.wait(), other.wait()]) == [0, 2]
+    assert not any("no end" in note for note in summary(out)["notes"])

@@ -2,7 +2,7 @@
 
 import pytest
 from program import BIN, summary
-from recorder import CPP_EXAMPLE, last_json, modules_of, record, trainer, unrecorded
+from recorder import CPP_EXAMPLE, MIB, allocations, last_json, modules_of, record, script, trainer, unrecorded
 
 FLOAT = 4
 
@@ -71,3 +71,58 @@ def test_cpp_modules_without_the_header(tmp_path):
         module["saved_bytes"] for module in named.values() if module["class"] == "Linear"
     )
     assert modules["Network.Block"]["rss_delta"] is not None
+
+
+@pytest.mark.parametrize(("passes", "alive"), [("one by one", 1), ("together", 8)])
+def test_activations_are_what_is_kept_at_one_time(tmp_path, passes, alive):
+    text = """
+        model = torch.nn.Sequential(torch.nn.Linear(64, 1024), torch.nn.ReLU(), torch.nn.Linear(1024, 1))
+        optimizer = torch.optim.SGD(model.parameters(), 0.01)
+        batches = [torch.randn(256, 64) for _ in range(8)]
+        for step in range(3):
+            losses = (model(batch).mean() for batch in batches)
+            for loss in list(losses) if sys.argv[1] == "together" else losses:
+                loss.backward()
+            optimizer.step()
+    """
+    modules = modules_of(recorded(tmp_path, script(text, passes))[1])
+    assert modules[""]["activation_bytes"] == alive * (MIB + 256 * 64 * FLOAT)
+    assert modules["0"]["activation_bytes"] == alive * 256 * 64 * FLOAT
+
+
+def test_backward_on_another_thread_gives_the_same_figures(tmp_path):
+    text = """
+        from concurrent.futures import ThreadPoolExecutor
+        from torch.utils.checkpoint import checkpoint_sequential
+        wide = lambda width: torch.nn.Sequential(torch.nn.Linear(8, width), torch.nn.GELU(), torch.nn.Linear(width, 8))
+        model = torch.nn.Sequential(*[wide(8 * number) for number in range(1, 25)])
+        optimizer, thread = torch.optim.SGD(model.parameters(), 0), ThreadPoolExecutor(1)
+        for step in range(30):
+            x = torch.randn(32, 8, requires_grad=True)
+            loss = checkpoint_sequential(model, 24, x, use_reentrant=True).sum()
+            thread.submit(loss.backward).result() if sys.argv[1] == "other" else loss.backward()
+            optimizer.step()
+            optimizer.zero_grad()
+    """
+
+    def by_module(thread):
+        recorded(tmp_path, script(text, thread))
+        return [(row["module"], row["requested"]) for row in allocations(tmp_path / "run.tidemark")]
+
+    assert by_module("other") == by_module("same")
+
+
+def test_a_model_that_is_150_levels_deep(tmp_path):
+    text = """
+        model = torch.nn.Linear(4, 4)
+        for level in range(150):
+            model = torch.nn.Sequential(model)
+        model(torch.ones(4)).sum().backward()
+    """
+    deepest = modules_of(recorded(tmp_path, script(text))[1])[".".join("0" * 150)]
+    assert (deepest["class"], deepest["calls"], deepest["activation_bytes"]) == ("Linear", 1, 4 * FLOAT)
+
+
+def test_scripted_modules_have_their_parameters(tmp_path):
+    text = "torch.jit.script(torch.nn.Sequential(torch.nn.Linear(4, 4)))(torch.ones(4))"
+    assert modules_of(recorded(tmp_path, script(text))[1])[""]["parameter_bytes"] == 20 * FLOAT

@@ -13,6 +13,7 @@ from program import TIDEMARK, summary, tidemark
 from recorder import (
     CPP_EXAMPLE,
     EXAMPLES,
+    MIB,
     PYTHON,
     PYTHON_EXAMPLE,
     TRAINERS,
@@ -22,16 +23,10 @@ from recorder import (
     modules_of,
     record,
     running,
+    script,
     trainer,
     unrecorded,
 )
-
-MIB = 1 << 20
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "run.tidemark"
 
 
 @pytest.mark.parametrize(
@@ -221,6 +216,7 @@ def test_standard_input_and_every_command_open_a_recording(out):
 def test_says_when_another_accelerator_is_in_use(out):
     assert "other than CUDA" in record(out, trainer("endings", "xpu")).stderr
     assert [device["kind"] for device in summary(out)["devices"]] == ["host"]
+    tidemark("check", out, "--max-peak", "1GiB", status=2)
 
 
 def test_unusual_uses_of_pytorch_are_unchanged(out):
@@ -230,3 +226,37 @@ def test_unusual_uses_of_pytorch_are_unchanged(out):
     assert "closed the recorder's socket" in closed
     assert recorded.startswith("tidemark: Recorded")
     assert modules_of(summary(out))["blocks.1"]["saved_bytes"] > 0
+
+
+def test_a_constructor_is_no_site_of_its_own(out):
+    text = """
+        source = "class Box:\\n def __init__(self): self.tensor = torch.empty(256)"
+        exec(compile(source, "site-packages/box.py", "exec"))
+        boxes = [Box() for _ in range(100)]
+    """
+    record(out, script(text))
+    assert [(site["site"], site["blocks"]) for site in summary(out)["devices"][0]["top_sites"]] == [
+        ("<string>:5", 100)
+    ]
+
+
+def test_a_caught_oom_on_the_cpu_is_explained_truly(out):
+    text = """
+        class Greedy(torch.nn.Module):
+            def forward(self, x):
+                torch.empty(1 << 47 if len(x) > 512 else 1)
+                return x
+        model = torch.nn.Sequential(torch.nn.Linear(8, 1024), torch.nn.Tanh(), Greedy(), torch.nn.Linear(1024, 1))
+        optimizer = torch.optim.SGD(model.parameters(), 0.01)
+        for rows in (16, 16, 16, 1024, 16, 16):
+            try:
+                model(torch.ones(rows, 8)).sum().backward()
+            except RuntimeError:
+                continue
+            optimizer.step()
+            optimizer.zero_grad()
+    """
+    record(out, script(text))
+    [device] = summary(out)["devices"]
+    assert device["ooms"][0]["categories"]["activations"] >= 4 * MIB
+    assert "reserved" not in device["findings"][0]

@@ -4,7 +4,7 @@
 #include <torch/csrc/autograd/saved_variable.h>
 #include <torch/version.h>
 
-#include "core/agent/layouts.h"
+#include "core/agent/api/layouts.h"
 
 #if TORCH_VERSION_MINOR >= 12
 #include <c10/core/CachingDeviceAllocator.h>
@@ -19,7 +19,7 @@ namespace tidemark::agent {
 using c10::StorageImpl;
 using c10::TensorImpl;
 using Layout = TorchLayout;
-constexpr Layout kRow = *torchLayoutOf(TORCH_VERSION_MAJOR, TORCH_VERSION_MINOR);
+constexpr Layout kRow = kTorchLayouts[TORCH_VERSION_MINOR >= 13 ? 1 : 0];
 
 static_assert(Layout::kTensorStorage == offsetof(TensorImpl, storage_));
 static_assert(kRow.tensorPyObject == offsetof(TensorImpl, pyobj_slot_.pyobj_));
@@ -27,7 +27,9 @@ static_assert(kRow.tensorElements == offsetof(TensorImpl, numel_));
 static_assert(kRow.tensorType == offsetof(TensorImpl, data_type_));
 static_assert(kRow.tensorType + Layout::kFlagsAfterType ==
               offsetof(c10::TensorImpl, device_opt_) + sizeof(std::optional<c10::Device>));
-static_assert(kRow.nodeSequence == offsetof(torch::autograd::Node, sequence_nr_));
+constexpr std::size_t kSequence = offsetof(torch::autograd::Node, sequence_nr_);
+static_assert(std::ranges::count(Layout::kNodeSequence, kSequence) == 1);
+static_assert(kSequence + Layout::kThreadAfterSequence == offsetof(torch::autograd::Node, thread_id_));
 static_assert(offsetof(torch::autograd::SavedVariable, data_) == 0);
 static_assert(sizeof(c10::intrusive_ptr_target) == Layout::kReferences + 8);
 static_assert(Layout::kStorageData == offsetof(StorageImpl, data_ptr_.ptr_.data_));
@@ -38,10 +40,6 @@ static_assert(Layout::kStorageBytes == offsetof(StorageImpl, size_bytes_));
 static_assert(Layout::kCallbackSize == sizeof(at::RecordFunctionCallback));
 static_assert(Layout::kCallbackScopes == offsetof(at::RecordFunctionCallback, scopes_));
 static_assert(Layout::kUserScope == static_cast<std::size_t>(at::RecordScope::USER_SCOPE));
-
-template <class Slot>
-constexpr bool kTagsOwnership = requires(Slot slot) { slot.owns_pyobj(); };
-static_assert(kRow.tensorHoldsPyObject != kTagsOwnership<c10::impl::PyObjectSlot>);
 
 #define CHECK_ELEMENT(Type, name) \
   static_assert(Layout::elementBytes(static_cast<std::size_t>(c10::ScalarType::name)) == sizeof(Type));
@@ -55,6 +53,7 @@ static_assert(Layout::kEntryDevice == offsetof(TraceEntry, device_));
 static_assert(Layout::kEntryAddress == offsetof(TraceEntry, addr_));
 static_assert(Layout::kEntryStream == offsetof(TraceEntry, stream_));
 static_assert(Layout::kEntrySize == offsetof(TraceEntry, size_));
+static_assert(Layout::kEntryPool == offsetof(TraceEntry, mempool_));
 static_assert(int{Layout::FreeCompleted} == TraceEntry::FREE_COMPLETED &&
               int{Layout::SegmentUnmap} == TraceEntry::SEGMENT_UNMAP &&
               int{Layout::Snapshot} == TraceEntry::SNAPSHOT && int{Layout::Oom} == TraceEntry::OOM);

@@ -6,7 +6,9 @@
 #include <QHeaderView>
 #include <QProcess>
 #include <QPushButton>
+#include <QSignalSpy>
 
+#include "core/formats/output_file.h"
 #include "tests/window/window_fixture.h"
 
 namespace tidemark {
@@ -112,6 +114,11 @@ class LiveTest : public WindowFixture {
     QCOMPARE(newest(), paused);
     QTest::mouseClick(find("pause"), Qt::LeftButton);
     QVERIFY(eventually([&] { return newest() > paused; }));
+
+    QSignalSpy refused(&session(), &Session::failed);
+    window->live().feed().save(scratch.filePath("live.tidemark"));
+    QVERIFY(eventually([&] { return refused.size() == 1; }));
+    QVERIFY(isBeingRecorded(scratch.filePath("live.tidemark").toStdString()));
 
     const QString saved = scratch.filePath("saved " + source + ".tidemark");
     window->live().feed().save(saved);

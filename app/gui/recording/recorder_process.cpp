@@ -4,7 +4,7 @@
 
 #include <QDir>
 
-#include "core/formats/recorded/feed.h"
+#include "core/formats/output_file.h"
 #include "core/live/companion.h"
 #include "core/live/signals.h"
 
@@ -52,8 +52,7 @@ void RecorderProcess::check() {
   for (const QFileInfo& file : output_.absoluteDir().entryInfoList(QDir::Files, QDir::Name)) {
     const bool named = file.fileName() == output_.fileName() ||
                        file.fileName().startsWith(output_.completeBaseName() + ".rank");
-    if (!named ||
-        !(ended ? file.lastModified() >= started_ : live::isBeingRecorded(bytesOf(file.filePath()))))
+    if (!named || !(ended ? file.lastModified() >= started_ : isBeingRecorded(bytesOf(file.filePath()))))
       continue;
     hasFile_ = true;
     Q_EMIT fileAppeared(file.absoluteFilePath());

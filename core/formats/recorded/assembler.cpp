@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "core/base/errors.h"
+#include "core/model/allocator_conf.h"
 #include "core/model/frame_modules.h"
 #include "core/model/limits.h"
 
@@ -32,8 +33,6 @@ std::optional<Category> categoryOf(Field purpose) {
 Assembler::Assembler() {
   device(kCpu);
   trace_.seesTeardown = true;
-  for (std::size_t series = 0; series < tracks_.size(); ++series)
-    tracks_[series].kind = static_cast<Track::Kind>(series);
 }
 
 Assembler::DeviceInProgress& Assembler::device(Field code) {
@@ -57,17 +56,14 @@ ModuleId Assembler::moduleOf(Field id) const {
   return static_cast<ModuleId>(id);
 }
 
-Bytes Assembler::rss() const {
-  return tracks_[Rss].samples.empty() ? 0 : tracks_[Rss].samples.back().bytes;
-}
-
 void Assembler::addChunk(std::string_view chunk) {
   require(Decoder().decode(unpackChunk(chunk, buffer_), [&](const Record& record) { add(record); }));
 }
 
 void Assembler::add(const Record& record) {
   limits::check(++records_, 4 * limits::kEvents, "records");
-  now_ = static_cast<Microseconds>(record.time % limits::kTime) + 1;  // 0 would mean that there is no clock
+  // A time of 0 would mean that there is no clock.
+  now_ = static_cast<Microseconds>((process_.startedAt + record.time) % limits::kTime) + 1;
   switch (record.kind) {
     case Kind::Alloc: return addAlloc(record.as<Alloc>());
     case Kind::Release:
@@ -84,47 +80,74 @@ void Assembler::add(const Record& record) {
                       std::min<Field>(oom.size, limits::kBlockBytes), stackOf(oom.stack),
                       trace_.tables.intern({.stream = oom.stream}));
     }
-    case Kind::Process:
-    case Kind::Note:
-    case Kind::Frame:
-    case Kind::Stack:
-    case Kind::Module: return define(record);
+    case Kind::Process: return describeProcess(record.as<Process>());
+    case Kind::Note: return addNote(record.as<Note>(), record.text);
+    case Kind::Settings: return applySettings(record.text);
+    case Kind::Frame: return defineFrame(record);
+    case Kind::Stack: return defineStack(record.as<Stack>());
+    case Kind::Module: return defineModule(record);
     default: return addMarker(record);
   }
 }
 
-void Assembler::define(const Record& record) {
-  StackTable& table = trace_.tables.stacks;
-  const auto [first, second] = record.texts();
-  if (record.kind == Kind::Process) {
-    nativeStacks_ = record.as<Process>().nativeStacks;
-    calls_.countsSaved = record.as<Process>().countsSaved;
-  } else if (record.kind == Kind::Note) {
-    trace_.notes.emplace_back(record.text);
-    trace_.incomplete |= record.as<Note>().eventsLost != 0;
-  } else if (record.kind == Kind::Frame) {
-    const auto frame = record.as<Frame>();
-    // The agent's own frames take ids that are never defined.
-    require(frame.id < frames_.size() + limits::kNesting);
-    if (frame.id >= frames_.size()) frames_.resize(frame.id + 1);
-    frames_[frame.id].push_back(
-        table.intern({table.intern(first), table.intern(second), static_cast<std::int32_t>(frame.line)}));
-  } else if (record.kind == Kind::Stack) {
-    const auto [caller, frame] = record.as<Stack>();
-    require(frame < frames_.size());
-    StackId stack = stackOf(caller);
-    stackDepths_.push_back(stackDepths_[caller] + frames_[frame].size());
-    limits::check(stackDepths_.back(), limits::kStackDepth, "frames in one stack");
-    for (const FrameId inlined : frames_[frame] | std::views::reverse) stack = table.push(stack, inlined);
-    stacks_.push_back(stack);
-  } else {
-    const auto module = record.as<Module>();
-    std::size_t depth = 0;
-    for (ModuleId id = moduleOf(module.parent); id != kNoModule; id = trace_.modules[id].parent) ++depth;
-    limits::check(depth + 1, limits::kNesting, "nested modules");
-    trace_.modules.push_back(
-        {table.intern(first), table.intern(second), moduleOf(module.parent), bytesOf(module.parameterBytes)});
+void Assembler::describeProcess(const Process& process) {
+  process_ = process;
+  calls_.countsSaved = process.countsSaved;
+  trace_.lacks.start |= process.attached != 0;
+  device(kCpu).trace.atMost.everyBlock = !process.lacksOlderTensors;
+}
+
+void Assembler::addNote(const Note& note, std::string_view text) {
+  trace_.notes.emplace_back(text);
+  trace_.lacks.events |= note.eventsLost != 0;
+  trace_.lacks.device |= note.lacksDevice != 0;
+  trace_.lacks.start |= note.startsLate != 0;
+}
+
+void Assembler::applySettings(std::string_view text) {
+  constexpr std::string_view kChanged =
+      "The program changed the allocator's settings as it ran. Those that are shown are the first.";
+  AllocatorSettings settings = settingsOf(text);
+  const bool inUse = std::ranges::any_of(
+      devices_, [](const auto& entry) { return entry.first != kCpu && !entry.second.places.empty(); });
+  if (!inUse) {
+    trace_.settings = std::move(settings);
+  } else if (settings.shown != trace_.settings.shown && std::ranges::count(trace_.notes, kChanged) == 0) {
+    trace_.notes.emplace_back(kChanged);
   }
+}
+
+void Assembler::defineFrame(const Record& record) {
+  const auto frame = record.as<Frame>();
+  const auto [file, function] = record.texts();
+  // The agent's own frames take ids that are never defined.
+  require(frame.id < frames_.size() + limits::kNesting);
+  if (frame.id >= frames_.size()) frames_.resize(frame.id + 1);
+  // From Python 3.13 on, the interpreter puts this frame of its own between a constructor and its caller.
+  if (file == "__init__" && function == "__init__") return;
+  StackTable& table = trace_.tables.stacks;
+  frames_[frame.id].push_back(
+      table.intern({table.intern(file), table.intern(function), static_cast<std::int32_t>(frame.line)}));
+}
+
+void Assembler::defineStack(const Stack& defined) {
+  require(defined.frame < frames_.size());
+  StackId stack = stackOf(defined.caller);
+  stackDepths_.push_back(stackDepths_[defined.caller] + frames_[defined.frame].size());
+  limits::check(stackDepths_.back(), limits::kStackDepth, "frames in one stack");
+  for (const FrameId inlined : frames_[defined.frame] | std::views::reverse)
+    stack = trace_.tables.stacks.push(stack, inlined);
+  stacks_.push_back(stack);
+}
+
+void Assembler::defineModule(const Record& record) {
+  const auto module = record.as<Module>();
+  const auto [name, className] = record.texts();
+  moduleDepths_.push_back(moduleDepths_[moduleOf(module.parent)] + 1);
+  limits::check(moduleDepths_.back(), limits::kModuleDepth, "nested modules");
+  StackTable& table = trace_.tables.stacks;
+  trace_.modules.push_back({table.intern(name), table.intern(className), moduleOf(module.parent)});
+  if (!module.sizeUnknown) trace_.modules.back().parameterBytes = bytesOf(module.parameterBytes);
 }
 
 void Assembler::addMarker(const Record& record) {
@@ -132,18 +155,17 @@ void Assembler::addMarker(const Record& record) {
     case Kind::Saved: {
       const auto saved = record.as<Saved>();
       bytesOf(std::max(saved.bytes, saved.storageBytes));
-      if (saved.stack != 0) return sightings_.push_back({place_, stackOf(saved.stack), rss(), saved});
+      if (saved.stack != 0) return sightings_.push_back({place_, stackOf(saved.stack), rss_, saved});
       return calls_.save(saved);
     }
     case Kind::Enter:
-      addSample(Rss, record.as<Enter>().rss);
+      addSample({Rss, record.as<Enter>().rss});
       require(record.as<Enter>().module != kNoModule);
-      return calls_.enter(record.as<Enter>().thread, moduleOf(record.as<Enter>().module), place_, rss());
-    case Kind::Exit:
-      addSample(Rss, record.as<Exit>().rss);
-      return calls_.exit(record.as<Exit>().thread, place_, rss());
-    case Kind::NodeStart: return calls_.startNode(moduleOf(record.as<NodeStart>().module), place_);
-    case Kind::NodeEnd: return calls_.endNode(place_);
+      return calls_.enter(record.as<Enter>().thread, moduleOf(record.as<Enter>().module), place_, rss_);
+    case Kind::Exit: addSample({Rss, record.as<Exit>().rss}); return calls_.exit(record.as<Exit>(), place_);
+    case Kind::NodeStart:
+      return calls_.startNode(record.as<NodeStart>().thread, moduleOf(record.as<NodeStart>().module), place_);
+    case Kind::NodeEnd: return calls_.endNode(record.as<NodeEnd>(), place_);
     case Kind::PhaseStart:
     case Kind::PhaseEnd: return annotate(record.text, record.kind == Kind::PhaseStart);
     case Kind::Step:
@@ -151,7 +173,7 @@ void Assembler::addMarker(const Record& record) {
       if (record.as<Step>().byOptimizer) return;
       stepName_ = "ProfilerStep#" + std::to_string(record.as<Step>().number);
       return annotate(stepName_, true);
-    case Kind::Sample: return addSample(record.as<Sample>().series, record.as<Sample>().bytes);
+    case Kind::Sample: return addSample(record.as<Sample>());
     default: return;  // a later release may add kinds that change no figure
   }
 }
@@ -167,7 +189,7 @@ void Assembler::addEvent(Field code, Action action, Address address, Field size,
 void Assembler::addAlloc(const Alloc& alloc) {
   // On a GPU, the builder would take a missing stack for the backward pass.
   const StackId stack = alloc.stack == 0 && alloc.device != kCpu ? StackId{NoStack} : stackOf(alloc.stack);
-  if (nativeStacks_ && trace_.modules.size() == 1) sightings_.push_back({place_, stack, rss()});
+  if (process_.nativeStacks && trace_.modules.size() == 1) sightings_.push_back({place_, stack, rss_});
   addEvent(alloc.device, Action::Alloc, alloc.address, alloc.requested, stack,
            trace_.tables.intern({.stream = alloc.stream, .module = moduleOf(alloc.module)}));
   if (alloc.device != kCpu) device(alloc.device).trace.blockSizes.push_back(bytesOf(alloc.size));
@@ -205,10 +227,13 @@ void Assembler::addSegmentEvent(const Record& record) {
            stackOf(segment.stack), context);
 }
 
-void Assembler::addSample(Field series, Field bytes) {
-  if (series >= tracks_.size()) return;
-  std::vector<Track::Sample>& samples = tracks_[series].samples;
-  if (samples.empty() || samples.back().bytes != bytesOf(bytes)) samples.push_back({place_, bytesOf(bytes)});
+void Assembler::addSample(const Sample& sample) {
+  if (sample.series >= SeriesCount) return;
+  limits::check(sample.device, limits::kDevices, "devices");
+  const Bytes bytes = bytesOf(sample.bytes);
+  if (sample.series == Rss && std::exchange(rss_, bytes) == bytes) return;
+  std::vector<Track::Sample>& samples = samples_[{sample.series, sample.device}];
+  if (samples.empty() || samples.back().bytes != bytes) samples.push_back({place_, bytes});
 }
 
 void Assembler::annotate(std::string_view name, bool start) {
@@ -228,8 +253,8 @@ void Assembler::inferModules() {
   for (const Sighting& sighting : sightings_) {
     const ModuleId module = inferred.of[sighting.stack];
     if (backward[sighting.stack]) {
-      calls_.startNode(module, sighting.place);
-      calls_.endNode(sighting.place + 1);
+      calls_.startNode(0, module, sighting.place);
+      calls_.endNode({}, sighting.place + 1);
       continue;
     }
     calls_.moveTo(0, module, sighting.place, sighting.rss);
@@ -250,7 +275,7 @@ void Assembler::inferModules() {
 
 Trace Assembler::finish() {
   if (trace_.modules.size() == 1 && !sightings_.empty()) inferModules();
-  std::vector<ModuleCall> calls = calls_.finish(place_);
+  calls_.finish(place_);
   for (auto& [code, target] : devices_) {
     DeviceTrace& trace = trace_.devices.emplace_back(std::move(target.trace));
     const std::vector<Moment>& places = target.places;
@@ -259,16 +284,20 @@ Trace Assembler::finish() {
     };
     trace.annotations = annotations_;
     for (Annotation& annotation : trace.annotations) convert(*annotation.position);
-    trace.moduleCalls = code == devices_.rbegin()->first ? std::exchange(calls, {}) : calls;
+    trace.atMost.sharedClock = process_.startedAt != 0;
+    trace.moduleCalls = calls_.callsOn(code);
     for (ModuleCall& call : trace.moduleCalls) {
       convert(call.range.first);
       convert(call.range.last);
     }
-    for (const Track& track : tracks_) {
-      if (track.samples.empty() || (track.kind == Track::Kind::ProcessGpu && code == kCpu)) continue;
-      for (Track::Sample& sample : trace.tracks.emplace_back(track).samples) convert(sample.moment);
+    for (const auto& [key, samples] : samples_) {
+      const auto [series, card] = key;
+      if (series == ProcessGpu && (code == kCpu || (card != kCpu && card != code))) continue;
+      trace.tracks.push_back({static_cast<Track::Kind>(series), samples});
+      for (Track::Sample& sample : trace.tracks.back().samples) convert(sample.moment);
     }
   }
+  trace_.keptStorages = std::move(calls_.keptStorages);
   return std::move(trace_);
 }
 

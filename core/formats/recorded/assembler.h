@@ -31,21 +31,25 @@ class Assembler {
   };
 
   void add(const Record& record);
-  void define(const Record& record);
+  void describeProcess(const Process& process);
+  void addNote(const Note& note, std::string_view text);
+  void applySettings(std::string_view text);
+  void defineFrame(const Record& record);
+  void defineStack(const Stack& defined);
+  void defineModule(const Record& record);
   void addMarker(const Record& record);
   void addAlloc(const Alloc& alloc);
   void addOlderBlock(const OlderBlock& older);
   void addSegmentEvent(const Record& record);
   void addEvent(Field code, Action action, Address address, Field size, StackId stack = kEmptyStack,
                 ContextId context = 0);
-  void addSample(Field series, Field bytes);
+  void addSample(const Sample& sample);
   void annotate(std::string_view name, bool start);
   void inferModules();
 
   DeviceInProgress& device(Field code);
   StackId stackOf(Field id) const;
   ModuleId moduleOf(Field id) const;
-  Bytes rss() const;
 
   Trace trace_;
   std::map<Field, DeviceInProgress> devices_;
@@ -53,11 +57,14 @@ class Assembler {
   std::vector<std::vector<FrameId>> frames_{{}, {BackwardPass}};
   std::vector<StackId> stacks_{kEmptyStack};
   std::vector<std::uint32_t> stackDepths_{0};
+  std::vector<std::uint32_t> moduleDepths_{0};
   std::vector<Annotation> annotations_;
-  std::array<Track, SeriesCount> tracks_;
+  /// By series and card.
+  std::map<std::pair<Field, Field>, std::vector<Track::Sample>> samples_;
+  Bytes rss_ = 0;
   CallList calls_{trace_.modules};
   std::vector<Sighting> sightings_;
-  bool nativeStacks_ = false;
+  Process process_{};
   std::string stepName_;
   Moment place_ = 0;
   Microseconds now_ = 0;

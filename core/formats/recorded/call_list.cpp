@@ -7,9 +7,9 @@
 namespace tidemark::live {
 
 void CallList::open(Tree& tree, ModuleCall call) {
-  limits::check(tree.open.size(), limits::kNesting, "nested module calls");
+  limits::check(tree.open.size(), limits::kModuleDepth, "nested module calls");
   call.depth = tree.open.size();
-  if (countsSaved && !call.backward) call.saved = call.activation = call.ownActivation = 0;
+  if (countsSaved && !call.backward) call.saved = 0;
   tree.open.push_back({tree.calls.size()});
   tree.calls.push_back(call);
 }
@@ -20,13 +20,15 @@ void CallList::close(Tree& tree, Moment position, std::optional<Bytes> rss) {
   ModuleCall& call = tree.calls[closed.index];
   call.range.last = std::max(position, call.range.first);
   call.rssAfter = rss;
+  call.firstKept = keptStorages.size();
   for (const auto& [address, storage] : closed.storages) {
-    *call.activation += storage.bytes;
-    if (!storage.byCallee) *call.ownActivation += storage.bytes;
+    if (!storage.byCallee) keptStorages.push_back({address, storage.bytes});
     if (!tree.open.empty()) tree.open.back().storages[address] = {storage.bytes, true};
   }
+  call.keptCount = keptStorages.size() - call.firstKept;
   if (tree.open.empty()) {
-    ended_.insert(ended_.end(), tree.calls.begin(), tree.calls.end());
+    ended_.push_back({calls_.size(), tree.calls.size(), std::exchange(tree.gpus, 0)});
+    calls_.insert(calls_.end(), tree.calls.begin(), tree.calls.end());
     tree.calls.clear();
   } else if (call.saved) {
     *tree.calls[tree.open.back().index].saved += *call.saved;
@@ -49,19 +51,27 @@ void CallList::moveTo(Tree& tree, const ModuleCall& call) {
   }
 }
 
+void CallList::endBackwardPasses() {
+  for (auto& [thread, tree] : backward_) moveTo(tree, {.range = {tree.lastNodeEnd}});
+  backward_.clear();
+}
+
 void CallList::moveTo(Field thread, ModuleId module, Moment position, Bytes rss) {
-  moveTo(backward_, {.range = {lastNodeEnd_}});
+  endBackwardPasses();
   moveTo(forward_[thread], {.module = module, .range = {position}, .rssBefore = rss});
 }
 
 void CallList::enter(Field thread, ModuleId module, Moment position, Bytes rss) {
-  moveTo(backward_, {.range = {lastNodeEnd_}});
+  endBackwardPasses();
   open(forward_[thread], {.module = module, .range = {position}, .rssBefore = rss});
 }
 
-void CallList::exit(Field thread, Moment position, std::optional<Bytes> rss) {
+void CallList::exit(const Exit& exit, Moment position) {
+  Tree& tree = forward_[exit.thread];
+  tree.gpus |= exit.gpus;
   // A recording may start inside a call.
-  if (Tree& tree = forward_[thread]; !tree.open.empty()) close(tree, position, rss);
+  if (!tree.open.empty()) close(tree, position, static_cast<Bytes>(exit.rss));
+  if (tree.open.empty()) forward_.erase(exit.thread);
 }
 
 void CallList::save(const Saved& saved) {
@@ -69,27 +79,34 @@ void CallList::save(const Saved& saved) {
   if (tree.open.empty() || !tree.calls[tree.open.back().index].saved) return;
   *tree.calls[tree.open.back().index].saved += static_cast<Bytes>(saved.bytes);
   if (saved.storage != 0)
-    tree.open.back().storages.try_emplace(saved.storage, KeptStorage{static_cast<Bytes>(saved.storageBytes)});
+    tree.open.back().storages.try_emplace(saved.storage, Storage{static_cast<Bytes>(saved.storageBytes)});
 }
 
-void CallList::startNode(ModuleId module, Moment position) {
-  moveTo(backward_, {.module = module, .range = {position}, .backward = true});
+void CallList::startNode(Field thread, ModuleId module, Moment position) {
+  moveTo(backward_[thread], {.module = module, .range = {position}, .backward = true});
 }
 
-std::vector<ModuleCall> CallList::finish(Moment position) {
-  moveTo(backward_, {.range = {lastNodeEnd_}});
+void CallList::endNode(const NodeEnd& end, Moment position) {
+  Tree& tree = backward_[end.thread];
+  tree.lastNodeEnd = position;
+  if (!tree.open.empty()) tree.gpus |= end.gpus;
+}
+
+void CallList::finish(Moment position) {
+  endBackwardPasses();
   for (auto& [thread, tree] : forward_) moveTo(tree, {.range = {position}});
   // Trees were listed as they ended, and those of several threads overlap. Each stays in one piece.
-  std::vector<std::span<const ModuleCall>> trees;
-  for (auto first = ended_.begin(); first != ended_.end(); first += std::ssize(trees.back())) {
-    trees.emplace_back(first, std::ranges::find(first + 1, ended_.end(), 0, &ModuleCall::depth));
+  std::ranges::stable_sort(ended_, {}, [&](const EndedTree& tree) { return calls_[tree.first].range.first; });
+}
+
+std::vector<ModuleCall> CallList::callsOn(Field device) const {
+  std::vector<ModuleCall> calls;
+  calls.reserve(calls_.size());
+  for (const EndedTree& tree : ended_) {
+    if (device == kCpu || tree.gpus == 0 || (tree.gpus & gpuBit(device)) != 0)
+      std::ranges::copy(std::span(calls_).subspan(tree.first, tree.count), std::back_inserter(calls));
   }
-  const auto start = [](std::span<const ModuleCall> tree) { return tree.front().range.first; };
-  if (std::ranges::is_sorted(trees, {}, start)) return std::move(ended_);
-  std::ranges::stable_sort(trees, {}, start);
-  std::vector<ModuleCall> ordered;
-  for (const auto& tree : trees) ordered.insert(ordered.end(), tree.begin(), tree.end());
-  return ordered;
+  return calls;
 }
 
 }  // namespace tidemark::live

@@ -3,9 +3,9 @@
 #include <map>
 #include <vector>
 
-#include "core/agent/records.h"
 #include "core/base/hash_map.h"
 #include "core/model/modules.h"
+#include "core/wire/records.h"
 
 namespace tidemark::live {
 
@@ -15,44 +15,57 @@ class CallList {
   explicit CallList(const std::vector<tidemark::Module>& modules) : modules_(modules) {}
 
   bool countsSaved = false;
+  std::vector<KeptStorage> keptStorages;
 
   void enter(Field thread, ModuleId module, Moment position, Bytes rss);
-  void exit(Field thread, Moment position, std::optional<Bytes> rss);
+  void exit(const Exit& exit, Moment position);
   void save(const Saved& saved);
   /// For calls that are told from stacks: leaves and enters until `module` is the innermost.
   void moveTo(Field thread, ModuleId module, Moment position, Bytes rss);
 
-  void startNode(ModuleId module, Moment position);
-  void endNode(Moment position) { lastNodeEnd_ = position; }
+  void startNode(Field thread, ModuleId module, Moment position);
+  void endNode(const NodeEnd& end, Moment position);
 
   /// Ends what is still open at `position`.
-  std::vector<ModuleCall> finish(Moment position);
+  void finish(Moment position);
+  /// Without those that worked only on other GPUs, as the replicas of DataParallel do.
+  std::vector<ModuleCall> callsOn(Field device) const;
 
  private:
-  struct KeptStorage {
+  struct Storage {
     Bytes bytes = 0;
     bool byCallee = false;
   };
   struct OpenCall {
     std::size_t index = 0;
-    HashMap<Field, KeptStorage> storages;
+    HashMap<Field, Storage> storages;
   };
-  /// An outermost call and those within it, which are listed together once it ends.
+  /// A thread's outermost call and those within it, which are listed together once it ends.
   struct Tree {
     std::vector<ModuleCall> calls;
     std::vector<OpenCall> open;
+    Field gpus = 0;
+    Moment lastNodeEnd = 0;
+  };
+  /// A part of `calls_`.
+  struct EndedTree {
+    std::size_t first = 0;
+    std::size_t count = 0;
+    Field gpus = 0;
   };
 
   void open(Tree& tree, ModuleCall call);
   void close(Tree& tree, Moment position, std::optional<Bytes> rss);
   void moveTo(Tree& tree, const ModuleCall& call);
+  void endBackwardPasses();
 
   const std::vector<tidemark::Module>& modules_;
+  /// By thread.
   std::map<Field, Tree> forward_;
-  Tree backward_;
-  Moment lastNodeEnd_ = 0;
+  std::map<Field, Tree> backward_;
   std::vector<ModuleId> path_;
-  std::vector<ModuleCall> ended_;
+  std::vector<ModuleCall> calls_;
+  std::vector<EndedTree> ended_;
 };
 
 }  // namespace tidemark::live

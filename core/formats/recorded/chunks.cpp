@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "core/base/errors.h"
+#include "core/formats/input.h"
 
 namespace tidemark::live {
 namespace {
@@ -100,6 +101,10 @@ std::size_t ChunkSplitter::split(std::string_view bytes, const Visit& visit) {
     damaged_ = checksumOf(chunk) != header.checksum || (jumps && !checkpoint);
     if (damaged_) break;
     bytes.remove_prefix(chunk.size());
+    // A file that is followed may be read again from its start, but then with the same first chunk.
+    const bool isFirst = checkpoint && header.sequence == 0;
+    if (ended_ || (isFirst && next_ && header.checksum != firstChecksum_)) refuseSeveralRecordings();
+    if (isFirst) firstChecksum_ = header.checksum;
     if (!jumps && header.sequence < *next_) continue;
     next_ = header.sequence + !checkpoint;
     ended_ = header.flags & ChunkHeader::Last;

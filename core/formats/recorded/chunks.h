@@ -49,7 +49,7 @@ class ChunkSplitter {
   using Visit = std::function<void(Role, const ChunkHeader&, std::string_view chunk)>;
 
   /// Visits the new chunks that `bytes` holds whole, and returns how many bytes it is done with.
-  /// Throws InputError for a file header that it cannot read.
+  /// Throws InputError for a file header that it cannot read, and for a second recording.
   std::size_t split(std::string_view bytes, const Visit& visit);
 
   /// How many bytes the next call needs to get further.
@@ -60,6 +60,7 @@ class ChunkSplitter {
  private:
   std::size_t needed_ = sizeof(ChunkHeader);
   std::optional<std::uint32_t> next_;
+  std::optional<std::uint32_t> firstChecksum_;
   bool damaged_ = false;
   bool ended_ = false;
 };

@@ -3,12 +3,10 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/base/errors.h"
-#include "core/base/output_file.h"
+#include "core/formats/output_file.h"
 #include "core/formats/recorded/assembler.h"
 #include "core/model/builder.h"
 
@@ -42,6 +40,7 @@ std::shared_ptr<const Recording> Backlog::build(Progress& progress, std::size_t 
     progress.report(static_cast<double>(i - first) / static_cast<double>(sections_.size() - first));
   }
   Trace trace = assembler.finish();
+  trace.lacks.start |= dropped_ || first > 0;
   if (dropped_ || first > 0)
     trace.notes.emplace_back(
         "Only the newest events are shown, and peaks cover only those. Pause the window, or open the file, "
@@ -50,52 +49,44 @@ std::shared_ptr<const Recording> Backlog::build(Progress& progress, std::size_t 
 }
 
 void Backlog::save(const std::filesystem::path& path) const {
-  OutputFile file(path);
+  OutputFile file({path, Output::Kind::Recording});
   file.write(fileHeader());
   for (const Section& section : sections_) {
     for (const auto& chunk : section.chunks) file.write(*chunk);
   }
   file.commit();
-  std::filesystem::permissions(path,
-                               std::filesystem::perms::owner_read | std::filesystem::perms::owner_write);
 }
 
 Feed::Feed(std::filesystem::path path, std::size_t records) : path_(std::move(path)), backlog_(records) {
   open();
 }
 
-Feed::~Feed() {
-  close(descriptor_);
-}
-
 void Feed::open() {
-  const int opened = path_ == "-" ? dup(STDIN_FILENO) : ::open(path_.c_str(), O_RDONLY | O_CLOEXEC);
-  if (opened < 0)
+  file_ = Descriptor(path_ == "-" ? dup(STDIN_FILENO) : ::open(path_.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file_)
     throw InputError(
         fmt::format("Cannot open {}: {}.", path_.string(), std::generic_category().message(errno)));
-  if (descriptor_ >= 0) close(descriptor_);
-  descriptor_ = opened;
 }
 
 bool Feed::wasReplaced() const {
-  struct stat held{};
-  struct stat named{};
-  return fstat(descriptor_, &held) == 0 && stat(path_.c_str(), &named) == 0 && held.st_ino != named.st_ino;
+  std::error_code missing;
+  return !file_.isAt(path_) && std::filesystem::exists(path_, missing);
 }
 
 bool Feed::advance() {
   constexpr std::size_t kBatch = 256 * kKiB;
   const bool piped = path_ == "-";
-  const bool abandoned = !piped && !isBeingRecorded(path_);  // asked first, so that its last chunk is read
+  bool abandoned = !piped && !isBeingRecorded(file_);  // asked first, so that its last chunk is read
   bool arrived = false;
   const auto visit = [&](ChunkSplitter::Role role, const ChunkHeader& header, std::string_view chunk) {
     backlog_.add(role, header, chunk);
     arrived = true;
   };
-  for (pollfd input{descriptor_, POLLIN, 0}; !ended_ && poll(&input, 1, 0) > 0; input.fd = descriptor_) {
+  for (pollfd input{file_.number(), POLLIN, 0}; !ended_ && poll(&input, 1, 0) > 0;
+       input.fd = file_.number()) {
     const std::size_t had = pending_.size();
     pending_.resize(had + kBatch);
-    const ssize_t got = read(descriptor_, pending_.data() + had, kBatch);
+    const ssize_t got = read(file_.number(), pending_.data() + had, kBatch);
     pending_.resize(had + std::max<ssize_t>(got, 0));
     pending_.erase(0, splitter_.split(pending_, visit));
     ended_ = splitter_.ended() || splitter_.damaged();
@@ -106,18 +97,9 @@ bool Feed::advance() {
     }
     pending_.clear();
     open();
+    abandoned = !isBeingRecorded(file_);
   }
   return arrived;
-}
-
-bool isBeingRecorded(const std::filesystem::path& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) return false;
-  std::string start(fileHeader().size(), '\0');
-  const bool locked = pread(descriptor, start.data(), start.size(), 0) > 0 && isTidemarkFile(start) &&
-                      flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-  close(descriptor);
-  return locked;
 }
 
 }  // namespace tidemark::live

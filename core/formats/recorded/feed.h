@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/base/descriptor.h"
 #include "core/base/progress.h"
 #include "core/formats/recorded/chunks.h"
 #include "core/model/recording.h"
@@ -42,8 +43,6 @@ class Feed {
  public:
   /// "-" is standard input. Throws InputError.
   Feed(std::filesystem::path path, std::size_t records);
-  Feed(const Feed&) = delete;
-  ~Feed();
 
   /// Takes in what has arrived, without waiting. Returns whether anything had.
   bool advance();
@@ -56,14 +55,11 @@ class Feed {
   bool wasReplaced() const;
 
   std::filesystem::path path_;
-  int descriptor_ = -1;
+  Descriptor file_;
   std::string pending_;
   ChunkSplitter splitter_;
   Backlog backlog_;
   bool ended_ = false;
 };
-
-/// Whether a recorder is still writing this file: it holds a lock for that long.
-bool isBeingRecorded(const std::filesystem::path& path);
 
 }  // namespace tidemark::live

@@ -24,6 +24,7 @@ Trace readRecorded(Input& input) {
   if (!assembler)
     throw InputError(splitter.damaged() ? "its first chunk is damaged" : "it ends before its first chunk");
   Trace trace = assembler->finish();
+  trace.lacks.start |= dropped;
   if (dropped)
     trace.notes.emplace_back(
         "This is the newest part of a longer recording, and peaks cover only that part. --max-size keeps "
@@ -34,7 +35,7 @@ Trace readRecorded(Input& input) {
     trace.notes.emplace_back(
         "The file has no end: it is still being written, was cut short, or its recorder was killed.");
   }
-  trace.incomplete |= !splitter.ended();
+  trace.lacks.events |= !splitter.ended();
   return trace;
 }
 

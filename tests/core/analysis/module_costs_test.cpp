@@ -25,13 +25,14 @@ std::shared_ptr<const Recording> twoLayers() {
         TraceEvent{address, size, 0, kEmptyStack, trace.tables.intern({.module = module}), action});
   };
   add(Action::Alloc, 1, 100, Model);
-  device.moduleCalls.push_back({Model, {0, 7}, 0, false, 500, 900, 70, 25, 5});
+  trace.keptStorages = {{1, 5}, {9, 20}};  // both layers keep the second
+  device.moduleCalls.push_back({Model, {0, 7}, 0, false, 500, 900, 70, 0, 1});
   for (const ModuleId layer : {First, Second}) {
     const Moment entry = device.events.size();
     add(Action::Alloc, 2, 1000, layer);
     add(Action::Alloc, layer, 10, layer);
     add(Action::FreeCompleted, 2, 1000, layer);
-    device.moduleCalls.push_back({layer, {entry, entry + 3}, 1, false, 600, 700, 30, 20, 20});
+    device.moduleCalls.push_back({layer, {entry, entry + 3}, 1, false, 600, 700, 30, 1, 1});
   }
   Progress progress;
   return std::make_shared<Recording>(buildRecording(std::move(trace), progress));
@@ -46,6 +47,7 @@ TEST(ModuleCosts, IncludeChildrenAndGiveOwnFiguresApart) {
   EXPECT_EQ(model.forwardPeak, 1120);
   EXPECT_EQ(model.inclusive.saved, 70);
   EXPECT_EQ(model.own.saved, 10);
+  EXPECT_EQ(model.inclusive.activation, 25);
   EXPECT_EQ(model.own.activation, 5);
   EXPECT_EQ(model.own.rssDelta, 200);
   EXPECT_EQ(model.inclusive.parameters, 51);
@@ -57,6 +59,7 @@ TEST(ModuleCosts, GiveAContainerTheSumOfItsChildren) {
   const ModuleRow list = moduleCosts(*view, view->source.device.wholeRange())[List];
   EXPECT_EQ(list.calls, 0);
   EXPECT_EQ(list.inclusive.saved, 60);
+  EXPECT_EQ(list.inclusive.activation, 20);
   EXPECT_EQ(list.inclusive.forwardDelta, 20);
 }
 

@@ -1,16 +1,10 @@
 #include <gmock/gmock.h>
-#include <unistd.h>
-
-#include <fstream>
 
 #include "core/base/errors.h"
-#include "core/base/output_file.h"
 #include "core/base/text.h"
 
 namespace tidemark {
 namespace {
-
-namespace fs = std::filesystem;
 
 TEST(Text, SizesAreBinaryAndNeverRoundUpTo1024) {
   EXPECT_EQ(formatBytes(0), "0 B");
@@ -61,48 +55,6 @@ TEST(Text, PathsMayComeFromWindows) {
   EXPECT_EQ(withForwardSlashes(R"(C:\lab\a.py)"), "C:/lab/a.py");
   EXPECT_EQ(baseName(R"(C:\lab\a.py)"), "a.py");
   EXPECT_EQ(baseName("a.py"), "a.py");
-}
-
-class Output : public testing::Test {
- protected:
-  Output() {
-    fs::create_directory(folder);
-    std::ofstream(path) << "old";
-  }
-  void TearDown() override { fs::remove_all(folder); }
-
-  std::string contents() const {
-    std::ifstream file(path);
-    return {std::istreambuf_iterator(file), {}};
-  }
-
-  fs::path folder = fs::path(testing::TempDir()) / ("tidemark-output-" + std::to_string(getpid()));
-  fs::path path = folder / "file";
-};
-
-TEST_F(Output, ChangesNothingUntilItIsCommitted) {
-  OutputFile(path).write("abandoned");
-  EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 1);
-  OutputFile file(path);
-  file.write("new");
-  EXPECT_EQ(contents(), "old");
-  file.commit();
-  EXPECT_EQ(contents(), "new");
-}
-
-TEST_F(Output, KeepsLinksAndPermissions) {
-  constexpr fs::perms kPrivate = fs::perms::owner_read | fs::perms::owner_write;
-  fs::permissions(path, kPrivate);
-  fs::create_symlink(path, folder / "link");
-  OutputFile file(folder / "link");
-  file.write("new");
-  file.commit();
-  EXPECT_EQ(contents(), "new");
-  EXPECT_EQ(fs::status(path).permissions(), kPrivate);
-}
-
-TEST_F(Output, RefusesAFolder) {
-  EXPECT_THROW(OutputFile{folder}, InputError);
 }
 
 }  // namespace

@@ -55,7 +55,7 @@ TEST_P(Damage, ACutFileIsRefusedOrSaysSo) {
     if (!part) continue;
     ASSERT_LE(eventsIn(*part), eventsIn(*whole)) << length;
     if (eventsIn(*part) < eventsIn(*whole)) {
-      ASSERT_TRUE(part->incomplete && !part->notes.empty()) << length;
+      ASSERT_TRUE(part->lacks.events && !part->notes.empty()) << length;
     }
   }
 }

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstring>
+
+/// All that the agent knows about private layouts, as byte offsets on x86-64. tests/live checks them
+/// against the installed headers. A version number says little about a nightly or a vendor's build, so the
+/// agent also checks PyTorch's against objects whose contents it knows, and leaves out what fails.
+namespace tidemark::agent {
+
+template <class T>
+T fieldOf(const void* object, std::size_t offset) {
+  T value;
+  std::memcpy(static_cast<void*>(&value), static_cast<const char*>(object) + offset, sizeof(T));
+  return value;
+}
+
+/// Of Python 3.`minor`, with the GIL. 0 stands for a field that the version lacks, where it says "optional".
+struct PythonLayout {
+  int minor;
+  std::size_t threadFrame;
+  /// Where the thread points at a C frame, the Python frame's place in that; else -1.
+  int cFrameFrame;
+  std::size_t frameCaller, frameCode, frameInstruction;
+  /// Optional. Owners from kFirstShimOwner on mark frames that run no Python code.
+  std::size_t frameOwner;
+  /// Optional. Without it, the instruction is an index and not a pointer.
+  std::size_t codeInstructions;
+  std::size_t codeFile, codeName, codeLines;
+  /// With the three above, tells apart code objects that had one address: co_version, else the first line.
+  std::size_t codeVersion;
+
+  static constexpr std::size_t kObjectType = 8, kTypeName = 24, kTypeCallOffset = 56;
+  /// The two links of the collector's list, which lie just before an object.
+  static constexpr std::size_t kCollectorLinks = 16;
+};
+
+constexpr char kFirstShimOwner = 3;
+constexpr std::array kPythonLayouts{
+    PythonLayout{10, 24, -1, 24, 32, 96, 0, 0, 104, 112, 120, 40},
+    PythonLayout{11, 56, 8, 48, 32, 56, 69, 184, 112, 120, 136, 72},
+    PythonLayout{12, 56, 0, 8, 0, 56, 70, 192, 112, 120, 136, 92},
+    PythonLayout{13, 72, -1, 8, 0, 56, 70, 200, 112, 120, 136, 92},
+    PythonLayout{14, 72, -1, 8, 0, 56, 74, 208, 112, 120, 136, 92},
+};
+
+/// Of PyTorch from 2.4 on. The offsets that differ between releases are those of a TensorImpl.
+struct TorchLayout {
+  std::size_t tensorPyObject, tensorElements, tensorType;
+
+  static constexpr int kFirstMinor = 4;
+  /// Where the Python object of a tensor may have its TensorImpl, and an autograd node its sequence number.
+  static constexpr std::array<std::size_t, 2> kObjectTensor{16, 24}, kNodeSequence{16, 24};
+  static constexpr std::size_t kThreadAfterSequence = 24;
+  static constexpr std::size_t kReferences = 8;
+  static constexpr std::size_t kTensorStorage = 16;
+  /// The byte after the type and the device; its top bit marks a Python number that was made a tensor.
+  static constexpr std::size_t kFlagsAfterType = 5;
+  static constexpr std::size_t kStorageData = 16, kStorageDeleter = 24, kStorageContext = 32,
+                               kStorageDevice = 40, kStorageBytes = 48;
+  static constexpr std::size_t kCallbackSize = 40, kCallbackScopes = 24, kUserScope = 7;
+  // The CUDA caching allocator's TraceEntry, SegmentInfo and BlockInfo.
+  static constexpr std::size_t kEntryDevice = 4, kEntryAddress = 8, kEntryStream = 32, kEntrySize = 40;
+  /// From 2.8 on. Before, the entry's time is there.
+  static constexpr std::size_t kEntryPool = 48;
+  static constexpr std::size_t kSegmentInfo = 120, kSegmentAddress = 8, kSegmentSize = 16,
+                               kSegmentStream = 48, kSegmentExpandable = 57, kSegmentPool = 64,
+                               kSegmentBlocks = 80;
+  static constexpr std::size_t kBlockInfo = 40, kBlockRequested = 8, kBlockAllocated = 20, kBlockActive = 21;
+  static constexpr std::size_t kLargestSnapshotInfo = 1024;
+  /// Where a SnapshotInfo may have its AllocatorConfigInfo, and the fields of that.
+  static constexpr std::array<std::size_t, 2> kSnapshotConfig{48, 72};
+  static constexpr std::size_t kConfigPinningThreads = 16, kConfigText = 32;
+  static constexpr std::size_t elementBytes(std::size_t scalarType) {
+    constexpr std::array<std::size_t, 30> kBytes{1, 1, 2, 4, 8, 2, 4, 8, 4, 8, 16, 1, 1, 1, 4,
+                                                 2, 1, 1, 1, 1, 1, 1, 2, 1, 1, 1,  1, 2, 4, 8};
+    constexpr std::size_t kComplexBFloat16 = 46;
+    if (scalarType == kComplexBFloat16) return 4;
+    return scalarType < kBytes.size() ? kBytes[scalarType] : 1;
+  }
+  enum TraceAction : int {  // NOLINT(performance-enum-size): as PyTorch has it
+    Alloc,
+    FreeRequested,
+    FreeCompleted,
+    SegmentAlloc,
+    SegmentFree,
+    SegmentMap,
+    SegmentUnmap,
+    Snapshot,
+    Oom
+  };
+};
+
+constexpr std::array kTorchLayouts{
+    TorchLayout{56, 160, 168},  // up to 2.12
+    TorchLayout{48, 152, 160},
+};
+
+constexpr const PythonLayout* pythonLayoutOf(int major, int minor) {
+  for (const PythonLayout& layout : kPythonLayouts) {
+    if (major == 3 && layout.minor == minor) return &layout;
+  }
+  return nullptr;
+}
+
+}  // namespace tidemark::agent

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+
+#include "core/agent/api/layouts.h"
+#include "core/agent/loader/loaded_objects.h"
+
+namespace tidemark::agent {
+
+struct PyObject;
+using Vectorcall = PyObject* (*)(PyObject * function, PyObject* const* arguments, std::size_t count,
+                                 PyObject* keywords);
+
+/// The functions of whichever interpreter the process runs.
+struct PythonApi {
+  /// Looks them up, once. See Libraries about locks.
+  static void load(const Libraries& libraries);
+  /// Null in a program without Python.
+  static const PythonApi* get();
+
+  std::string version;
+  /// Null if unknown.
+  const PythonLayout* layout = nullptr;
+  bool hasGil = true;
+  PyObject *none, *yes;
+  PyObject *dictType, *listType, *tupleType, *functionType;
+  /// Any address in the interpreter's code.
+  const void* code;
+
+  // These only read, and so work without the GIL.
+  int (*isInitialized)();
+  int (*isFinalizing)();
+  void* (*thisThreadState)();
+  int (*addressToLine)(const void*, int);
+  ssize_t (*textLength)(const void*);
+  char32_t (*readCharacter)(const void*, ssize_t);
+  int (*isSubtype)(const void*, const void*);
+  int (*addPendingCall)(int (*)(void*), void*);
+
+  int (*takeGil)();
+  void (*releaseGil)(int);
+  const char* (*interpreterState)();
+  void (*addReference)(PyObject*);
+  void (*dropReference)(PyObject*);
+  void (*hideFromCollector)(PyObject*);
+  void (*clearError)();
+  PyObject* (*sysAttribute)(const char*);
+  PyObject* (*newText)(const char*);
+  /// Passes over a class's __getattribute__ and __getattr__.
+  PyObject* (*storedAttribute)(PyObject*, PyObject*);
+  PyObject* (*instanceDict)(PyObject*, void*);
+  PyObject* (*callMethod)(PyObject*, const char*, const char*, ...);
+  PyObject* (*newFunction)(const void*, PyObject*, PyObject*);
+  PyObject* (*newWeakReference)(PyObject*, PyObject*);
+  PyObject* (*dictItem)(PyObject*, const char*);
+  int (*nextInDict)(PyObject*, ssize_t*, PyObject**, PyObject**);
+  ssize_t (*listSize)(PyObject*);
+  PyObject* (*listItem)(PyObject*, ssize_t);
+  ssize_t (*tupleSize)(PyObject*);
+  PyObject* (*tupleItem)(PyObject*, ssize_t);
+  ssize_t (*toNumber)(PyObject*);
+  const char* (*toUtf8)(PyObject*);
+  /// Null before 3.12.
+  void (*setVectorcall)(PyObject*, Vectorcall);
+
+  bool running() const { return isInitialized() && !isFinalizing(); }
+};
+
+}  // namespace tidemark::agent

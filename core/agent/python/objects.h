@@ -1,0 +1,63 @@
+#pragma once
+
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/agent/api/python_api.h"
+
+/// Reads the trainer's objects, with the GIL held, and without running any Python code: no property, no
+/// __getattr__ and no method of a tensor. So no tracer, mode or compiler sees it, and no signal's handler can
+/// run, and raise, in the middle.
+namespace tidemark::agent {
+
+inline const PythonApi& python() {
+  return *PythonApi::get();
+}
+
+/// A counted reference, which may be empty. On an empty one, every question has an empty answer.
+class Object {
+ public:
+  Object() = default;
+  static Object borrowed(PyObject* object);
+  /// Of what a function returned. If that failed, its error is dropped.
+  static Object owned(PyObject* object);
+  Object(const Object& other) : Object(borrowed(other.object_)) {}
+  Object(Object&& other) noexcept : object_(std::exchange(other.object_, nullptr)) {}
+  Object& operator=(Object other) noexcept {
+    std::swap(object_, other.object_);
+    return *this;
+  }
+  ~Object();
+
+  PyObject* get() const { return object_; }
+  explicit operator bool() const { return object_ != nullptr; }
+
+  bool isA(const PyObject* type) const;
+  Object type() const;
+  /// Of a class.
+  std::string_view name() const;
+  /// Of a string.
+  std::string_view text() const;
+
+  /// What the instance's or module's own dictionary has under this name.
+  Object field(const char* name) const;
+  /// Also one that is kept in a slot. It must not be a property.
+  Object attribute(const char* name) const;
+  /// Of a dict.
+  Object item(const char* key) const;
+  std::vector<std::pair<Object, Object>> items() const;
+  /// Of a list or tuple, or the values of a dict.
+  std::vector<Object> elements() const;
+
+ private:
+  PyObject* object_ = nullptr;
+};
+
+/// Empty if the program has not imported it.
+Object importedModule(const char* name);
+
+/// Every instance of one of `types` or of a subclass, also after gc.freeze().
+std::vector<Object> instancesOf(std::initializer_list<const PyObject*> types);
+
+}  // namespace tidemark::agent

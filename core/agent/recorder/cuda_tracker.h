@@ -1,0 +1,75 @@
+#pragma once
+
+#include <optional>
+#include <thread>
+#include <vector>
+
+#include "core/agent/api/allocator_snapshot.h"
+#include "core/agent/api/torch_api.h"
+#include "core/base/hash_map.h"
+
+namespace tidemark::agent {
+
+class Recorder;
+
+/// A call of c10::reportMemoryUsageToProfiler; the totals are those after it.
+struct UsageReport {
+  live::Field device = 0;
+  live::Field address = 0;
+  std::int64_t change = 0;
+  live::Field allocated = 0;
+  live::Field reserved = 0;
+};
+
+/// Merges two views of the CUDA caching allocator. Its trace has requested sizes, streams and segments; its
+/// usage reports have block sizes, and are all that is used where the trace cannot be had.
+class CudaTracker {
+ public:
+  explicit CudaTracker(Recorder& recorder) : recorder_(recorder) {}
+
+  /// Says that a snapshot and the trace will follow, so that the reports before them are not needed.
+  void expectTrace() { state_ = State::Waiting; }
+  /// Whether the calling thread is the one to take the snapshot that the trace continues.
+  bool beginJoining();
+  /// Without a snapshot, it settles for reports.
+  void finishJoining(const std::optional<AllocatorSnapshot>& snapshot);
+
+  /// `pool` is where the calling thread's request goes, for a PyTorch whose trace does not say.
+  /// Returns whether it recorded an OOM.
+  bool trace(const void* entry, PoolId pool);
+  void report(const UsageReport& report);
+  /// For an allocator that has no trace and no segments, such as cudaMallocAsync.
+  void reportTotals(const UsageReport& report);
+  /// For one that the trace has not given.
+  void reportOom(live::Field device, live::Field bytes);
+  /// Writes a record, once what must come before it is written.
+  void emit(const live::Record& record, live::Field device);
+
+ private:
+  enum class State : std::uint8_t { Waiting, Joining, Tracing, ReportsOnly };
+  struct DeviceState {
+    live::Field reserved = 0;
+    /// Traced, and waiting for the report of its size.
+    std::optional<live::Alloc> unsized;
+  };
+
+  bool traces(live::Field device) const {
+    return state_ == State::Tracing || (state_ == State::Joining && device <= devicesInSnapshot_);
+  }
+  void passSnapshot(const void* entry);
+  void follow(const void* entry, live::Field code, PoolId pool);
+  void changeSegment(const void* entry, live::Field device, PoolId pool);
+  void distrustTrace();
+
+  Recorder& recorder_;
+  State state_ = State::ReportsOnly;
+  std::thread::id joiner_;
+  /// The snapshot goes through the devices in order, and the trace of each counts from when it was reached.
+  live::Field devicesInSnapshot_ = 0;
+  bool entriesHavePools_ = false;
+  bool toldOfReports_ = false;
+  HashMap<live::Field, DeviceState> devices_;
+  std::vector<live::Record> heldBack_;
+};
+
+}  // namespace tidemark::agent

@@ -1,0 +1,171 @@
+#include "core/agent/recorder/recorder.h"
+
+#include <fcntl.h>
+
+#include "core/model/limits.h"
+
+namespace tidemark::agent {
+
+SharedRecorder shared;
+
+/// Plain data, so that nothing has to run when a thread ends.
+struct Recorder::ThreadState {
+  std::uint64_t serial = 0;
+  live::Field id = 0;
+  RunningNode node;
+  live::Field lastNodeModule = 0;
+  std::size_t depth = 0;
+  std::size_t innermostCall = 0;
+  /// See live::Exit.
+  live::Field gpus = 0;
+};
+
+Recorder::Recorder(const Descriptor& ringMemory, Unwinder unwinder)
+    : serial(++shared.serial),
+      ring(ringMemory),
+      native_(unwinder != nullptr),
+      stacks_(ring, unwinder),
+      statm_(open("/proc/self/statm", O_RDONLY | O_CLOEXEC)) {}
+
+Recorder::ThreadState& Recorder::thread() {
+  thread_local constinit ThreadState state;
+  if (state.serial != serial) state = {.serial = serial, .id = threads_++};
+  return state;
+}
+
+void Recorder::note(std::string_view text, live::Note flags) {
+  if (notes_.emplace(text).second) ring.write(flags, text);
+}
+
+live::Field Recorder::rss() {
+  // One module's exit and the next one's entry are the same instant, and asking the kernel is not free.
+  if (std::chrono::steady_clock::now() - rssReadAt_ < std::chrono::microseconds(8)) return rss_;
+  rss_ = live::readFootprint(statm_, ring.ring()).value_or(live::Footprint()).rss;
+  rssReadAt_ = std::chrono::steady_clock::now();
+  return rss_;
+}
+
+void Recorder::sampleRss() {
+  const live::Field now = rss();
+  if (std::exchange(sampledRss_, now) != now) ring.write(live::Sample{live::Rss, now});
+}
+
+live::Field Recorder::currentStack() {
+  const RunningNode& node = thread().node;
+  if (!node.mangledClass) return stacks_.capture();
+  // A hook or a recomputation has lines of its own. On an autograd thread, nothing above them says
+  // "backward".
+  if (stacks_.innermostPythonFrame() != node.pythonFrame) {
+    return stacks_.capture(node.pythonFrame ? 0 : stacks_.push(0, live::kBackwardFrame));
+  }
+  const live::Field cause = node.forwardStack != 0 ? node.forwardStack : stacks_.capture();
+  return stacks_.push(stacks_.push(cause, live::kBackwardFrame), stacks_.nodeFrame(node.mangledClass));
+}
+
+live::Field Recorder::currentModule() {
+  const ThreadState& state = thread();
+  return state.depth > state.node.openModules ? openCalls_[state.innermostCall].module : state.node.module;
+}
+
+live::Alloc Recorder::describeAllocation(live::Field device, live::Field address, live::Field bytes) {
+  ThreadState& state = thread();
+  state.gpus |= live::gpuBit(device);
+  if (infersModules() && !state.node.mangledClass) sampleRss();
+  return {device, address, bytes, currentStack(), currentModule()};
+}
+
+void Recorder::endIfShuttingDown() {
+  if (const PythonApi* python = PythonApi::get(); python && python->isFinalizing()) ring.close();
+}
+
+void Recorder::free(live::Field device, live::Field address, live::Field bytes) {
+  endIfShuttingDown();
+  parameterStorages_.erase(address);
+  cuda.emit(live::Record(live::Free{device, address, bytes}), device);
+}
+
+void Recorder::defineModule(const void* object, const void* parent, std::string_view name,
+                            std::string_view className, std::optional<live::Field> parameterBytes) {
+  const live::Field parentId = parent ? moduleOfObject_[parent] : 0;
+  // What lies deeper than a reader takes counts for the module above it.
+  if (className.empty() || (parent && parentId == 0) || moduleDepths_[parentId] == limits::kModuleDepth) {
+    moduleOfObject_[object] = 0;
+    return;
+  }
+  const std::string texts = live::joinTexts(name, className);
+  const auto [known, added] = modules_.try_emplace({parentId, texts}, modules_.size() + 1);
+  if (added) {
+    moduleDepths_.push_back(moduleDepths_[parentId] + 1);
+    ring.write(live::Module{parentId, parameterBytes.value_or(0), !parameterBytes}, texts);
+  }
+  moduleOfObject_[object] = known->second;
+}
+
+bool Recorder::enterModule(const void* object) {
+  const auto known = moduleOfObject_.find(object);
+  if (known == moduleOfObject_.end()) return false;
+  ThreadState& state = thread();
+  const live::Field module = known->second;
+  if (module == 0 || state.depth == limits::kModuleDepth) return true;
+  // A wrapper such as DDP's has the id of what it wraps, and the two are one call.
+  const OpenCall outer = openCalls_[state.innermostCall];
+  const bool reported = !(outer.module == module && outer.object != object) && !state.node.mangledClass;
+  if (spareCalls_.empty()) {
+    spareCalls_.push_back(openCalls_.size());
+    openCalls_.emplace_back();
+  }
+  openCalls_[spareCalls_.back()] = {object, module, reported, state.innermostCall};
+  state.innermostCall = spareCalls_.back();
+  spareCalls_.pop_back();
+  if (state.depth++ == 0 && reported) state.gpus = 0;
+  if (reported) ring.write(live::Enter{state.id, rss(), module});
+  return true;
+}
+
+void Recorder::exitModule(const void* object) {
+  ThreadState& state = thread();
+  const OpenCall call = openCalls_[state.innermostCall];
+  if (state.depth == 0 || call.object != object) return;
+  spareCalls_.push_back(std::exchange(state.innermostCall, call.outer));
+  --state.depth;
+  if (call.reported) ring.write(live::Exit{state.id, rss(), state.depth == 0 ? state.gpus : 0});
+}
+
+void Recorder::save(live::Field bytes, const Storage& storage) {
+  const ThreadState& state = thread();
+  if (state.node.mangledClass || (state.depth == 0 && !infersModules())) return;
+  if (infersModules()) sampleRss();
+  const Storage kept = parameterStorages_.contains(storage.data) ? Storage() : storage;
+  ring.write(live::Saved{state.id, bytes, kept.data, kept.bytes, infersModules() ? currentStack() : 0});
+}
+
+void Recorder::numberNode(std::uint64_t torchThread, std::uint64_t sequence) {
+  origins_.remember(
+      torchThread, sequence,
+      {static_cast<std::uint32_t>(currentStack()), static_cast<std::uint32_t>(currentModule())});
+}
+
+RunningNode Recorder::startNode(const void* node, const char* mangledClass) {
+  ThreadState& state = thread();
+  const NodeOrigins::Origin origin = origins_.find(node).value_or(NodeOrigins::Origin());
+  // A node that accumulates a gradient follows the node that computed it.
+  if (!origins_.isUnnumbered(node)) state.lastNodeModule = origin.module;
+  if (origins_.layoutIsUnknown()) {
+    note(
+        "The layout of autograd's nodes in this PyTorch is not known, so backward allocations lack their "
+        "forward lines and modules.",
+        {.urgent = true});
+  }
+  if (state.depth == 0 && !state.node.mangledClass) state.gpus = 0;
+  ring.write(live::NodeStart{state.lastNodeModule, state.id});
+  return std::exchange(state.node, {mangledClass, origin.stack, state.lastNodeModule,
+                                    stacks_.innermostPythonFrame(), state.depth});
+}
+
+void Recorder::endNode(const RunningNode& outer) {
+  ThreadState& state = thread();
+  state.node = outer;
+  ring.write(live::NodeEnd{state.id, state.gpus});
+}
+
+}  // namespace tidemark::agent

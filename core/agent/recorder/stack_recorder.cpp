@@ -1,0 +1,141 @@
+#include "core/agent/recorder/stack_recorder.h"
+
+#include <boost/nowide/utf/utf.hpp>
+
+#include <filesystem>
+#include <ranges>
+
+namespace tidemark::agent {
+namespace {
+
+constexpr std::size_t kDeepest = 2000;
+
+/// Stacks are told apart by this hash alone: among a million, two are confused once in 10^7 runs.
+std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
+  const __uint128_t product =
+      static_cast<__uint128_t>(hash ^ value ^ 0x2d358dccaa6c78a5) * 0x9e3779b97f4a7c15;
+  return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
+}
+
+std::uint64_t numberOf(const void* address) {
+  return reinterpret_cast<std::uintptr_t>(address);
+}
+
+}  // namespace
+
+StackRecorder::StackRecorder(RingWriter& ring, Unwinder unwinder) : ring_(ring), unwinder_(unwinder) {
+  frames_[0] = live::kBackwardFrame;
+}
+
+const void* StackRecorder::innermostPythonFrame() const {
+  // A thread's own frames stand still while it is in here, so they can be read without the GIL.
+  const void* thread =
+      python_ && python_->layout && !python_->isFinalizing() ? python_->thisThreadState() : nullptr;
+  if (!thread) return nullptr;
+  const auto* frame = fieldOf<const void*>(thread, python_->layout->threadFrame);
+  return frame && python_->layout->cFrameFrame >= 0
+             ? fieldOf<const void*>(frame, python_->layout->cFrameFrame)
+             : frame;
+}
+
+void StackRecorder::walkPython() {
+  pythonFrames_.clear();
+  for (const void* frame = innermostPythonFrame(); frame && pythonFrames_.size() < kDeepest;
+       frame = fieldOf<const void*>(frame, python_->layout->frameCaller)) {
+    const PythonLayout& layout = *python_->layout;
+    if (layout.frameOwner && fieldOf<char>(frame, layout.frameOwner) >= kFirstShimOwner) continue;
+    const auto* code = fieldOf<const char*>(frame, layout.frameCode);
+    code -= numberOf(code) & 3;  // from 3.14 on, the low bits are a tag
+    const int offset = layout.codeInstructions
+                           ? static_cast<int>(fieldOf<const char*>(frame, layout.frameInstruction) - code -
+                                              layout.codeInstructions)
+                           : 2 * fieldOf<int>(frame, layout.frameInstruction);
+    const auto word = [&](std::size_t at) { return fieldOf<std::uint64_t>(code, at); };
+    const std::uint64_t identity = mix(numberOf(code), std::rotl(word(layout.codeFile), 20)) ^
+                                   mix(word(layout.codeName), std::rotl(word(layout.codeLines), 20));
+    pythonFrames_.push_back(
+        {code, offset, mix(identity, pairKey(fieldOf<std::uint32_t>(code, layout.codeVersion), offset))});
+  }
+}
+
+live::Field StackRecorder::capture(live::Field caller) {
+  walkPython();
+  const std::span<void* const> native(
+      addresses_.data(), unwinder_ ? unwinder_(addresses_.data(), static_cast<int>(addresses_.size())) : 0);
+  std::uint64_t hash = caller;
+  for (const PythonFrame& frame : pythonFrames_) hash = mix(hash, frame.key);
+  for (const void* address : native) hash = mix(hash, numberOf(address));
+  if (const auto known = wholeStacks_.find(hash); known != wholeStacks_.end()) return known->second;
+  live::Field stack = caller;
+  for (const PythonFrame& frame : pythonFrames_ | std::views::reverse) stack = push(stack, intern(frame));
+  return wholeStacks_[hash] = pushNative(stack, native);
+}
+
+live::Field StackRecorder::push(live::Field caller, live::Field frame) {
+  const auto [known, added] = stacks_.try_emplace(pairKey(caller, frame), stacks_.size() + 1);
+  if (added) ring_.write(live::Stack{caller, frame});
+  return known->second;
+}
+
+live::Field StackRecorder::nodeFrame(const char* mangledClass) {
+  const auto [known, added] = frames_.try_emplace(numberOf(mangledClass), frames_.size() + 1);
+  if (added) ring_.write(live::NodeFrame{known->second}, mangledClass);
+  return known->second;
+}
+
+live::Field StackRecorder::intern(const PythonFrame& frame) {
+  const auto [known, added] = frames_.try_emplace(frame.key, frames_.size() + 1);
+  if (added) {
+    const auto text = [&](std::size_t at) { return utf8(fieldOf<const void*>(frame.code, at)); };
+    const live::Field line = std::max(0, python_->addressToLine(frame.code, frame.offset));
+    ring_.write(live::Frame{known->second, line},
+                live::joinTexts(text(python_->layout->codeFile), text(python_->layout->codeName)));
+  }
+  return known->second;
+}
+
+live::Field StackRecorder::pushNative(live::Field stack, std::span<void* const> addresses) {
+  if (!pythonFrames_.empty() && !addresses.empty()) {
+    // The Python frames stand for all from the interpreter outwards.
+    const LoadedObject* found = objectAt(python_->code);
+    const LoadedObject interpreter = found ? *found : LoadedObject();
+    addresses = {addresses.begin(),
+                 std::ranges::find_if(addresses, [&](void* at) { return interpreter.segmentAt(at); })};
+  }
+  for (const void* address : addresses | std::views::reverse) {
+    auto known = frames_.find(numberOf(address));
+    if (known == frames_.end()) {
+      const LoadedObject* object = objectAt(address);
+      known = frames_.emplace(numberOf(address), 0).first;
+      if (object && !object->isAgent()) {
+        known->second = frames_.size();
+        std::error_code ignored;
+        const std::string binary =
+            std::filesystem::canonical(object->name.empty() ? "/proc/self/exe" : object->name, ignored);
+        // A return address is just past its call.
+        ring_.write(live::NativeFrame{known->second, numberOf(address) - object->bias - 1}, binary);
+      }
+    }
+    if (known->second != 0) stack = push(stack, known->second);
+  }
+  return stack;
+}
+
+const LoadedObject* StackRecorder::objectAt(const void* address) {
+  // Reading the list anew each time is slow, but new addresses are few, and libraries come and go.
+  objects_ = loadedObjects();
+  const auto object =
+      std::ranges::find_if(objects_, [&](const LoadedObject& each) { return each.segmentAt(address); });
+  return object == objects_.end() ? nullptr : &*object;
+}
+
+std::string StackRecorder::utf8(const void* text) const {
+  // Python's own conversion allocates, which needs the GIL.
+  std::string bytes;
+  for (ssize_t i = 0; i < python_->textLength(text); ++i) {
+    boost::nowide::utf::utf_traits<char>::encode(python_->readCharacter(text, i), std::back_inserter(bytes));
+  }
+  return bytes;
+}
+
+}  // namespace tidemark::agent

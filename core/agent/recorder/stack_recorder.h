@@ -1,0 +1,53 @@
+#pragma once
+
+#include <vector>
+
+#include "core/agent/api/python_api.h"
+#include "core/agent/loader/loaded_objects.h"
+#include "core/agent/recorder/ring_writer.h"
+#include "core/base/hash_map.h"
+
+namespace tidemark::agent {
+
+/// Fills a buffer with the return addresses of the calling thread, as backtrace() does.
+using Unwinder = int (*)(void**, int);
+
+/// Numbers the calling thread's stack, and tells the collector about each frame and stack once.
+class StackRecorder {
+ public:
+  /// With no `unwinder`, Python frames only.
+  StackRecorder(RingWriter& ring, Unwinder unwinder);
+
+  /// The stack, as if `caller` had called it.
+  live::Field capture(live::Field caller = 0);
+  live::Field push(live::Field caller, live::Field frame);
+  /// The frame that stands for a class of autograd nodes.
+  live::Field nodeFrame(const char* mangledClass);
+  /// Tells whether Python code was entered or left; null outside any.
+  const void* innermostPythonFrame() const;
+
+ private:
+  struct PythonFrame {
+    const void* code;
+    int offset;
+    std::uint64_t key;
+  };
+
+  void walkPython();
+  live::Field intern(const PythonFrame& frame);
+  live::Field pushNative(live::Field stack, std::span<void* const> addresses);
+  const LoadedObject* objectAt(const void* address);
+  std::string utf8(const void* text) const;
+
+  RingWriter& ring_;
+  const PythonApi* python_ = PythonApi::get();
+  Unwinder unwinder_;
+  std::vector<PythonFrame> pythonFrames_;  // innermost first
+  std::array<void*, 256> addresses_{};
+  std::vector<LoadedObject> objects_;
+  HashMap<std::uint64_t, std::uint32_t> wholeStacks_;
+  HashMap<std::uint64_t, std::uint32_t> stacks_;
+  HashMap<std::uint64_t, std::uint32_t> frames_;
+};
+
+}  // namespace tidemark::agent

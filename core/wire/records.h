@@ -1,0 +1,327 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <utility>
+
+/// What the agent tells the collector, and what a .tidemark file stores. Stored files depend on every
+/// number and on the order of fields: add at the end, and change nothing.
+namespace tidemark::live {
+
+using Field = std::uint64_t;
+
+enum class Kind : std::uint8_t {
+  Process = 1,
+  Note,
+  Frame,
+  Stack,
+  Module,
+  OlderBlock,
+  OlderSegment,
+  Alloc,
+  Release,
+  Free,
+  Reserve,
+  Unreserve,
+  Oom,
+  Saved,
+  Enter,
+  Exit,
+  NodeStart,
+  NodeEnd,
+  PhaseStart,
+  PhaseEnd,
+  Step,
+  Sample,
+  Settings,
+  Rank,
+  // The collector replaces these, so they are never stored.
+  NativeFrame = 100,
+  NodeFrame,
+  Totals,
+  HasOptimizer,
+  Card,
+};
+
+/// A device is kCpu, or one more than its CUDA index.
+constexpr Field kCpu = 0;
+/// Frames, stacks and modules are numbered in the order of their definition; 0 is none.
+constexpr Field kBackwardFrame = 1;
+
+/// Text: the program's name.
+struct Process {
+  static constexpr Kind kKind = Kind::Process;
+  Field nativeStacks, countsSaved;
+  /// In microseconds since 1970; 0 if unknown.
+  Field startedAt;
+  Field attached;
+  /// The CPU tensors from before the attach could not be listed.
+  Field lacksOlderTensors;
+};
+/// The process's place in a job of several. A later one corrects an earlier one.
+struct Rank {
+  static constexpr Kind kKind = Kind::Rank;
+  Field rank;
+  /// 0 if unknown.
+  Field worldSize;
+
+  bool mayHavePeers() const { return worldSize != 1; }
+  bool operator==(const Rank&) const = default;
+};
+/// Text: a sentence for the user.
+struct Note {
+  static constexpr Kind kKind = Kind::Note;
+  /// `urgent` ones are printed as they happen.
+  Field urgent, eventsLost;
+  /// A device is in use that is not recorded.
+  Field lacksDevice;
+  /// What came before the first event was left out.
+  Field startsLate;
+};
+/// Text: file, NUL, function. An id that is repeated adds the function into which the last was inlined.
+struct Frame {
+  static constexpr Kind kKind = Kind::Frame;
+  Field id, line;
+};
+/// Text: the binary.
+struct NativeFrame {
+  static constexpr Kind kKind = Kind::NativeFrame;
+  Field id, offset;
+};
+/// Text: the mangled class of an autograd node.
+struct NodeFrame {
+  static constexpr Kind kKind = Kind::NodeFrame;
+  Field id;
+};
+struct Stack {
+  static constexpr Kind kKind = Kind::Stack;
+  Field caller, frame;
+};
+/// Text: name, NUL, class.
+struct Module {
+  static constexpr Kind kKind = Kind::Module;
+  Field parent, parameterBytes, sizeUnknown;
+};
+
+/// `size` is 0 where it equals `requested` or is unknown.
+struct Alloc {
+  static constexpr Kind kKind = Kind::Alloc;
+  Field device, address, requested, stack, module, size, stream;
+};
+enum Purpose : std::uint8_t { NoPurpose, Parameter, Gradient, OptimizerState };
+/// Alive since before the first event, wherever this record stands. A repeat only adds a purpose.
+struct OlderBlock {
+  static constexpr Kind kKind = Kind::OlderBlock;
+  Alloc block;
+  Field purpose, released;
+};
+/// The program let go of a block, which other streams may still use.
+struct Release {
+  static constexpr Kind kKind = Kind::Release;
+  Field device, address;
+};
+struct Free {
+  static constexpr Kind kKind = Kind::Free;
+  Field device, address, size;
+};
+template <Kind kOfSegment>
+struct Segment {
+  static constexpr Kind kKind = kOfSegment;
+  Field device, address, size, expandable, stream, stack, poolHigh, poolLow;
+  /// The address is made up, because the allocator gave only its total.
+  Field onlyTotal;
+};
+using OlderSegment = Segment<Kind::OlderSegment>;
+using Reserve = Segment<Kind::Reserve>;
+using Unreserve = Segment<Kind::Unreserve>;
+/// From an allocator whose segments cannot be seen: allocated bytes before the next event, reserved after it.
+struct Totals {
+  static constexpr Kind kKind = Kind::Totals;
+  Field device, allocated, reserved;
+};
+struct Oom {
+  static constexpr Kind kKind = Kind::Oom;
+  Field device, size, stack, knowsDriverFree, driverFree, stream;
+};
+
+/// A tensor that is not a parameter was saved for backward. `storage` is 0 if it is a parameter's.
+struct Saved {
+  static constexpr Kind kKind = Kind::Saved;
+  Field thread, bytes, storage, storageBytes, stack;
+};
+struct Enter {
+  static constexpr Kind kKind = Kind::Enter;
+  Field thread, rss, module;
+};
+/// A set of GPUs, with one bit for each. Those from 63 on share the last.
+constexpr Field gpuBit(Field device) {
+  return device == kCpu ? 0 : Field{1} << std::min<Field>(device - 1, 63);
+}
+/// `gpus` are those on which the thread has allocated since its outermost call or node started.
+struct Exit {
+  static constexpr Kind kKind = Kind::Exit;
+  Field thread, rss, gpus;
+};
+/// An autograd node starts to run; `module` made it.
+struct NodeStart {
+  static constexpr Kind kKind = Kind::NodeStart;
+  Field module, thread;
+};
+struct NodeEnd {
+  static constexpr Kind kKind = Kind::NodeEnd;
+  Field thread, gpus;
+};
+/// The step before ends here. From the agent, the program said so; in a file, `number` is the new step's.
+struct Step {
+  static constexpr Kind kKind = Kind::Step;
+  Field number;
+  /// Only the optimizer told of it, and the stacks can tell better where the loop turns.
+  Field byOptimizer;
+};
+enum Series : std::uint8_t { Rss, VirtualSize, WorkerRss, ProcessGpu, SeriesCount };
+struct Sample {
+  static constexpr Kind kKind = Kind::Sample;
+  Field series, bytes;
+  /// For ProcessGpu, the card; kCpu stands for the sum over all cards.
+  Field device;
+};
+/// Text: the PCI address of a CUDA device.
+struct Card {
+  static constexpr Kind kKind = Kind::Card;
+  Field device;
+};
+template <Kind kOfMark>
+struct Mark {
+  static constexpr Kind kKind = kOfMark;
+  Field unused;
+};
+/// Text: what the CUDA allocator now runs under, as PYTORCH_CUDA_ALLOC_CONF would have it.
+using Settings = Mark<Kind::Settings>;
+/// Text: the phase's name.
+using PhaseStart = Mark<Kind::PhaseStart>;
+using PhaseEnd = Mark<Kind::PhaseEnd>;
+/// The program has one, so its steps will be the optimizer's.
+using HasOptimizer = Mark<Kind::HasOptimizer>;
+
+constexpr std::size_t kMostFields = 12;
+constexpr std::size_t kLongestText = 8192;
+constexpr std::string_view kOptimizerPhase = "Optimizer.step#";
+
+/// Any of the above, with its time in microseconds since the recording began.
+struct Record {
+  Kind kind = Kind::Process;
+  Field time = 0;
+  std::array<Field, kMostFields> fields{};
+  std::string_view text;
+
+  Record() = default;
+  template <class Typed>
+  explicit Record(const Typed& typed, Field time = 0, std::string_view text = {})
+      : kind(Typed::kKind), time(time), text(text.substr(0, kLongestText)) {
+    static_assert(sizeof(Typed) <= sizeof(fields));
+    std::memcpy(fields.data(), &typed, sizeof(Typed));
+  }
+
+  template <class Typed>
+  Typed as() const {
+    Typed typed;
+    std::memcpy(&typed, fields.data(), sizeof(Typed));
+    return typed;
+  }
+
+  /// The text before and after its NUL.
+  std::pair<std::string_view, std::string_view> texts() const {
+    const std::size_t at = std::min(text.find('\0'), text.size());
+    return {text.substr(0, at), text.substr(std::min(at + 1, text.size()))};
+  }
+};
+
+inline std::string joinTexts(std::string_view first, std::string_view second) {
+  return std::string(first.substr(0, kLongestText / 2)).append(1, '\0').append(second);
+}
+
+/// A record is its kind, its number of fields (plus kHasText), then as LEB128 the time since the record
+/// before, the fields up to the last that is not 0, and the length of any text, which follows.
+constexpr std::uint8_t kHasText = 0x80;
+
+class Encoder {
+ public:
+  /// Valid until the next call.
+  std::string_view encode(const Record& record) {
+    std::size_t count = kMostFields;
+    while (count > 0 && record.fields[count - 1] == 0) --count;
+    char* out = buffer_.data();
+    *out++ = static_cast<char>(record.kind);
+    *out++ = static_cast<char>(count | (record.text.empty() ? 0 : kHasText));
+    put(out, std::max(record.time, time_) - time_);
+    time_ = std::max(record.time, time_);
+    for (std::size_t i = 0; i < count; ++i) put(out, record.fields[i]);
+    if (!record.text.empty()) {
+      put(out, record.text.size());
+      out = std::ranges::copy(record.text, out).out;
+    }
+    return {buffer_.data(), out};
+  }
+
+  void restart() { time_ = 0; }
+
+ private:
+  static void put(char*& out, Field value) {
+    for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
+    *out++ = static_cast<char>(value);
+  }
+
+  Field time_ = 0;
+  std::array<char, kLongestText + (10 * (kMostFields + 3))> buffer_{};
+};
+
+class Decoder {
+ public:
+  /// Calls `visit` with each record of `bytes`. Returns false if they are malformed.
+  template <class Visit>
+  bool decode(std::string_view bytes, const Visit& visit) {
+    Record record;
+    at_ = bytes.data();
+    end_ = at_ + bytes.size();
+    while (end_ - at_ >= 2) {
+      record.kind = static_cast<Kind>(*at_++);
+      const auto shape = static_cast<std::uint8_t>(*at_++);
+      const std::size_t count = shape & ~kHasText;
+      Field elapsed = 0;
+      if (count > kMostFields || !get(elapsed)) return false;
+      record.time = time_ += elapsed;
+      record.fields = {};
+      for (std::size_t i = 0; i < count; ++i) {
+        if (!get(record.fields[i])) return false;
+      }
+      Field length = 0;
+      if ((shape & kHasText) && !get(length)) return false;
+      if (length > std::min<Field>(end_ - at_, kLongestText)) return false;
+      record.text = {at_, length};
+      at_ += length;
+      visit(record);
+    }
+    return at_ == end_;
+  }
+
+ private:
+  bool get(Field& value) {
+    for (int shift = 0; at_ < end_ && shift < 64; shift += 7) {
+      const auto byte = static_cast<std::uint8_t>(*at_++);
+      value |= Field{byte & 0x7fU} << shift;
+      if (byte < 0x80) return true;
+    }
+    return false;
+  }
+
+  const char* at_ = nullptr;
+  const char* end_ = nullptr;
+  Field time_ = 0;
+};
+
+}  // namespace tidemark::live
