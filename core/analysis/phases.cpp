@@ -62,8 +62,9 @@ OptimizerSteps findOptimizerSteps(const Source& source, const std::vector<Range>
     auto pass = firstEndingFrom(backwardPasses, range.first);
     for (; pass != backwardPasses.end() && pass->first <= range.last; ++pass) range.first = pass->last + 1;
     if (span.range.last == kNever && range.first > range.last) continue;
-    range.first = std::min(range.first, range.last);
-    if (!steps.ranges.empty() && range.first <= steps.ranges.back().last) {
+    // An update that allocates and frees nothing is an empty range, so that it claims no earlier event.
+    range.first = std::min(range.first, range.last + 1);
+    if (!steps.ranges.empty() && std::min(range.first, range.last) <= steps.ranges.back().last) {
       steps.ranges.back().last = std::max(steps.ranges.back().last, range.last);
     } else {
       steps.ranges.push_back(range);

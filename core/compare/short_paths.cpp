@@ -55,6 +55,17 @@ std::string_view withinProject(std::string_view path, const HashSet<std::string_
   return baseName(path);
 }
 
+constexpr std::string_view kAfter = "\n\"'`)]}>:,;";
+
+/// Folders may have spaces in their names, so a path in a text is taken to run up to the last slash before
+/// some punctuation or the next path.
+std::size_t endOfFolders(std::string_view text) {
+  constexpr std::size_t kLongestPath = 4096;
+  text = text.substr(0, kLongestPath);
+  text = text.substr(0, text.find_first_of(kAfter, 2));
+  return text.substr(0, text.find(" /")).find_last_of("/\\");
+}
+
 }  // namespace
 
 std::vector<std::string> shortPaths(const Source& source) {
@@ -77,21 +88,18 @@ std::vector<std::string> shortPaths(const Source& source) {
 
 std::string withoutFolders(std::string_view text) {
   constexpr std::string_view kBefore = " \t\n\"'`([{<=:,;@-";
-  constexpr std::string_view kAfter = "\n\"'`)]}>:,;";
   std::string result;
   for (std::size_t at = 0; at < text.size();) {
     const std::string_view rest = text.substr(at);
     const bool starts =
         (at == 0 || kBefore.find(text[at - 1]) != kNone) && startsOutside(rest) && !rest.starts_with("/ ");
-    // Folders may have spaces in their names, so the path is taken to run up to its last slash.
-    const std::size_t slash =
-        starts ? rest.substr(0, rest.find_first_of(kAfter, 2)).find_last_of("/\\") : kNone;
+    const std::size_t slash = starts ? endOfFolders(rest) : kNone;
     if (slash == kNone || slash == 0) {
       result += text[at++];
       continue;
     }
     const std::string_view tail = rest.substr(slash + 1);
-    const std::string_view name = tail.substr(0, std::min(tail.find_first_of(kAfter), tail.find(' ')));
+    const std::string_view name = tail.substr(0, tail.find_first_of(std::string(kAfter) + ' '));
     result += contains(name, ".") && !contains(name, "@") ? name : "…";  // or it may be a folder
     at += slash + 1 + name.size();
   }

@@ -145,7 +145,10 @@ void JobFiles::settle(pid_t command) {
   }
   if (trainer && plainHolder_ == 0 && trainer->outcome.wroteAll) move(*trainer, options_.output);
   std::error_code ignored;
-  for (const Entry& entry : ended_) {
+  for (Entry& entry : ended_) {
+    // A compiler's helper loads PyTorch and allocates nothing. Its RSS is in the trainer's recording.
+    if (trainer && &entry != trainer && entry.outcome.wroteAll && entry.outcome.events == 0)
+      entry.outcome.wroteAll = !fs::remove(entry.outcome.path, ignored);
     if (!entry.outcome.wroteAll) continue;
     options_.tell(entry.outcome.describe());
     if (std::erase(setAside_, entry.outcome.path) > 0) fs::remove(asideOf(entry.outcome.path), ignored);

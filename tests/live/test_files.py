@@ -119,6 +119,12 @@ def test_the_trainer_gets_the_name_and_not_the_process_before_or_after_it(out):
     tidemark("check", out, "--no-leaks", status=1)
 
 
+def test_a_helper_that_makes_no_tensor_leaves_no_file(out):
+    helper = script("torch.empty(0); torch.nn.Identity()(0)")
+    record(out, shell(helper, PYTHON_EXAMPLE))
+    assert files_in(out.parent) == [out.name]
+
+
 def test_of_two_trainers_neither_gets_the_name(out):
     told = record(out, shell(CPP_EXAMPLE, [*CPP_EXAMPLE, "--leak"])).stderr
     assert "none has the name" in told

@@ -157,6 +157,19 @@ TEST(UnusualLoops, OneLineThatCallsAModelOnAFixedInput) {
   EXPECT_EQ(view->source.steps().list.size(), 10);
 }
 
+TEST(UnusualLoops, ACardThatTheOptimizerNeverTouches) {
+  Script script({});
+  const auto main = script.call("main.py", "<module>", 1);
+  Tensors kept;
+  const auto view = recordTurns(script, [&](int) {
+    kept.push_back(script.tensor(kMiB));
+    const auto update = script.annotate("Optimizer.step#SGD.step");
+  });
+  EXPECT_EQ(view->source.steps().list.size(), 10);
+  EXPECT_THAT(sitesOf(view->source, view->source.growth().leaks), ElementsAre("main.py:1"));
+  EXPECT_THAT(view->source.categories(), testing::Not(testing::Contains(Category::OptimizerState)));
+}
+
 TEST(UnusualLoops, OneLineThatMakesAPromptAndGenerates) {
   Script script({});
   const auto main = script.call("main.py", "<module>", 1);
