@@ -7,6 +7,7 @@ dependencies:
   - cmake=4.4
   - ninja=1.13
   - ccache=4.14
+  - esbuild=0.28
   # Libraries of the viewer
   - qt6-main=6.12
   - libgl-devel=1.7
@@ -33,6 +34,7 @@ dependencies:
   # Linters
   - clang-22=22.1
   - clang-tools=22.1
+  - libcxx-devel=22.1
   - ruff=0.16
   - mypy=1.20
   - shellcheck=0.11

@@ -5,7 +5,7 @@
 
 #include "core/base/errors.h"
 #include "core/base/text.h"
-#include "core/formats/open.h"
+#include "core/files/open.h"
 #include "resources/sample.h"
 
 namespace tidemark {

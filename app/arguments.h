@@ -5,7 +5,7 @@
 #include <string>
 
 #include "core/base/progress.h"
-#include "core/compare/excerpt.h"
+#include "core/query/excerpt.h"
 
 namespace CLI {
 class App;

@@ -3,7 +3,7 @@ find_package(Python3 REQUIRED)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
-target_link_libraries(test_support PUBLIC tidemark_core GTest::gmock)
+target_link_libraries(test_support PUBLIC core_output_html core_output_export GTest::gmock)
 target_compile_definitions(test_support PUBLIC TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 target_compile_options(test_support PUBLIC -fPIC)  # a shared precompiled header needs equal flags
 target_precompile_headers(test_support PRIVATE
@@ -11,13 +11,19 @@ target_precompile_headers(test_support PRIVATE
 
 # One program for each folder of core/.
 file(GLOB core_folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/core core/*)
+if(NOT TIDEMARK_LIVE)
+  list(REMOVE_ITEM core_folders live)
+endif()
 foreach(folder IN LISTS core_folders)
-  file(GLOB sources CONFIGURE_DEPENDS core/${folder}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/${folder}/*.cpp)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE test_support GTest::gtest_main)
   target_precompile_headers(${folder}_tests REUSE_FROM test_support)
   add_test(NAME core/${folder} COMMAND ${folder}_tests)
 endforeach()
+if(TIDEMARK_LIVE)
+  target_link_libraries(live_tests PRIVATE core_live_store)
+endif()
 
 # One program for each file, since Qt Test runs one class.
 if(TIDEMARK_GUI)
@@ -26,15 +32,14 @@ if(TIDEMARK_GUI)
   foreach(source IN LISTS window_tests)
     cmake_path(GET source STEM name)
     add_executable(${name} ${source})
-    set_target_properties(${name} PROPERTIES AUTOMOC ON DISABLE_PRECOMPILE_HEADERS ON)
-    target_link_libraries(${name} PRIVATE tidemark_window test_support Qt6::Test)
+    set_target_properties(${name} PROPERTIES AUTOMOC ON)
+    target_link_libraries(${name} PRIVATE app_gui test_support Qt6::Test)
     add_test(NAME window/${name} COMMAND ${name})
     set_tests_properties(window/${name} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen)
   endforeach()
 
   add_executable(window_bench bench/window_bench.cpp)
-  set_target_properties(window_bench PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
-  target_link_libraries(window_bench PRIVATE tidemark_window)
+  target_link_libraries(window_bench PRIVATE app_gui)
 endif()
 
 add_subdirectory(fuzz)
@@ -45,6 +50,9 @@ foreach(source IN LISTS command_tests)
   add_test(NAME cli/${name} COMMAND Python3::Interpreter -m pytest -q -p no:cacheprovider ${source})
   set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT TIDEMARK_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()
+
+add_test(NAME layout COMMAND Python3::Interpreter -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/layout)
+set_tests_properties(layout PROPERTIES ENVIRONMENT TIDEMARK_LAYERS=${PROJECT_BINARY_DIR}/layers.txt)
 
 # The package tests build this against the installed header; here it is for clang-tidy.
 add_library(header_consumer OBJECT EXCLUDE_FROM_ALL packages/consumer/main.cpp)

@@ -1,9 +1,10 @@
-#include <cmath>
 
 #include "app/cli/command.h"
 #include "core/base/errors.h"
 #include "core/base/text.h"
-#include "core/compare/gate.h"
+#include "core/findings/gate.h"
+#include "core/output/json/gate_json.h"
+#include "core/output/text/gate_text.h"
 
 namespace tidemark {
 namespace {
@@ -21,7 +22,7 @@ int check(Request request) {
   Progress progress;
   if (!request.baseline.empty()) gate.baseline = request.baseline.open(progress);
   const std::vector<Verdict> verdicts = applyGate(gate, request.origin.open(progress), request);
-  printResult(request.json ? verdictsJson(verdicts) : verdictsText(verdicts));
+  printResult(request.json ? verdictsJson(gate, verdicts) : verdictsText(gate, verdicts));
   if (worstOf(verdicts) == Verdict::Outcome::Unknown)
     throw InputError("The recording cannot answer the check.");
   return worstOf(verdicts) == Verdict::Outcome::Failed ? CheckFailed : Success;
@@ -29,12 +30,11 @@ int check(Request request) {
 
 /// A bare 5 or 0.05 could mean either.
 double parsePercentage(const std::string& text) {
-  double percent = 0;
-  if (!text.ends_with('%') || !CLI::detail::lexical_cast(text.substr(0, text.size() - 1), percent) ||
-      !std::isfinite(percent) || percent < 0) {
+  const auto percent = text.ends_with('%') ? decimalNumber(text.substr(0, text.size() - 1)) : std::nullopt;
+  if (!percent || *percent < 0) {
     throw InputError("'" + text + "' is not a tolerance; write it like 5% or 0.5%.");
   }
-  return percent / 100;
+  return *percent / 100;
 }
 
 Command::Run defineCheck(CLI::App& command) {

@@ -2,7 +2,8 @@
 
 #include "app/cli/command.h"
 #include "core/base/errors.h"
-#include "core/compare/comparison_output.h"
+#include "core/output/json/comparison_json.h"
+#include "core/output/text/comparison_text.h"
 
 namespace tidemark {
 namespace {

@@ -1,5 +1,5 @@
 #include "app/cli/command.h"
-#include "core/export/export.h"
+#include "core/output/export/export.h"
 
 namespace tidemark {
 namespace {

@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <ranges>
+
 #include "app/cli/command.h"
 
 namespace tidemark {
@@ -20,7 +22,9 @@ struct Option {
     const std::string type = option.get_type_name();
     value = option.nonpositional() ? type.substr(0, type.find(':')) : option.get_name();
     if (const std::size_t open = type.find('{'); open != std::string::npos) {
-      choices = CLI::detail::split(type.substr(open + 1, type.find('}') - open - 1), ',');
+      const std::string list = type.substr(open + 1, type.find('}') - open - 1);
+      for (const auto choice : std::views::split(list, ','))
+        choices.emplace_back(choice.begin(), choice.end());
     }
   }
 
@@ -51,8 +55,9 @@ std::vector<const CLI::App*> commandsOf(const CLI::App& program) {
 }
 
 std::string commandNames(const CLI::App& program) {
-  return CLI::detail::join(
-      commandsOf(program), [](const CLI::App* command) { return command->get_name(); }, " ");
+  std::vector<std::string> names;
+  for (const CLI::App* command : commandsOf(program)) names.push_back(command->get_name());
+  return fmt::format("{}", fmt::join(names, " "));
 }
 
 /// The branches of a shell's `case`: one for each command, and a last one for the window.

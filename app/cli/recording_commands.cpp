@@ -9,9 +9,10 @@
 #include "core/base/errors.h"
 #include "core/base/text.h"
 #include "core/live/attach.h"
-#include "core/live/companion.h"
 #include "core/live/launch.h"
-#include "core/live/processes.h"
+#include "core/live/process/companion.h"
+#include "core/live/process/processes.h"
+#include "core/output/html/html_report.h"
 
 namespace tidemark {
 namespace {
@@ -32,6 +33,10 @@ void showWindow(const std::filesystem::path& recording) {
 std::vector<CLI::Option*> addRecordingOptions(CLI::App& command, live::RecordingOptions& options) {
   using Stacks = live::Request::Stacks;
   options.tell = printError;
+  options.writeReport = [](const auto& recording, const std::filesystem::path& path) {
+    Progress progress;
+    writeReport(recording, path, {.title = path.stem().string()}, progress);
+  };
   const auto setMaxSize = [&](const std::string& text) {
     options.maxSize = parseBytes(text);
     if (options.maxSize < live::kLeastMaxSize) throw InputError("--max-size must be 1MiB or more.");

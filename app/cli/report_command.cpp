@@ -1,6 +1,6 @@
 #include "app/cli/command.h"
 #include "core/base/text.h"
-#include "core/page/html_report.h"
+#include "core/output/html/html_report.h"
 
 namespace tidemark {
 namespace {

@@ -1,7 +1,8 @@
 #include "app/cli/command.h"
-#include "core/compare/overview_output.h"
-#include "core/report/summary_json.h"
-#include "core/report/summary_text.h"
+#include "core/output/json/overview_json.h"
+#include "core/output/json/summary_json.h"
+#include "core/output/text/overview_text.h"
+#include "core/output/text/summary_text.h"
 
 namespace tidemark {
 namespace {

@@ -1,7 +1,8 @@
 #include "app/cli/command.h"
 #include "core/base/errors.h"
 #include "core/base/text.h"
-#include "core/report/what_if_text.h"
+#include "core/output/json/what_if_json.h"
+#include "core/output/text/what_if_text.h"
 
 namespace tidemark {
 namespace {
@@ -21,7 +22,7 @@ int printWhatIf(const Options& options) {
   const auto view = chosenView(options.origin.open(progress), options);
   const Source& source = view->source;
   const WhatIf whatIf = predict(source, options.confs, limit);
-  if (!whatIf.refusal.empty()) throw InputError(describeBasis(source, whatIf));
+  if (whatIf.refusal) throw InputError(describeBasis(source, whatIf));
   printResult(options.json ? whatIfJson(source, whatIf) : whatIfText(source, whatIf, options.confs.empty()));
   return Success;
 }

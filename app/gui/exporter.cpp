@@ -4,8 +4,8 @@
 #include <QFileDialog>
 #include <QMenu>
 
-#include "core/formats/output_file.h"
-#include "core/page/html_report.h"
+#include "core/files/output_file.h"
+#include "core/output/html/html_report.h"
 #include "widgets/common/qt_text.h"
 
 namespace tidemark {

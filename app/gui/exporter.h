@@ -3,9 +3,9 @@
 #include <QAction>
 
 #include "app/arguments.h"
-#include "core/compare/overview.h"
-#include "core/export/export.h"
-#include "widgets/session.h"
+#include "core/findings/overview.h"
+#include "core/output/export/export.h"
+#include "widgets/session/session.h"
 
 class QMenu;
 

@@ -16,6 +16,7 @@
 #include <QStatusBar>
 
 #include "app/gui/preferences.h"
+#include "app/gui/recording/controls.h"
 #include "core/base/errors.h"
 #include "resources/sample.h"
 #include "widgets/common/qt_text.h"
@@ -68,7 +69,10 @@ std::vector<std::string> toStrings(const QStringList& texts) {
 MainWindow::MainWindow()
     : exporter_(session_, this),
       live_(new LiveBar(session_)),
-      startPage_(new StartPage(live_->startActions())),
+#ifdef TIDEMARK_LIVE
+      startActions_(addRecorderControls(*live_, session_)),
+#endif
+      startPage_(new StartPage(startActions_)),
       pages_(new QStackedWidget),
       problem_(plainLabel()),
       opening_(plainLabel()),
@@ -77,7 +81,7 @@ MainWindow::MainWindow()
   setAcceptDrops(true);
   auto* openAction = new QAction("&Open…", this);
   openAction->setShortcut(QKeySequence::Open);
-  workspace_ = new Workspace(session_, QList{openAction} + live_->startActions(), exporter_.reportAction());
+  workspace_ = new Workspace(session_, QList{openAction} + startActions_, exporter_.reportAction());
   pages_->addWidget(startPage_);
   pages_->addWidget(workspace_);
   problem_->setObjectName("problem");
@@ -146,7 +150,7 @@ void MainWindow::addFileMenu(QAction* openAction) {
   });
   menu->addAction("Re&load", QKeySequence::Refresh, this, &MainWindow::reload);
   menu->addSeparator();
-  menu->addActions(live_->startActions());
+  menu->addActions(startActions_);
   menu->addSeparator();
   exporter_.addActionsTo(*menu);
   menu->addSeparator();

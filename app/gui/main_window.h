@@ -5,7 +5,7 @@
 
 #include "app/arguments.h"
 #include "app/gui/exporter.h"
-#include "app/gui/live_bar.h"
+#include "app/gui/live/live_bar.h"
 #include "app/gui/start_page.h"
 #include "app/gui/workspace.h"
 
@@ -63,6 +63,8 @@ class MainWindow : public QMainWindow {
   Exporter exporter_;
   LatestJob overviewJob_;
   LiveBar* live_;
+  /// Attach and Launch, where this system can record.
+  QList<QAction*> startActions_;
   StartPage* startPage_;
   Workspace* workspace_;
   QStackedWidget* pages_;

@@ -9,17 +9,18 @@
 #include <QTabWidget>
 #include <QToolBar>
 
+#include "core/output/text/finding_text.h"
+#include "widgets/charts/timeline/timeline_pane.h"
 #include "widgets/common/qt_text.h"
 #include "widgets/details/details_panel.h"
-#include "widgets/panels/allocations_panel.h"
-#include "widgets/panels/leaks_panel.h"
-#include "widgets/panels/modules_panel.h"
-#include "widgets/panels/segments_panel.h"
-#include "widgets/panels/stacks_panel.h"
-#include "widgets/panels/statistics_panel.h"
-#include "widgets/panels/steps_panel.h"
-#include "widgets/panels/summary_panel.h"
-#include "widgets/timeline/timeline_pane.h"
+#include "widgets/tabs/allocations_panel.h"
+#include "widgets/tabs/allocator/segments_panel.h"
+#include "widgets/tabs/leaks_panel.h"
+#include "widgets/tabs/modules_panel.h"
+#include "widgets/tabs/stacks_panel.h"
+#include "widgets/tabs/statistics_panel.h"
+#include "widgets/tabs/steps_panel.h"
+#include "widgets/tabs/summary_panel.h"
 
 namespace tidemark {
 

@@ -2,10 +2,10 @@
 
 #include <QMainWindow>
 
-#include "widgets/compare/compare_panel.h"
-#include "widgets/compare/files_panel.h"
-#include "widgets/filter_edit.h"
-#include "widgets/panels/tab_page.h"
+#include "widgets/session/filter_edit.h"
+#include "widgets/session/tab_page.h"
+#include "widgets/tabs/compare/compare_panel.h"
+#include "widgets/tabs/compare/files_panel.h"
 
 class QComboBox;
 class QDockWidget;

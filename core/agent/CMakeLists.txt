@@ -1,10 +1,15 @@
-# What the collector shares with the agent.
-set(shared_sources ../wire/channel.cpp ../wire/elf_symbols.cpp)
-add_library(tidemark_channel STATIC ${shared_sources})
-target_include_directories(tidemark_channel PUBLIC ${PROJECT_SOURCE_DIR})
+# It links no other layer, because it is built with options of its own. It uses their headers, and compiles
+# the channel anew.
+allow_includes(core/agent/include/tidemark)
+allow_includes(core/agent/loader core/channel)
+allow_includes(core/agent/api core/agent/loader)
+allow_includes(core/agent/recorder core/agent/api core/model)
+allow_includes(core/agent/python core/agent/recorder)
+allow_includes(core/agent/cuda core/agent/recorder)
+allow_includes(core/agent core/agent/python core/agent/cuda core/agent/include/tidemark)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_library(tidemark_agent MODULE ${sources} ${shared_sources})
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ../channel/*.cpp)
+add_library(tidemark_agent MODULE ${sources})
 target_include_directories(tidemark_agent PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(tidemark_agent SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 target_precompile_headers(tidemark_agent PRIVATE

@@ -1,7 +1,7 @@
 #include "core/agent/rank.h"
 
 #include "core/agent/recorder/recorder.h"
-#include "core/wire/rank_variables.h"
+#include "core/channel/rank_variables.h"
 
 namespace tidemark::agent {
 namespace {

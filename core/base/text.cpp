@@ -1,11 +1,11 @@
 #include "core/base/text.h"
 
+#include <boost/lexical_cast/try_lexical_convert.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <array>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 
 #include "core/base/errors.h"
@@ -46,15 +46,21 @@ std::string formatShare(std::int64_t part, std::int64_t whole) {
                      whole > 0 ? 100.0 * static_cast<double>(part) / static_cast<double>(whole) : 0);
 }
 
+std::optional<double> decimalNumber(std::string_view text) {
+  // Apple's libc++ has no std::from_chars for doubles.
+  double number = 0;
+  const bool parsed = boost::conversion::try_lexical_convert(text.data(), text.size(), number);
+  return parsed && std::isfinite(number) ? std::optional(number) : std::nullopt;
+}
+
 std::int64_t parseBytes(std::string_view text) {
   const auto refuse = [&] {
     return InputError(fmt::format("'{}' is not a size; write it like 512, 64KiB or 1.5GiB", text));
   };
   const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789."));
-  double value = 0;
-  const char* digitsEnd = std::to_address(digits.end());
-  const auto parsed = std::from_chars(std::to_address(digits.begin()), digitsEnd, value);
-  if (parsed.ec != std::errc() || parsed.ptr != digitsEnd) throw refuse();
+  const std::optional<double> number = decimalNumber(digits);
+  if (!number) throw refuse();
+  double value = *number;
 
   std::string unit;
   for (const unsigned char letter : text.substr(digits.size())) {

@@ -35,6 +35,9 @@ std::optional<Number> wholeNumber(std::string_view text) {
   return parsed.ec == std::errc() && parsed.ptr == end ? std::optional(number) : std::nullopt;
 }
 
+/// Empty unless all of `text` is a finite number, such as "1.5".
+std::optional<double> decimalNumber(std::string_view text);
+
 /// Escapes whatever a terminal would obey rather than show, and bytes that are not UTF-8.
 std::string printable(std::string_view text);
 

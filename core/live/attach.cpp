@@ -4,10 +4,10 @@
 #include <poll.h>
 
 #include "core/base/text.h"
-#include "core/live/agent_library.h"
 #include "core/live/collector.h"
-#include "core/live/injector.h"
-#include "core/live/signals.h"
+#include "core/live/process/agent_library.h"
+#include "core/live/process/injector.h"
+#include "core/live/process/signals.h"
 
 namespace tidemark::live {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/live/options.h"
+#include "core/live/store/options.h"
 
 namespace tidemark::live {
 

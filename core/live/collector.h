@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/live/processes.h"
-#include "core/live/transcript.h"
+#include "core/live/process/processes.h"
+#include "core/live/store/transcript.h"
 
 namespace tidemark::live {
 

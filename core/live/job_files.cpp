@@ -7,7 +7,7 @@
 
 #include "core/base/errors.h"
 #include "core/base/text.h"
-#include "core/formats/recorded/chunks.h"
+#include "core/wire/chunks.h"
 
 namespace tidemark::live {
 namespace {
@@ -131,8 +131,9 @@ JobFiles::Entry* JobFiles::findTrainer(pid_t command) {
     return nullptr;
   Entry& busiest =
       *std::ranges::max_element(ended_, {}, [](const Entry& entry) { return entry.outcome.events; });
-  const auto othersRanSteps = std::ranges::any_of(
-      ended_, [&](const Entry& entry) { return &entry != &busiest && entry.outcome.ranSteps; });
+  const auto othersRanSteps = std::ranges::any_of(ended_, [&](const Entry& entry) {
+    return &entry != &busiest && entry.outcome.ranSteps && entry.outcome.events > 0;
+  });
   const bool standsOut = ended_.size() == 1 || busiest.outcome.ranSteps || busiest.process == command;
   return standsOut && !othersRanSteps ? &busiest : nullptr;
 }

@@ -3,7 +3,7 @@
 #include <map>
 #include <mutex>
 
-#include "core/live/transcript.h"
+#include "core/live/store/transcript.h"
 
 namespace tidemark::live {
 

@@ -11,11 +11,11 @@
 #include <random>
 
 #include "core/base/text.h"
-#include "core/live/agent_library.h"
 #include "core/live/collector.h"
-#include "core/live/companion.h"
 #include "core/live/job_files.h"
-#include "core/live/signal_witness.h"
+#include "core/live/process/agent_library.h"
+#include "core/live/process/companion.h"
+#include "core/live/process/signal_witness.h"
 
 namespace tidemark::live {
 namespace {

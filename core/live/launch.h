@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/live/options.h"
+#include "core/live/store/options.h"
 
 namespace tidemark::live {
 

@@ -3,8 +3,8 @@
 #include <chrono>
 #include <map>
 
-#include "core/live/processes.h"
-#include "core/wire/channel.h"
+#include "core/channel/channel.h"
+#include "core/live/process/processes.h"
 
 namespace tidemark::live {
 

@@ -28,11 +28,11 @@ std::string_view nativeClass(std::string_view function) {
 FrameModules::FrameModules(const StackTable& stacks) {
   struct Place {
     ModuleId module = kNoModule;
-    FrameId forward = 0;
+    FrameId forward{};
     std::uint32_t depth = 0;
   };
   std::vector<std::string_view> classes(stacks.frameCount());
-  for (FrameId frame = 0; frame < classes.size(); ++frame) {
+  for (FrameId frame{}; frame < classes.size(); ++frame) {
     const bool python = stacks.function(frame) == "forward" && stacks.file(frame).ends_with(".py");
     classes[frame] = python ? baseName(stacks.file(frame)) : nativeClass(stacks.function(frame));
   }
@@ -42,7 +42,7 @@ FrameModules::FrameModules(const StackTable& stacks) {
     const std::string_view className = classes[frame];
     if (className.empty() || outer.depth + 1 >= limits::kNesting) return outer;
     const bool python = className.ends_with(".py");
-    const FrameId caller = python ? outer.forward : 0;
+    const FrameId caller = python ? outer.forward : FrameId();
     const auto [entry, added] = known.try_emplace({outer.module, className, caller}, modules.size());
     if (added) {
       std::string name = python ? fmt::format("forward in {}", className) : std::string(className);

@@ -20,7 +20,14 @@ Moment Device::momentAt(Microseconds time) const {
 }
 
 BlockId Device::blocksBornBefore(Moment moment) const {
-  return std::ranges::lower_bound(blocks, moment, {}, &Block::born) - blocks.begin();
+  return BlockId(std::ranges::lower_bound(blocks, moment, {}, &Block::born) - blocks.begin());
+}
+
+std::span<const ModuleCall> Device::callsIn(Range range) const {
+  // A step starts at its first allocation, which is the event after the entry of the call that makes it.
+  const auto start = [&](const ModuleCall& call) { return std::min(call.range.first + 1, lastMoment()); };
+  return {std::ranges::lower_bound(moduleCalls, range.first, {}, start),
+          std::ranges::upper_bound(moduleCalls, range.last, {}, start)};
 }
 
 }  // namespace tidemark

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "core/base/provenance.h"
 #include "core/model/allocator_settings.h"
+#include "core/model/block_attribute.h"
 #include "core/model/modules.h"
-#include "core/model/provenance.h"
+#include "core/model/notes.h"
 #include "core/model/stack_table.h"
 #include "core/model/statistics.h"
 
@@ -90,6 +93,9 @@ struct Event {
   /// By `action`, an index into the device's blocks, segment changes or OOMs.
   std::uint32_t subject = 0;
   Action action = Action::Other;
+
+  /// Of an allocation or a free.
+  BlockId block() const { return BlockId(subject); }
 };
 
 /// A `record_function` scope.
@@ -156,7 +162,7 @@ struct Device {
   std::vector<Track> tracks;
   std::vector<ModuleCall> moduleCalls;
   /// Metadata attached after the allocation.
-  std::vector<std::pair<BlockId, StringId>> lateMetadata;
+  BlockAttribute<StringId> lateMetadata;
 
   Moment lastMoment() const { return static_cast<Moment>(events.size()); }
   Range wholeRange() const { return {0, lastMoment()}; }
@@ -176,16 +182,10 @@ struct Device {
   }
   /// Also the id of the first block born at or after `moment`.
   BlockId blocksBornBefore(Moment moment) const;
-};
-
-/// What a recording lacks of the run that it was made from.
-struct Gaps {
-  /// Events are missing or wrong: the file is cut short or trimmed, or its totals don't add up.
-  bool events = false;
-  /// The program had run for a while before the first event.
-  bool start = false;
-  /// The program used a device whose memory was not recorded.
-  bool device = false;
+  /// One past the last block.
+  BlockId endOfBlocks() const { return BlockId(blocks.size()); }
+  /// Those that start in `range`.
+  std::span<const ModuleCall> callsIn(Range range) const;
 };
 
 /// Immutable once built, so any thread may read it.
@@ -194,17 +194,17 @@ struct Recording {
   std::vector<Context> contexts;
   std::vector<Device> devices;
   AllocatorSettings settings;
-  /// What limits this recording, and how to make a better one.
-  std::vector<std::string> notes;
+  Notes notes;
   /// The first stands for no module.
   std::vector<Module> modules{1};
   Statistics statistics;
-  Gaps lacks;
   /// It may go on past the program's work, to where that lets go of everything.
   bool seesTeardown = false;
   /// What module calls refer to.
   std::vector<KeptStorage> keptStorages;
   Provenance provenance;
+
+  bool lacks(Loss loss) const { return notes.tellOf(loss); }
 };
 
 }  // namespace tidemark

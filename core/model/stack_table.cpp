@@ -34,9 +34,9 @@ StackId StackTable::push(StackId caller, FrameId frame) {
   if (*stack != kEmptyStack && innermost(*stack) != frame) stack = &stackIds_[pairKey(caller, frame)];
   if (*stack != kEmptyStack) return *stack;
   limits::check(nodes_.size(), limits::kObjects, "distinct stack frames");
-  *stack = nodes_.size();
+  const StackId added = *stack = StackId(nodes_.size());
   nodes_.push_back({caller, frame});
-  return nodes_.size() - 1;
+  return added;
 }
 
 std::vector<FrameId> StackTable::frames(StackId stack) const {

@@ -20,10 +20,6 @@ struct Frame {
   StringId origin = kEmptyString;
 };
 
-/// Stand-ins for a missing stack, so that no tree or filter loses those blocks unnoticed.
-/// Each is both a frame and the stack of that one frame.
-enum Placeholder : std::uint8_t { NoStack = 1, BackwardPass, OlderThanTrace };
-
 /// Interned strings, frames and stacks. A stack is a frame linked to its caller's stack, which
 /// always has a lower id, so one ascending pass can derive a property for every stack.
 class StackTable {
@@ -54,7 +50,7 @@ class StackTable {
   template <class T, class Combine>
   std::vector<T> derive(T ofEmptyStack, Combine combine) const {
     std::vector<T> values(nodes_.size(), ofEmptyStack);
-    for (StackId stack = 1; stack < nodes_.size(); ++stack) {
+    for (StackId stack{1}; stack < nodes_.size(); ++stack) {
       values[stack] = combine(values[nodes_[stack].caller], stack);
     }
     return values;

@@ -88,11 +88,10 @@ struct Trace {
   Tables tables;
   std::vector<DeviceTrace> devices;
   AllocatorSettings settings;
-  std::vector<std::string> notes;
+  Notes notes;
   std::vector<Module> modules{1};
   /// Each rank in them becomes a device without allocations.
   Statistics statistics;
-  Gaps lacks;
   bool seesTeardown = false;
   std::vector<KeptStorage> keptStorages;
 };

@@ -28,6 +28,7 @@ requirements:
     - gxx_linux-64 15.*
     - sysroot_linux-64 2.28.*
     - cmake >=3.25
+    - esbuild
     - ninja
   host:
     - cli11

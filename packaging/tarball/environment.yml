@@ -6,6 +6,7 @@ dependencies:
   - gxx=15
   - cmake=4.4
   - ninja=1.13
+  - esbuild=0.28
   - zlib=1.3
   - nlohmann_json=3.12
   - fmt=12

@@ -8,6 +8,6 @@ foreach(source IN LISTS sources)
   else()
     add_library(${name} OBJECT EXCLUDE_FROM_ALL ${source})  # for clang-tidy
   endif()
-  target_link_libraries(${name} PRIVATE tidemark_core)
+  target_link_libraries(${name} PRIVATE core_output_html core_output_export)
   target_compile_definitions(${name} PRIVATE TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
 endforeach()

@@ -1,4 +1,4 @@
-#include "core/formats/open.h"
+#include "core/files/open.h"
 #include "tests/fuzz/fuzz.h"
 
 /// Also the other small languages of the command line.

@@ -4,13 +4,13 @@
 #include <string_view>
 
 #include "core/base/errors.h"
-#include "core/compare/comparison_output.h"
-#include "core/export/export.h"
-#include "core/formats/input.h"
-#include "core/model/builder.h"
-#include "core/page/html_report.h"
-#include "core/report/summary_json.h"
-#include "core/report/summary_text.h"
+#include "core/formats/io/input.h"
+#include "core/model/builder/builder.h"
+#include "core/output/export/export.h"
+#include "core/output/html/html_report.h"
+#include "core/output/json/summary_json.h"
+#include "core/output/text/comparison_text.h"
+#include "core/output/text/summary_text.h"
 
 /// Each fuzzer is one file that includes this and defines tidemark::fuzz::feed().
 namespace tidemark::fuzz {

@@ -1,4 +1,4 @@
-#include "core/formats/html_reader.h"
+#include "core/formats/text/html_reader.h"
 #include "tests/fuzz/fuzz.h"
 
 void tidemark::fuzz::feed(std::string_view bytes, Progress& progress) {

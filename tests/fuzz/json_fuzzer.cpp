@@ -1,4 +1,4 @@
-#include "core/formats/json_reader.h"
+#include "core/formats/text/json_reader.h"
 #include "tests/fuzz/fuzz.h"
 
 void tidemark::fuzz::feed(std::string_view bytes, Progress& progress) {

@@ -1,4 +1,4 @@
-#include "core/formats/readers.h"
+#include "core/files/readers.h"
 #include "tests/fuzz/fuzz.h"
 
 void tidemark::fuzz::feed(std::string_view bytes, Progress& progress) {

@@ -1,5 +1,5 @@
-#include "core/formats/recorded/chunks.h"
 #include "core/formats/recorded/reader.h"
+#include "core/wire/chunks.h"
 #include "tests/fuzz/fuzz.h"
 
 /// No mutation gets past a checksum, so what is not a whole file is taken for the records of one chunk.

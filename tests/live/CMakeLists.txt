@@ -9,8 +9,7 @@ target_include_directories(torch_headers SYSTEM INTERFACE
 if(TIDEMARK_GUI)
   find_package(Qt6 REQUIRED COMPONENTS Test)
   add_executable(live_bench ../bench/live_bench.cpp)
-  set_target_properties(live_bench PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
-  target_link_libraries(live_bench PRIVATE tidemark_window Qt6::Test)
+  target_link_libraries(live_bench PRIVATE app_gui Qt6::Test)
   add_dependencies(window_bench live_bench)
 endif()
 

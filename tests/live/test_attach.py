@@ -112,11 +112,12 @@ def test_a_killed_trainer_loses_nothing(tmp_path, seed):
         with attached(process.pid, out) as recorder:
             advance(process, 2)
             time.sleep(0.1 + random.Random(seed).random())
-            process.stdout.readline()
+            printed = [process.stdout.readline()]
             process.kill()
-            printed = process.stdout.read().split()
+            printed += process.stdout.read().split()
             assert recorder.wait(timeout=60) == 0
-    assert numbered_blocks(out)[-1] >= 100_000 + int((printed or [0])[-1])
+    # A step prints its number after it has made its block, so at most one more block can exist.
+    assert numbered_blocks(out)[-1] - 100_000 - int(printed[-1]) in (0, 1)
     assert not any("no end" in note for note in summary(out)["notes"])
 
 
@@ -181,7 +182,8 @@ def test_finds_what_the_trainer_already_holds(out, way):
     weights = 4 * (512 * 512 + 512) * 4
     assert device["peak_requested"] > 20 * MIB
     assert modules_of(report)["3"]["calls"] == 1
-    assert device["at_peak"]["parameters"] == weights
+    # FSDP has a gathered copy of them too, if the attach falls in a forward or backward pass.
+    assert weights <= device["at_peak"]["parameters"] <= (2 if way == "sharded" else 1) * weights
     assert device["at_peak"]["optimizer_state"] == 2 * weights + 8 * 4
 
 

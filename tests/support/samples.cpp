@@ -1,6 +1,7 @@
 #include "tests/support/samples.h"
 
-#include "core/formats/open.h"
+#include "core/files/open.h"
+#include "core/query/query.h"
 
 namespace tidemark::test {
 

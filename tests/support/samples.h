@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "core/analysis/view.h"
+#include "core/query/view.h"
 
 namespace tidemark::test {
 

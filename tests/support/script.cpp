@@ -1,6 +1,6 @@
 #include "tests/support/script.h"
 
-#include "core/model/builder.h"
+#include "core/model/builder/builder.h"
 
 namespace tidemark::test {
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/analysis/caching_allocator.h"
+#include "core/analysis/allocator/caching_allocator.h"
 #include "core/model/trace.h"
 
 namespace tidemark::test {

@@ -1,7 +1,7 @@
 #include <QComboBox>
 #include <QPushButton>
 
-#include "core/formats/open.h"
+#include "core/files/open.h"
 #include "tests/window/window_fixture.h"
 
 namespace tidemark {

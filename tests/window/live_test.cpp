@@ -8,7 +8,7 @@
 #include <QPushButton>
 #include <QSignalSpy>
 
-#include "core/formats/output_file.h"
+#include "core/files/output_file.h"
 #include "tests/window/window_fixture.h"
 
 namespace tidemark {

@@ -7,9 +7,9 @@
 #include <QTextBrowser>
 
 #include "tests/window/window_fixture.h"
+#include "widgets/charts/address_map.h"
+#include "widgets/charts/flame_graph.h"
 #include "widgets/details/source_files.h"
-#include "widgets/panels/address_map.h"
-#include "widgets/panels/flame_graph.h"
 
 namespace tidemark {
 
@@ -149,7 +149,7 @@ class PanelsTest : public WindowFixture {
       const auto block = std::ranges::find_if(source.device.blocks, [&](const Block& each) {
         return source.recording->contexts[each.context].*field != kEmptyString;
       });
-      session().selectBlock(block - source.device.blocks.begin());
+      session().selectBlock(BlockId(block - source.device.blocks.begin()));
     };
     open({data("compiled.pickle.gz")});
     selectFirstWith(&Context::metadata);

@@ -5,10 +5,10 @@
 #include <QTemporaryDir>
 #include <QTest>
 
-#include "core/formats/open.h"
+#include "core/files/open.h"
 #include "tests/support/samples.h"
-#include "widgets/panels/statistics_panel.h"
-#include "widgets/panels/statistics_plot.h"
+#include "widgets/charts/statistics_plot.h"
+#include "widgets/tabs/statistics_panel.h"
 
 namespace tidemark {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "tests/support/job.h"
 #include "tests/window/window_fixture.h"
-#include "widgets/timeline/track_strip.h"
+#include "widgets/charts/timeline/track_strip.h"
 
 namespace tidemark {
 
@@ -302,7 +302,7 @@ class TimelineTest : public WindowFixture {
     for (int steps = 9; steps <= 20; ++steps) session().update(jobUntil(steps), true);
     QTRY_COMPARE(updated.size(), 2);
     settle();
-    QCOMPARE(session().summary()->stepPeaks.size(), 20);
+    QCOMPARE(session().source().steps().list.size(), 20);
     QVERIFY(fewestRows > 0);
     window.reset();
   }

@@ -1,10 +1,14 @@
 #include "widgets/common/latest_job.h"
 
 #include <QCoreApplication>
+#include <QFutureWatcher>
 #include <QPointer>
 #include <QThreadPool>
+#include <QtConcurrentRun>
 
 #include <mutex>
+
+#include "core/base/cancellation.h"
 
 namespace tidemark {
 namespace {
@@ -48,35 +52,39 @@ void LatestJob::runWaiting() {
   // A job that waits on a pipe must not hold up the others.
   QThreadPool* pool = QThreadPool::globalInstance();
   pool->setMaxThreadCount(std::max(pool->maxThreadCount(), runningJobs));
-  const std::scoped_lock starting(handOver);
-  pool->start([self = QPointer(this), task = std::exchange(waiting_, nullptr), progress = latest_] {
+  const auto work = [task = std::exchange(waiting_, nullptr), progress = latest_] {
     awaitHandOver();
-    std::function<void()> deliver;
-    QString error;
+    const CancellationScope scope(progress.get());
+    Result result;
     try {
-      deliver = task();
+      result.deliver = task();
     } catch (const std::exception& failure) {
-      error = QString::fromUtf8(failure.what());
+      result.error = QString::fromUtf8(failure.what());
     }
-    const std::scoped_lock ending(handOver);
-    QMetaObject::invokeMethod(qApp, [=] {
-      awaitHandOver();
-      if (self) self->finish(progress, deliver, error);
-      --runningJobs;
-    });
+    awaitHandOver();
+    return result;
+  };
+  const std::scoped_lock starting(handOver);
+  // The watcher outlives this object if need be, so that the job is always counted out.
+  auto* watcher = new QFutureWatcher<Result>(qApp);
+  connect(watcher, &QFutureWatcherBase::finished, qApp, [watcher, self = QPointer(this), progress = latest_] {
+    awaitHandOver();
+    watcher->deleteLater();
+    if (self) self->finish(progress, watcher->future().takeResult());
+    --runningJobs;
   });
+  watcher->setFuture(QtConcurrent::run(work));
 }
 
-void LatestJob::finish(const std::shared_ptr<Progress>& progress, const std::function<void()>& deliver,
-                       const QString& error) {
+void LatestJob::finish(const std::shared_ptr<Progress>& progress, const Result& result) {
   running_ = false;
   if (waiting_) runWaiting();
   if (progress != latest_) return;
   latest_.reset();
-  if (deliver) {
-    deliver();
+  if (result.deliver) {
+    result.deliver();
   } else {
-    Q_EMIT failed(error);
+    Q_EMIT failed(result.error);
   }
 }
 

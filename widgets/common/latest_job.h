@@ -42,11 +42,15 @@ class LatestJob : public QObject {
  private:
   /// Returns what to do with its result.
   using Task = std::function<std::function<void()>()>;
+  struct Result {
+    /// Empty if the task failed.
+    std::function<void()> deliver;
+    QString error;
+  };
 
   void enqueue(Task task, std::shared_ptr<Progress> progress);
   void runWaiting();
-  void finish(const std::shared_ptr<Progress>& progress, const std::function<void()>& deliver,
-              const QString& error);
+  void finish(const std::shared_ptr<Progress>& progress, const Result& result);
 
   Task waiting_;
   std::shared_ptr<Progress> latest_;

@@ -3,7 +3,7 @@
 #include <QColor>
 #include <QPalette>
 
-#include "core/analysis/source.h"
+#include "core/query/source.h"
 
 namespace tidemark {
 

@@ -1,8 +1,8 @@
 #include "widgets/details/block_text.h"
 
-#include "core/report/findings.h"
+#include "core/output/text/finding_text.h"
 #include "widgets/common/qt_text.h"
-#include "widgets/selection.h"
+#include "widgets/session/selection.h"
 
 namespace tidemark {
 
@@ -43,9 +43,8 @@ QList<std::pair<QString, QString>> blockFacts(const Source& source, BlockId id, 
     add("Pool", QString("(%1, %2)").arg(context.pool.first).arg(context.pool.second));
   if (source.device.has.addresses) add("Address", hexText(block.address));
   add("Metadata", qt(source.stacks.text(context.metadata)));
-  for (const auto& [annotated, text] : source.device.lateMetadata) {
-    if (annotated == id && facts.size() < 100) add("Metadata", qt(source.stacks.text(text)));
-  }
+  for (const auto& entry : source.device.lateMetadata.of(id) | std::views::take(100))
+    add("Metadata", qt(source.stacks.text(entry.value)));
   add("Compiled in", qt(source.stacks.text(context.compileContext)));
   add("Forward call", qt(source.stacks.text(context.forwardFrames)));
   for (const FrameId frame : source.stacks.frames(block.stack)) {

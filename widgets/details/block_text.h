@@ -3,7 +3,7 @@
 #include <QList>
 #include <QString>
 
-#include "core/analysis/source.h"
+#include "core/query/source.h"
 
 namespace tidemark {
 

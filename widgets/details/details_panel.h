@@ -2,7 +2,7 @@
 
 #include "widgets/common/row_model.h"
 #include "widgets/details/source_pane.h"
-#include "widgets/panels/panel.h"
+#include "widgets/session/panel.h"
 
 class QSplitter;
 class QTabBar;

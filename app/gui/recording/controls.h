@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/live_bar.h"
+#include "app/gui/live/live_bar.h"
 
 namespace tidemark {
 

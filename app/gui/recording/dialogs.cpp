@@ -10,8 +10,8 @@
 #include <QStandardPaths>
 #include <QTimer>
 
-#include "core/live/options.h"
-#include "core/live/processes.h"
+#include "core/live/process/processes.h"
+#include "core/live/store/options.h"
 #include "widgets/common/qt_text.h"
 
 namespace tidemark {

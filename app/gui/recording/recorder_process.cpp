@@ -4,9 +4,9 @@
 
 #include <QDir>
 
-#include "core/formats/output_file.h"
-#include "core/live/companion.h"
-#include "core/live/signals.h"
+#include "core/files/output_file.h"
+#include "core/live/process/companion.h"
+#include "core/live/process/signals.h"
 
 namespace tidemark {
 namespace {

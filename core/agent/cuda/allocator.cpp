@@ -5,7 +5,7 @@
 
 #include "core/agent/api/layouts.h"
 #include "core/base/text.h"
-#include "core/wire/elf_symbols.h"
+#include "core/channel/elf_symbols.h"
 
 namespace tidemark::agent {
 namespace {

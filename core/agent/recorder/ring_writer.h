@@ -3,7 +3,7 @@
 #include <chrono>
 #include <vector>
 
-#include "core/wire/channel.h"
+#include "core/channel/channel.h"
 #include "core/wire/records.h"
 
 namespace tidemark::agent {

@@ -93,15 +93,15 @@ void Assembler::add(const Record& record) {
 void Assembler::describeProcess(const Process& process) {
   process_ = process;
   calls_.countsSaved = process.countsSaved;
-  trace_.lacks.start |= process.attached != 0;
+  if (process.attached) trace_.notes.add(Loss::Start);
   device(kCpu).trace.atMost.everyBlock = !process.lacksOlderTensors;
 }
 
 void Assembler::addNote(const Note& note, std::string_view text) {
-  trace_.notes.emplace_back(text);
-  trace_.lacks.events |= note.eventsLost != 0;
-  trace_.lacks.device |= note.lacksDevice != 0;
-  trace_.lacks.start |= note.startsLate != 0;
+  trace_.notes.add(Loss::Detail, std::string(text));
+  if (note.eventsLost) trace_.notes.add(Loss::Events);
+  if (note.lacksDevice) trace_.notes.add(Loss::Device);
+  if (note.startsLate) trace_.notes.add(Loss::Start);
 }
 
 void Assembler::applySettings(std::string_view text) {
@@ -112,8 +112,9 @@ void Assembler::applySettings(std::string_view text) {
       devices_, [](const auto& entry) { return entry.first != kCpu && !entry.second.places.empty(); });
   if (!inUse) {
     trace_.settings = std::move(settings);
-  } else if (settings.shown != trace_.settings.shown && std::ranges::count(trace_.notes, kChanged) == 0) {
-    trace_.notes.emplace_back(kChanged);
+  } else if (settings.shown != trace_.settings.shown &&
+             std::ranges::count(trace_.notes.texts(), kChanged) == 0) {
+    trace_.notes.add(Loss::Detail, std::string(kChanged));
   }
 }
 
@@ -268,7 +269,8 @@ void Assembler::inferModules() {
           {.stream = trace_.tables.contexts[event.context].stream, .module = inferred.of[event.stack]});
     }
   }
-  trace_.notes.emplace_back(
+  trace_.notes.add(
+      Loss::Detail,
       "Modules are told from C++ frames, so those of one class share a row, and inlined ones need debug "
       "information. tidemark.h gives them their names.");
 }

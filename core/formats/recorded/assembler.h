@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/formats/recorded/call_list.h"
-#include "core/formats/recorded/chunks.h"
 #include "core/model/trace.h"
+#include "core/wire/chunks.h"
 
 namespace tidemark::live {
 

@@ -24,18 +24,18 @@ Trace readRecorded(Input& input) {
   if (!assembler)
     throw InputError(splitter.damaged() ? "its first chunk is damaged" : "it ends before its first chunk");
   Trace trace = assembler->finish();
-  trace.lacks.start |= dropped;
   if (dropped)
-    trace.notes.emplace_back(
+    trace.notes.add(
+        Loss::Start,
         "This is the newest part of a longer recording, and peaks cover only that part. --max-size keeps "
         "more.");
   if (splitter.damaged()) {
-    trace.notes.emplace_back("The file is damaged, and only what comes before the damage is shown.");
+    trace.notes.add(Loss::Events, "The file is damaged, and only what comes before the damage is shown.");
   } else if (!splitter.ended()) {
-    trace.notes.emplace_back(
+    trace.notes.add(
+        Loss::Events,
         "The file has no end: it is still being written, was cut short, or its recorder was killed.");
   }
-  trace.lacks.events |= !splitter.ended();
   return trace;
 }
 

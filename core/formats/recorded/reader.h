@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/input.h"
+#include "core/formats/io/input.h"
 #include "core/model/trace.h"
 
 namespace tidemark::live {

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "core/formats/decoders.h"
-#include "core/formats/json_repair.h"
-#include "core/formats/open.h"
-#include "core/formats/python_lines.h"
+#include "core/files/open.h"
+#include "core/formats/io/decoders.h"
+#include "core/formats/json/json_repair.h"
+#include "core/formats/memray/python_lines.h"
 #include "tests/support/samples.h"
 
 namespace tidemark {

@@ -1,4 +1,4 @@
-#include "core/formats/symbolizer.h"
+#include "core/formats/symbols/symbolizer.h"
 
 #include <gmock/gmock.h>
 

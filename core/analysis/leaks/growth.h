@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "core/analysis/training/steps.h"
+#include "core/index/device_index.h"
+
+namespace tidemark {
+
+/// With fewer steps, finding no leak proves nothing.
+constexpr std::size_t kStepsToRuleOutLeaks = 8;
+
+/// A site whose memory rises from step to step.
+struct Trend {
+  SiteId site{};
+  /// An example.
+  StackId stack = kEmptyStack;
+  Bytes bytesPerStep = 0;
+  /// It grows once in about this many steps.
+  std::size_t interval = 1;
+  /// The line keeps the tensors of a whole forward pass, which many sites allocated.
+  bool keepsGraph = false;
+  /// Requested bytes at the end of each step.
+  std::vector<Bytes> held;
+  /// For a leak, those still alive at the last event; else all that outlived their step.
+  std::vector<BlockId> blocks;
+  /// Requested bytes at the last event; for a cycle, the most that piled up.
+  Bytes bytes = 0;
+};
+
+/// Each list has the fastest first.
+struct Growth {
+  /// More blocks after every step.
+  std::vector<Trend> leaks;
+  /// The same number of blocks, but larger after every step.
+  std::vector<Trend> growing;
+  /// Blocks that pile up until Python's collector frees them.
+  std::vector<Trend> cycles;
+  /// Whether there are enough steps to say that there is no other leak.
+  bool conclusive = false;
+};
+
+/// docs/findings.md gives the rules.
+Growth findGrowth(const DeviceIndex& index, const Steps& steps);
+
+}  // namespace tidemark

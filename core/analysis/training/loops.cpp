@@ -1,0 +1,222 @@
+#include "core/analysis/training/loops.h"
+
+#include <map>
+#include <utility>
+
+#include "core/base/cancellation.h"
+#include "core/index/device_index.h"
+
+namespace tidemark {
+namespace {
+
+constexpr std::size_t kLeastTurns = 3;
+
+StackId placeOf(const DeviceIndex& index, BlockId id) {
+  return index.roles()[index.device.blocks[id].stack].place;
+}
+
+/// Adds the first turn, which no jump leads to, if it starts as the second does.
+void addFirstTurn(const DeviceIndex& index, std::vector<BlockId>& starts) {
+  const Device& device = index.device;
+  for (BlockId id = device.blocksBornBefore(1); id < starts.front(); ++id) {
+    if (placeOf(index, id) != placeOf(index, starts.front())) continue;
+    starts.insert(starts.begin(), id);
+    return;
+  }
+}
+
+/// Whether the loop makes at least half of all allocations. The end of its last turn is unknown, so that turn
+/// counts as being of average length.
+bool coversMost(const std::vector<BlockId>& starts, std::size_t allocations) {
+  const std::size_t covered =
+      std::size_t{starts.back() - starts.front()} * starts.size() / (starts.size() - 1);
+  return starts.size() >= kLeastTurns && 2 * covered >= allocations;
+}
+
+/// Whether most of the stretch is made of gaps of one length.
+bool isRegular(const std::vector<BlockId>& starts) {
+  std::vector<std::int64_t> gaps;
+  for (std::size_t i = 1; i < starts.size(); ++i) gaps.push_back(starts[i] - starts[i - 1]);
+  std::ranges::sort(gaps);
+  const std::int64_t usual = gaps[(gaps.size() - 1) / 2];
+  const auto regular =
+      std::ranges::count_if(gaps, [&](std::int64_t gap) { return 10 * std::abs(gap - usual) <= usual; });
+  return 10 * regular >= 6 * std::ssize(gaps) && 2 * regular * usual >= starts.back() - starts.front();
+}
+
+/// Collects the allocations to which a loop went round.
+class LoopJumps {
+ public:
+  explicit LoopJumps(const DeviceIndex& index) : index_(index), roles_(index.roles()) {}
+
+  void add(BlockId id) {
+    const StackId stack = placeOf(index_, id);
+    Thread& thread = threads_[roles_[stack].root];
+    const StackId previous = std::exchange(thread.previous, stack);
+    const Jump jump = between(previous, stack);
+    if (const StackId call = roles_[stack].moduleCall; call != kEmptyStack) {
+      // A jump back inside a model is usually its loop over layers, which is no step. But if it leads to the
+      // model's very first allocation, the model has been called again.
+      const Outline& model = roles_.outline(roles_[call].outline);
+      StackId& first = firstInModel_.try_emplace(model.caller, stack).first->second;
+      if (between(first, stack).backward) {
+        std::erase_if(loops, [&](const auto& loop) { return placeOf(index_, loop.second.front()) == first; });
+        first = stack;
+      }
+      if (jump.backward && (jump.depth < model.depth || first == stack))
+        loops[keyOf(jump.depth, jump.target)].push_back(id);
+    } else if (jump.backward) {
+      loops[keyOf(jump.depth, jump.target)].push_back(id);
+    }
+    addIfCalledAgain(thread, previous, id, jump.target == 0);
+  }
+
+  /// Outermost first: by depth, then, for loops nested in one function, by the line jumped to.
+  using Key = std::tuple<std::uint32_t, std::int32_t, FrameId>;
+  std::map<Key, std::vector<BlockId>> loops;
+
+ private:
+  struct Thread {
+    StackId previous = kEmptyStack;
+    /// The last allocation of a call that has returned, and the first of its calling line since then.
+    StackId inCall = kEmptyStack;
+    BlockId afterCall = kNoBlock;
+  };
+
+  Key keyOf(std::uint32_t depth, FrameId target) const {
+    return {depth, index_.stacks.frame(target).line, target};
+  }
+  const Outline& outlineOf(StackId stack) const { return roles_.outline(roles_[stack].outline); }
+
+  Jump between(StackId from, StackId to) {
+    const auto [known, added] = jumps_.try_emplace(pairKey(from, to));
+    if (added) known->second = jumpBetween(index_, from, to);
+    return known->second;
+  }
+
+  /// A loop of one line, such as `generate(make_prompt())`, never jumps to an earlier line. Its turn shows in
+  /// another way: the line itself allocates, and then the function that it calls is back at an earlier line
+  /// than before.
+  void addIfCalledAgain(Thread& thread, StackId previous, BlockId id, bool sameLine) {
+    const StackId stack = placeOf(index_, id);
+
+    const std::uint32_t depth = outlineOf(stack).depth;
+    if (sameLine && depth < outlineOf(previous).depth) {
+      thread.inCall = previous;
+      thread.afterCall = id;
+    } else if (!sameLine || depth > outlineOf(previous).depth) {
+      const StackId inCall = std::exchange(thread.inCall, kEmptyStack);
+      const Outline& line = outlineOf(previous);
+      if (sameLine && roles_[previous].moduleCall == kEmptyStack && between(inCall, stack).backward)
+        loops[keyOf(line.depth, line.frame)].push_back(thread.afterCall);
+    }
+  }
+
+  const DeviceIndex& index_;
+  const Roles& roles_;
+  HashMap<std::uint64_t, Jump> jumps_;
+  /// By the caller of the outermost module.
+  HashMap<OutlineId, StackId> firstInModel_;
+  HashMap<StringId, Thread> threads_;
+};
+
+/// The first allocation of each call of a model, by its place. A call is seen to be a new one when the
+/// program has allocated or freed something outside any module since the last.
+std::map<StackId, std::vector<BlockId>> findModelCalls(const DeviceIndex& index) {
+  const Roles& roles = index.roles();
+  std::map<StackId, std::vector<BlockId>> calls;
+  std::optional<StringId> insideOn;
+  for (const Event& event : index.device.events) {
+    if (event.action != Action::Alloc && event.action != Action::FreeRequested) continue;
+    const Block& block = index.device.blocks[event.subject];
+    const StackId stack = event.action == Action::Alloc ? block.stack : block.freeStack;
+    if (StackTable::isPlaceholder(stack)) continue;
+    if (roles[stack].moduleCall == kEmptyStack) {
+      // A free without a stack of its own is given that of its allocation.
+      if (insideOn == roles[stack].root && (event.action == Action::Alloc || stack != block.stack))
+        insideOn.reset();
+    } else if (event.action == Action::Alloc && !insideOn) {
+      calls[roles[stack].place].push_back(event.block());
+      insideOn = roles[stack].root;
+    }
+  }
+  return calls;
+}
+
+}  // namespace
+
+Jump jumpBetween(const DeviceIndex& index, StackId from, StackId to) {
+  const StackTable& stacks = index.stacks;
+  const Roles& roles = index.roles();
+  if (roles[from].root != roles[to].root) return {};
+  const Outline* left = &roles.outline(roles[from].outline);
+  const Outline* right = &roles.outline(roles[to].outline);
+  while (left->depth > right->depth) left = &roles.outline(left->caller);
+  while (right->depth > left->depth) right = &roles.outline(right->caller);
+  if (left == right) return {};
+  while (left->caller != right->caller) {
+    left = &roles.outline(left->caller);
+    right = &roles.outline(right->caller);
+  }
+  const Frame& before = stacks.frame(left->frame);
+  const Frame& after = stacks.frame(right->frame);
+  const bool sameFunction = before.file == after.file && before.function == after.function;
+  return {right->depth, right->frame, sameFunction && after.line < before.line};
+}
+
+std::vector<BlockId> findLoopInStacks(const DeviceIndex& index) {
+  const Device& device = index.device;
+  LoopJumps jumps(index);
+  std::size_t allocations = 0;
+  for (BlockId id = device.blocksBornBefore(1); id < device.blocks.size(); ++id) {
+    stopIfCancelled(id);
+    const StackId stack = device.blocks[id].stack;
+    if (index.roles()[stack].role == Role::Setup) continue;
+    ++allocations;
+    if (!StackTable::isPlaceholder(stack)) jumps.add(id);
+  }
+  auto calls = findModelCalls(index);
+  for (auto& [key, starts] : jumps.loops) {
+    if (starts.size() + 1 < kLeastTurns) continue;
+    addFirstTurn(index, starts);
+    if (!coversMost(starts, allocations)) continue;
+    // A loop that starts with the model jumps back only in the turns that allocate on a later line.
+    const std::vector<BlockId>& everyTurn = calls[placeOf(index, starts.back())];
+    return everyTurn.size() > starts.size() ? everyTurn : starts;
+  }
+  for (const auto& [stack, starts] : calls) {
+    if (starts.size() >= kLeastTurns && coversMost(starts, allocations)) return starts;
+  }
+  return {};
+}
+
+std::vector<BlockId> findLoopInSequence(const DeviceIndex& index) {
+  const Device& device = index.device;
+  const BlockId first = device.blocksBornBefore(1);
+  const Roles& roles = index.roles();
+  HashMap<std::pair<StackId, Bytes>, std::vector<BlockId>> occurrences;
+  std::size_t allocations = 0;
+  for (BlockId id = first; id < device.blocks.size(); ++id) {
+    stopIfCancelled(id);
+    const Block& block = device.blocks[id];
+    if (roles[block.stack].role == Role::Setup) continue;
+    ++allocations;
+    occurrences[{roles[block.stack].place, StackTable::isPlaceholder(block.stack) ? block.requested : 0}]
+        .push_back(id);
+  }
+  // Many allocations recur at even gaps: those made once a turn, once a layer (more often) and every Nth turn
+  // (less often). So this takes the lowest count that several allocations share: what happens every Nth turn
+  // is seldom more than one allocation.
+  std::map<std::size_t, std::vector<const std::vector<BlockId>*>> byTurns;
+  for (const auto& [token, starts] : occurrences) {
+    if (starts.size() >= kLeastTurns && coversMost(starts, allocations) && isRegular(starts)) {
+      byTurns[starts.size()].push_back(&starts);
+    }
+  }
+  if (byTurns.empty()) return {};
+  auto chosen = std::ranges::find_if(byTurns, [](const auto& entry) { return entry.second.size() > 1; });
+  if (chosen == byTurns.end()) chosen = std::prev(chosen);
+  return **std::ranges::min_element(chosen->second, {}, [](const auto* starts) { return starts->front(); });
+}
+
+}  // namespace tidemark

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+
+#include "core/analysis/training/phases.h"
+
+namespace tidemark {
+
+struct Steps {
+  enum class Origin : std::uint8_t { None, Annotations, Stacks, Sequence };
+
+  Origin origin = Origin::None;
+  /// Back to back, each from its first allocation; the last runs to the end of the trace.
+  /// What comes before the first is set-up, or the tail of a step that the trace cut.
+  std::vector<Range> list;
+  /// Of each step, and of all blocks.
+  std::vector<Peak> peaks;
+  /// Disjoint and in order.
+  std::vector<PhaseSpan> phases;
+  std::vector<Range> backwardPasses;
+  std::vector<Range> optimizerSteps;
+  /// The last moment, unless the program was seen to let go of everything after its last step.
+  Moment endOfWork = 0;
+
+  std::optional<std::size_t> indexAt(Moment moment) const;
+  std::optional<Phase> phaseAt(Moment moment) const;
+};
+
+/// docs/findings.md gives the method.
+Steps findSteps(const DeviceIndex& index);
+
+/// The last step that ran to its end, without what followed it; all of the recording if it has no steps.
+Range lastWholeStep(const Device& device, const Steps& steps);
+
+}  // namespace tidemark

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <variant>
+
+#include "core/findings/summary.h"
+
+namespace tidemark {
+
+enum class Severity : std::uint8_t { Info, Warning, Danger };
+
+/// What can be said about leaks as a whole.
+struct LeakSearch {
+  enum class Outcome : std::uint8_t { Found, None, TooFewSteps, DeviceNotRecorded };
+
+  Outcome outcome = Outcome::TooFewSteps;
+  std::int64_t steps = 0;
+  std::int64_t leaks = 0;
+  std::int64_t hiddenByFilter = 0;
+};
+
+/// One answer about a device, without words. It points into the summary's source.
+struct Finding {
+  struct OutOfMemory {
+    /// Into Summary::ooms.
+    std::size_t verdict = 0;
+  };
+  struct MoreOoms {
+    std::int64_t count = 0;
+  };
+  struct UnusualStep {
+    StepDifference difference;
+    /// Else it only peaks high.
+    bool failed = false;
+  };
+  /// The next three are about `trend`.
+  struct Leak {
+    std::optional<std::int64_t> stepsUntilFull;
+  };
+  struct GrowingBlock {};
+  struct Cycle {};
+  struct MoreLeaks {
+    std::int64_t count = 0;
+  };
+  struct PeakContents {
+    /// An OOM's verdict has just listed the same blocks.
+    bool repeatsOom = false;
+  };
+  struct CountersOnly {};
+  struct BetterSetting {
+    Bytes saves = 0;
+  };
+
+  /// Which view shows the evidence.
+  enum class Topic : std::uint8_t { Oom, Difference, Leak, Peak };
+
+  std::variant<OutOfMemory, MoreOoms, UnusualStep, Leak, GrowingBlock, Cycle, MoreLeaks, PeakContents,
+               CountersOnly, BetterSetting, LeakSearch>
+      what;
+  Topic topic = Topic::Peak;
+  Severity severity = Severity::Info;
+  /// The evidence: a moment, and perhaps an allocation, a trend or the replay behind its advice.
+  Moment moment = 0;
+  BlockId block = kNoBlock;
+  const Trend* trend = nullptr;
+  const Trial* trial = nullptr;
+};
+
+/// Most important first.
+std::vector<Finding> findingsOf(const Summary& summary);
+
+LeakSearch leakSearchOf(const Summary& summary);
+
+}  // namespace tidemark

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/findings/oom_verdict.h"
+#include "core/query/view.h"
+
+namespace tidemark {
+
+/// Verdicts cost a pass over the live blocks each, and a retry loop can record thousands of OOMs.
+constexpr std::size_t kMostVerdicts = 1000;
+
+/// All that the Summary tab and `tidemark summary` say about one device.
+/// Counters, steps and verdicts describe the whole device; sites, categories and trends obey the filter.
+struct Summary {
+  std::shared_ptr<const View> view;
+  /// Without history, this is the moment of the snapshot.
+  Peak peak;
+  Level final;
+  std::vector<SiteTotal> topSites;
+  Breakdown atPeak;
+  Hidden hiddenAtPeak;
+  std::vector<const Trend*> leaks;
+  std::vector<const Trend*> growing;
+  std::vector<const Trend*> cycles;
+  std::optional<std::int64_t> stepsUntilFull;
+  /// The first kMostVerdicts.
+  std::vector<OomVerdict> ooms;
+  std::optional<StepDifference> unusualStep;
+  /// Allocator settings that a replay shows to do better; null if there are none.
+  const Trial* recommended = nullptr;
+
+  const Source& source() const { return view->source; }
+};
+
+Summary summarize(std::shared_ptr<const View> view);
+/// The same from a summary of that source under another filter, which is quicker.
+Summary refilter(Summary summary, std::shared_ptr<const View> view);
+
+/// A row of the table of counters; what the recording cannot tell is empty.
+struct CounterRow {
+  std::string_view name;
+  /// What PyTorch calls the peak.
+  std::string_view meaning;
+  std::optional<Bytes> peak;
+  std::optional<Bytes> final;
+};
+
+/// Of the whole recording, unless a range is given.
+std::vector<CounterRow> counterRows(const Source& source, std::optional<Range> range = {});
+
+}  // namespace tidemark

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <zlib.h>
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/base/errors.h"
+#include "core/base/progress.h"
+#include "core/base/provenance.h"
+
+namespace tidemark {
+
+/// A sliding window over a file, which is unpacked on the way if it is gzipped.
+class Input {
+ public:
+  /// "-" is standard input.
+  Input(const std::filesystem::path& path, Progress& progress);
+  /// Reads `bytes`, gzipped or not.
+  Input(std::string_view bytes, Progress& progress);
+  /// Fills as much of a buffer as it likes, and returns how much; 0 is the end.
+  using Decoder = std::function<std::size_t(std::span<char>)>;
+  /// Reads what `decoder` makes of `packed`, which must outlive this.
+  Input(Input& packed, Decoder decoder);
+  Input(const Input&) = delete;
+
+  /// The unread bytes that are in memory: at least `count`, unless the input ends sooner.
+  /// Earlier results become invalid.
+  std::string_view peek(std::size_t count) {
+    if (end_ - begin_ < count) refill(count);
+    return {buffer_.data() + begin_, end_ - begin_};
+  }
+  void skip(std::size_t count) { begin_ += count; }
+  /// Reads to the end of the next `marker`, or else to the end of the input.
+  bool skipPast(std::string_view marker);
+  /// In the unpacked bytes.
+  std::uint64_t position() const { return unpacked_ - (end_ - begin_); }
+  /// A generous guess at the unpacked size, from the size on disk; 0 if that is unknown.
+  std::uint64_t likelySize() const;
+  /// Empty unless this reads a named file.
+  const std::filesystem::path& path() const { return path_; }
+  const Provenance& provenance() const { return provenance_; }
+
+  /// Reads on to the checksum of a gzipped file, and throws if that is wrong.
+  void verifyChecksum();
+
+ private:
+  void open(int descriptor);
+  void refill(std::size_t count);
+  std::size_t readFile(std::span<char> room);
+
+  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_{nullptr, gzclose};
+  Input* packed_ = nullptr;
+  bool gzipped_ = false;
+  /// It may be running on another thread, and so comes after what it uses.
+  Decoder decoder_;
+  std::filesystem::path path_;
+  Provenance provenance_;
+  Progress& progress_;
+  std::vector<char> buffer_;
+  std::size_t begin_ = 0;
+  std::size_t end_ = 0;
+  std::uint64_t unpacked_ = 0;
+  std::uint64_t storedSize_ = 0;
+  bool ended_ = false;
+};
+
+/// For a file that ends too soon, once it has been read.
+std::string cutShortNote(Input& input);
+
+}  // namespace tidemark

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/formats/io/input.h"
+#include "core/model/trace.h"
+
+namespace tidemark {
+
+constexpr std::string_view kMemrayMagic{"memray\0", 7};
+
+/// Reads a capture in formats 11 to 13 (memray 1.11 to 1.20), already unpacked.
+Trace readMemray(Input& input);
+
+}  // namespace tidemark

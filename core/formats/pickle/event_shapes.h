@@ -1,0 +1,94 @@
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <string_view>
+#include <vector>
+
+#include "core/formats/pickle/document.h"
+
+namespace tidemark {
+
+/// Up to its stack, a pickled event has the bytes of an earlier one with another address, size and time.
+/// Recognising that is several times faster than decoding its keys and values.
+struct EventShape {
+  static constexpr std::size_t kLongest = 160;
+  /// How many bytes of input it may look at.
+  static constexpr std::size_t kReach = kLongest + 8;
+
+  /// Where one of the three numbers is.
+  struct Hole {
+    std::size_t offset = 0;
+    std::size_t width = 0;
+    bool isSigned = false;
+
+    std::int64_t read(const char* input, std::int64_t fallback) const {
+      if (width == 0) return fallback;
+      const std::size_t unused = 64 - (8 * width);
+      const std::uint64_t high = wordAt(input + offset) << unused;
+      return isSigned ? static_cast<std::int64_t>(high) >> unused : static_cast<std::int64_t>(high >> unused);
+    }
+  };
+
+  static std::uint64_t wordAt(const char* at) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, at, sizeof word);
+    return word;
+  }
+
+  bool matches(const char* input) const {
+    for (std::size_t at = 0; at < length; at += 8) {
+      if (((wordAt(input + at) ^ wordAt(&bytes[at])) & wordAt(&mask[at])) != 0) return false;
+    }
+    return true;
+  }
+
+  /// Once the length and the holes are known.
+  void makeMask() {
+    std::fill_n(mask.begin(), length, '\xff');
+    for (const Hole& hole : {address, size, time}) std::fill_n(mask.begin() + hole.offset, hole.width, 0);
+  }
+
+  std::size_t length = 0;
+  std::array<char, kLongest> bytes{};
+  std::array<char, kLongest> mask{};
+  Hole address;
+  Hole size;
+  Hole time;
+  /// The one that it was learnt from.
+  TraceEvent event;
+  /// What those bytes add to the pickle's memo.
+  std::vector<Value> memoized;
+};
+
+/// The shapes that were learnt last.
+class EventShapes {
+ public:
+  /// `input` has EventShape::kReach bytes.
+  const EventShape* find(const char* input) const {
+    for (const EventShape& shape : shapes_) {
+      if (shape.matches(input)) return &shape;
+    }
+    return nullptr;
+  }
+
+  /// True now and then, so that a file whose dicts all differ loses little.
+  bool wantsAnother() { return ++misses_ % kPatience == 0; }
+
+  void add(EventShape shape) {
+    if (shapes_.size() == kMost) shapes_.erase(shapes_.begin());
+    shapes_.push_back(std::move(shape));
+  }
+
+  void clear() { shapes_.clear(); }
+
+ private:
+  static constexpr std::size_t kMost = 32;
+  /// A prime, which does not fall in step with a pattern of events.
+  static constexpr std::size_t kPatience = 13;
+
+  std::vector<EventShape> shapes_;
+  std::size_t misses_ = 0;
+};
+
+}  // namespace tidemark

@@ -1,0 +1,18 @@
+#include "core/formats/pickle/reader.h"
+
+#include "core/formats/pickle/snapshot_reader.h"
+#include "core/formats/pickle/statistics_reader.h"
+
+namespace tidemark {
+
+Trace readPickled(Input& input) {
+  constexpr std::size_t kLeastBytesPerEvent = 64;
+  Trace trace;
+  Document document(trace.tables);
+  document.events.reserve(std::min(input.likelySize() / kLeastBytesPerEvent, std::uint64_t{16'000'000}));
+  const Pickle pickle = readPickle(input, document);
+  if (!readStatistics(pickle, input, document, trace)) readSnapshot(pickle, input, document, trace);
+  return trace;
+}
+
+}  // namespace tidemark

@@ -1,0 +1,192 @@
+#include "core/live/store/ledger.h"
+
+#include <ranges>
+
+namespace tidemark::live {
+namespace {
+
+/// Made-up addresses, for an allocator that gives totals alone.
+constexpr Field kBaselineAddress = 1;
+constexpr Field kTotalAddress = Field{1} << 60;
+
+Field sizeOf(const Alloc& alloc) {
+  return std::max(alloc.size, alloc.requested);
+}
+
+}  // namespace
+
+Ledger::DeviceLedger& Ledger::device(Field code) {
+  const std::size_t slot = code % 256;  // PyTorch's index is one byte
+  if (slot >= devices_.size()) devices_.resize(slot + 1);
+  return devices_[slot];
+}
+
+void Ledger::add(const Record& record) {
+  now_ = record.time;
+  switch (record.kind) {
+    case Kind::Alloc: return allocate(record);
+    case Kind::OlderBlock: return adopt(record.as<OlderBlock>());
+    case Kind::Release:
+    case Kind::Free: return free(record);
+    case Kind::OlderSegment:
+    case Kind::Reserve:
+    case Kind::Unreserve: return changeSegment(record);
+    case Kind::Totals: return matchTotals(record.as<Totals>());
+    case Kind::Sample: {
+      const auto sample = record.as<Sample>();
+      Field& last = sample.series == Rss ? rss_ : otherSamples_[{sample.series, sample.device}];
+      if (std::exchange(last, sample.bytes) == sample.bytes) return;
+      break;
+    }
+    case Kind::Enter:
+    case Kind::Exit: rss_ = record.as<Exit>().rss; break;
+    case Kind::Settings:
+      if (std::exchange(settings_, record.text) == record.text) return;
+      break;
+    case Kind::Rank: rank_ = record.as<Rank>(); break;
+    case Kind::Process:
+    case Kind::Note:
+    case Kind::Frame:
+    case Kind::Stack:
+    case Kind::Module: definitions_ += encoder_.encode(record); break;
+    default: break;
+  }
+  sink_(record);
+}
+
+void Ledger::hold(DeviceLedger& ledger, const OlderBlock& state, bool older) {
+  ledger.blocks[state.block.address] = {state, serial_++, older};
+  if (!state.released) ledger.allocated += sizeOf(state.block);
+  ledger.peakAllocated = std::max(ledger.peakAllocated, ledger.allocated);
+}
+
+void Ledger::allocate(const Record& record) {
+  const auto alloc = record.as<Alloc>();
+  DeviceLedger& ledger = device(alloc.device);
+  if (const auto known = ledger.blocks.find(alloc.address); known != ledger.blocks.end()) {
+    // While PyTorch's profiler is on, CPU blocks are reported twice.
+    if (known->second.state.block.requested == alloc.requested && !known->second.older) return;
+    free(Record(Free{alloc.device, alloc.address}, now_));
+  }
+  hold(ledger, {alloc}, false);
+  sink_(record);
+}
+
+void Ledger::adopt(OlderBlock older) {
+  DeviceLedger& ledger = device(older.block.device);
+  if (const auto known = ledger.blocks.find(older.block.address); known != ledger.blocks.end()) {
+    OlderBlock& state = known->second.state;
+    if (older.purpose == NoPurpose || std::exchange(state.purpose, older.purpose) == older.purpose ||
+        !known->second.older)
+      return;
+    older = state;
+  } else if (older.block.requested == 0) {
+    return;
+  } else {
+    hold(ledger, older, true);
+  }
+  sink_(Record(older, now_));
+}
+
+void Ledger::free(const Record& record) {
+  const auto freed = record.as<Free>();
+  DeviceLedger& ledger = device(freed.device);
+  const auto known = ledger.blocks.find(freed.address);
+  if (known == ledger.blocks.end()) {
+    // A block from before the recording. If its size is known, it was part of the baseline.
+    const auto baseline = ledger.blocks.find(kBaselineAddress);
+    if (freed.size == 0 || baseline == ledger.blocks.end()) return;
+    Alloc rest = baseline->second.state.block;
+    rest.size = rest.requested -= std::min(rest.requested, freed.size);
+    free(Record(Free{freed.device, kBaselineAddress}, now_));
+    if (rest.size > 0) allocate(Record(rest, now_));
+    return;
+  }
+  if (!std::exchange(known->second.state.released, true))
+    ledger.allocated -= sizeOf(known->second.state.block);
+  if (record.kind == Kind::Free) ledger.blocks.erase(known);
+  sink_(record);
+}
+
+void Ledger::changeSegment(const Record& record) {
+  const auto change = record.as<OlderSegment>();
+  DeviceLedger& ledger = device(change.device);
+  const Field end = change.address + change.size;
+  const auto keep = [&](OlderSegment piece, Field first, Field last) {
+    if (first >= last) return;
+    piece.address = first;
+    piece.size = last - first;
+    ledger.segments[first] = piece;
+    ledger.reserved += piece.size;
+  };
+  // An unmapped range may be any part of what was mapped.
+  for (auto above = ledger.segments.lower_bound(end); above != ledger.segments.begin();
+       above = ledger.segments.lower_bound(end)) {
+    const OlderSegment piece = std::prev(above)->second;
+    if (piece.address + piece.size <= change.address) break;
+    ledger.segments.erase(piece.address);
+    ledger.reserved -= piece.size;
+    keep(piece, piece.address, change.address);
+    keep(piece, end, piece.address + piece.size);
+  }
+  if (record.kind != Kind::Unreserve) keep(change, change.address, end);
+  ledger.peakReserved = std::max(ledger.peakReserved, ledger.reserved);
+  sink_(record);
+}
+
+void Ledger::matchTotals(const Totals& totals) {
+  DeviceLedger& ledger = device(totals.device);
+  Kind grows = Kind::Reserve;
+  if (!std::exchange(ledger.onlyTotals, true)) {
+    if (totals.allocated > ledger.allocated) {
+      const Field unseen = totals.allocated - ledger.allocated;
+      adopt({{.device = totals.device, .address = kBaselineAddress, .requested = unseen, .size = unseen}});
+    }
+    if (ledger.segments.empty()) grows = Kind::OlderSegment;
+    while (!ledger.segments.empty()) {
+      Record returned(ledger.segments.begin()->second, now_);
+      returned.kind = Kind::Unreserve;
+      changeSegment(returned);
+    }
+  }
+  if (totals.reserved == ledger.reserved) return;
+  const auto [low, high] = std::minmax({totals.reserved, ledger.reserved});
+  Record change(Reserve{.device = totals.device,
+                        .address = kTotalAddress + low,
+                        .size = high - low,
+                        .expandable = true,
+                        .onlyTotal = true},
+                now_);
+  change.kind = totals.reserved > ledger.reserved ? grows : Kind::Unreserve;
+  changeSegment(change);
+}
+
+void Ledger::restate(const Sink& sink) const {
+  Decoder().decode(definitions_, sink);
+  if (rank_) sink(Record(*rank_, now_));
+  if (settings_) sink(Record(Settings{}, now_, *settings_));
+  for (const DeviceLedger& ledger : devices_) {
+    for (const OlderSegment& segment : ledger.segments | std::views::values) sink(Record(segment, now_));
+    std::vector<std::pair<Field, const Held*>> blocks;
+    for (const Held& held : ledger.blocks | std::views::values) blocks.emplace_back(held.serial, &held);
+    std::ranges::sort(blocks);
+    for (const Held* held : blocks | std::views::values) sink(Record(held->state, now_));
+  }
+  if (rss_ != 0) sink(Record(Sample{Rss, rss_}, now_));
+  for (const auto& [key, bytes] : otherSamples_) {
+    if (bytes != 0) sink(Record(Sample{key.first, bytes, key.second}, now_));
+  }
+}
+
+Ledger::Peaks Ledger::takePeaks() {
+  Peaks highest;
+  for (Field code = 0; code < devices_.size(); ++code) {
+    DeviceLedger& ledger = devices_[code];
+    const Peaks peaks{code, std::exchange(ledger.peakAllocated, ledger.allocated),
+                      std::exchange(ledger.peakReserved, ledger.reserved)};
+    if (code == kCpu || peaks.reserved > highest.reserved) highest = peaks;
+  }
+  return highest;
+}
+
+}  // namespace tidemark::live

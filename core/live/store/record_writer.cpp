@@ -1,0 +1,57 @@
+#include "core/live/store/record_writer.h"
+
+#include "core/wire/chunks.h"
+
+namespace tidemark::live {
+namespace {
+
+/// With full chunks, some 100 MB; when the trainer is slow, over a minute.
+constexpr std::size_t kQueuedChunks = 2048;
+
+}  // namespace
+
+RecordWriter::RecordWriter(const std::filesystem::path& path, Bytes maxSize)
+    : file_(path, maxSize),
+      chunkBytes_(std::min(256 * kKiB, maxSize / 16)),
+      sectionBytes_(std::min(kMiB, maxSize / 4)),
+      queue_(kQueuedChunks) {}
+
+void RecordWriter::then(std::function<void(ChunkFile&)> job) {
+  queue_.post([this, job = std::move(job)] {
+    try {
+      if (!failed_) job(file_);
+    } catch (const std::exception& error) {
+      failure_ = error.what();
+      failed_ = true;
+    }
+  });
+}
+
+void RecordWriter::send(std::uint32_t flags) {
+  then([flags, chunk = packChunk({.records = records_, .sequence = sequence_, .flags = flags}, pending_)](
+           ChunkFile& file) { file.append(chunk, flags & ChunkHeader::Checkpoint); });
+  pending_.clear();
+  records_ = 0;
+  encoder_.restart();
+}
+
+void RecordWriter::flush(bool last) {
+  if (pending_.empty() && !last) return;
+  sinceCheckpoint_ += std::ssize(pending_);
+  send(last ? ChunkHeader::Last : 0);
+  ++sequence_;
+}
+
+bool RecordWriter::needsCheckpoint() const {
+  return sinceCheckpoint_ >= std::max(sectionBytes_, 2 * checkpointBytes_);
+}
+
+void RecordWriter::checkpoint(const Ledger& ledger) {
+  flush();
+  ledger.restate([&](const Record& record) { add(record); });
+  checkpointBytes_ = std::ssize(pending_);
+  sinceCheckpoint_ = 0;
+  send(ChunkHeader::Checkpoint);
+}
+
+}  // namespace tidemark::live

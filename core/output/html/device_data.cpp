@@ -1,0 +1,268 @@
+#include "core/output/html/device_data.h"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <ranges>
+
+#include "core/analysis/modules/module_costs.h"
+#include "core/analysis/stacks/call_tree.h"
+#include "core/findings/step_table.h"
+#include "core/output/html/timeline_data.h"
+#include "core/output/text/finding_text.h"
+#include "core/output/text/statistics_table.h"
+
+namespace tidemark {
+namespace {
+
+constexpr std::size_t kMostChanges = 160'000;
+constexpr std::size_t kMostStacks = 2000;
+constexpr std::size_t kMostRows = 2000;
+constexpr std::size_t kMostListed = 20;
+
+/// At most `most` indices below `count`, evenly spread, with the last among them.
+std::vector<std::size_t> spread(std::size_t count, std::size_t most) {
+  std::vector<std::size_t> indices(std::min(count, most));
+  for (std::size_t i = 0; i < indices.size(); ++i) indices[i] = ((i + 1) * count / indices.size()) - 1;
+  return indices;
+}
+
+Json findingData(const Statement& statement, Severity severity, Moment moment) {
+  return {{"headline", statement.headline},
+          {"detail", statement.detail},
+          {"tone", toneOf(severity)},
+          {"moment", moment}};
+}
+
+Json countersData(const Excerpt& excerpt) {
+  Json list = Json::array();
+  const auto range = excerpt.whole() ? std::nullopt : std::optional(excerpt.range);
+  for (const CounterRow& row : counterRows(excerpt.source(), range)) {
+    list.push_back({{"name", row.name},
+                    {"meaning", row.meaning},
+                    {"peak", orNull(row.peak)},
+                    {"final", orNull(row.final)}});
+  }
+  return list;
+}
+
+/// Blocks, by stack and category, with their place in each shape of tree. The page adds up those that its
+/// filter leaves.
+Json blocksData(const Source& source, std::vector<BlockId> blocks,
+                std::initializer_list<std::pair<TreeShape, Fold>> shapes, Names& names) {
+  std::vector<Bytes> byStack(source.stacks.stackCount());
+  for (const BlockId id : blocks)
+    byStack[source.device.blocks[id].stack] += source.device.blocks[id].requested;
+  std::vector<StackId> largest;
+  for (StackId stack{}; stack < byStack.size(); ++stack) {
+    if (byStack[stack] > 0) largest.push_back(stack);
+  }
+  std::ranges::stable_sort(largest, std::greater(), [&](StackId stack) { return byStack[stack]; });
+  const HashSet<StackId> kept(largest.begin(), largest.begin() + std::min(largest.size(), kMostStacks));
+
+  std::map<std::pair<StackId, Category>, SiteTotal> leaves;
+  for (const BlockId id : blocks) {
+    const Block& block = source.device.blocks[id];
+    SiteTotal& leaf =
+        leaves[{kept.contains(block.stack) ? block.stack : kEmptyStack, source.categories()[id]}];
+    leaf.bytes += block.requested;
+    ++leaf.count;
+  }
+  Json data{{"leaves", Json::array()}, {"trees", Json::array()}};
+  for (const auto& [key, total] : leaves) {
+    data["leaves"].push_back({{"stack", key.first == kEmptyStack ? 0 : names.stack(key.first)},
+                              {"category", static_cast<int>(key.second)},
+                              {"bytes", total.bytes},
+                              {"count", total.count}});
+  }
+  std::erase_if(blocks, [&](BlockId id) { return !kept.contains(source.device.blocks[id].stack); });
+  for (const auto& [shape, fold] : shapes) {
+    const CallTree tree = buildCallTree(source, blocks, shape, fold);
+    std::vector<std::array<std::uint32_t, 2>> nodes(1);
+    for (const CallTree::Node& node : tree.nodes | std::views::drop(1))
+      nodes.push_back({names.frame(node.frame), node.parent});
+    HashMap<StackId, CallTree::NodeId> nodeOf(tree.ends.begin(), tree.ends.end());
+    std::vector<CallTree::NodeId> ends;
+    ends.reserve(leaves.size());
+    for (const auto& key : leaves | std::views::keys) ends.push_back(nodeOf[key.first]);
+    data["trees"].push_back({{"nodes", nodes}, {"ends", ends}});
+  }
+  return data;
+}
+
+Json largestData(const Source& source, std::vector<BlockId> blocks, Names& names) {
+  constexpr std::size_t kMostBlocks = 200;
+  std::ranges::stable_sort(blocks, std::greater(),
+                           [&](BlockId id) { return source.device.blocks[id].requested; });
+  Json list = Json::array();
+  for (const BlockId id : blocks | std::views::take(kMostBlocks)) {
+    const Block& block = source.device.blocks[id];
+    const Context& context = source.recording->contexts[block.context];
+    Json labels = Json::array();
+    for (const StringId label :
+         {source.recording->modules[context.module].name, context.shapes, context.metadata}) {
+      if (label != kEmptyString) labels.push_back(fmt::format("{:.200}", source.stacks.text(label)));
+    }
+    list.push_back({{"site", names.frame(source.siteOf(id))},
+                    {"stack", names.stack(block.stack)},
+                    {"bytes", block.requested},
+                    {"category", static_cast<int>(source.categories()[id])},
+                    {"labels", labels}});
+  }
+  return list;
+}
+
+Json trendsData(const Summary& summary, Names& names) {
+  constexpr std::size_t kMostTrends = 100;
+  constexpr std::size_t kMostPoints = 100;
+  Json list = Json::array();
+  for (const auto& [kind, trends] : {std::pair("leak", &summary.leaks),
+                                     {"growing", &summary.growing},
+                                     {"likely cycle", &summary.cycles}}) {
+    for (const Trend* trend : *trends | std::views::take(kMostTrends)) {
+      Json held = Json::array();
+      for (const std::size_t step : spread(trend->held.size(), kMostPoints))
+        held.push_back(trend->held[step]);
+      list.push_back({{"kind", kind},
+                      {"site", names.frame(trend->site)},
+                      {"stack", names.stack(trend->stack)},
+                      {"perStep", trend->bytesPerStep},
+                      {"bytes", trend->bytes},
+                      {"count", trend->blocks.size()},
+                      {"held", held}});
+    }
+  }
+  return list;
+}
+
+Json oomsData(const Summary& summary, Range range, Names& names) {
+  const Source& source = summary.source();
+  Json list = Json::array();
+  for (const OomVerdict& verdict : summary.ooms) {
+    if (!range.contains(verdict.oom.moment) || list.size() == kMostListed) continue;
+    Json& entry =
+        list.emplace_back(findingData(describeOom(source, verdict), Severity::Danger, verdict.oom.moment));
+    entry["pinned"] = verdict.cause == OomVerdict::Cause::Fragmentation;
+    entry["stack"] = names.stack(verdict.oom.stack);
+    entry["sites"] = Json::array();
+    for (const SiteTotal& total :
+         (entry["pinned"] ? verdict.pinnedBy : verdict.filledBy) | std::views::take(kMostListed))
+      entry["sites"].push_back(
+          {{"site", names.frame(total.site)}, {"bytes", total.bytes}, {"count", total.count}});
+  }
+  return list;
+}
+
+Json stepsData(const Excerpt& excerpt) {
+  const Source& source = excerpt.source();
+  const std::vector<Range>& steps = source.steps().list;
+  const auto first = firstEndingFrom(steps, excerpt.range.first);
+  const auto count =
+      std::ranges::upper_bound(first, steps.end(), excerpt.range.last, {}, &Range::first) - first;
+  Json rows = Json::array();
+  for (const std::size_t offset : spread(count, kMostRows)) {
+    const StepRow row = stepRow(source, first - steps.begin() + offset);
+    rows.push_back({{"index", row.index},
+                    {"first", row.range.first},
+                    {"last", row.range.last},
+                    {"allocated", orNull(row.peakAllocated)},
+                    {"reserved", orNull(row.peakReserved)},
+                    {"final", row.activeAtEnd}});
+  }
+  return {{"count", count}, {"rows", rows}};
+}
+
+Json modulesData(const Excerpt& excerpt) {
+  const Excerpt part =
+      excerpt.whole()
+          ? Excerpt{excerpt.view, lastWholeStep(excerpt.source().device, excerpt.source().steps())}
+          : excerpt;
+  const std::vector<ModuleRow> modules = moduleCosts(*part.view, part.range);
+  Json rows = Json::array();
+  std::vector<int> numbers(modules.size(), -1);
+  for (std::size_t id = 1; id < modules.size() && !excerpt.source().device.moduleCalls.empty(); ++id) {
+    const ModuleRow& row = modules[id];
+    if (!row.shown) continue;
+    numbers[id] = static_cast<int>(rows.size());
+    const ModuleCost& cost = row.inclusive;
+    rows.push_back(
+        {{"name", row.name},
+         {"className", row.className},
+         {"parent", numbers[row.parent]},
+         {"calls", orNull(row.calls)},
+         {"figures", Json::array({orNull(cost.activation), orNull(cost.saved), orNull(cost.forwardDelta),
+                                  orNull(row.forwardPeak), orNull(row.backwardPeak), orNull(cost.rssDelta),
+                                  orNull(cost.parameters)})}});
+  }
+  return {{"scope", excerpt.whole() && !part.whole() ? "the last whole step" : part.describe()},
+          {"rows", rows}};
+}
+
+/// The rows of a file of counters that are this device's.
+Json statisticsData(const Source& source, std::size_t mostRows) {
+  const Statistics& statistics = source.recording->statistics;
+  const std::span<const Statistics::Row> rows = rowsOfRank(statistics, source.device.index);
+  const std::vector<std::size_t> shown = spread(rows.size(), mostRows);
+  const StatisticsTable table(statistics, statistics.mainCounters(), rows);
+  Json data{
+      {"count", rows.size()}, {"titles", table.titles()}, {"rows", Json::array()}, {"plots", Json::array()}};
+  for (const std::size_t index : shown) data["rows"].push_back(table.cells(rows[index]));
+  for (const std::size_t counter : statistics.mainCounters()) {
+    Json values = Json::array();
+    for (const std::size_t index : shown) values.push_back(orNull(rows[index].at(Statistics::End, counter)));
+    data["plots"].push_back({{"name", counterTitle(statistics.counters[counter])}, {"values", values}});
+  }
+  return data;
+}
+
+}  // namespace
+
+std::string_view toneOf(Severity severity) {
+  constexpr std::array<std::string_view, 3> kTones{"info", "warning", "danger"};
+  return kTones.at(static_cast<std::size_t>(severity));
+}
+
+Json deviceData(const Excerpt& excerpt, std::size_t deviceCount, Names& names) {
+  const Source& source = excerpt.source();
+  const View& view = *excerpt.view;
+  const Summary summary = summarize(excerpt.view);
+  Json data{{"name", source.device.name()},
+            {"events", source.device.recordedEvents},
+            {"range", excerpt.whole() ? "" : excerpt.describe()},
+            {"findings", Json::array()},
+            {"counters", countersData(excerpt)}};
+  for (const Finding& finding : findingsOf(summary))
+    data["findings"].push_back(findingData(describe(summary, finding), finding.severity, finding.moment));
+  if (!source.device.has.allocations) {
+    data["statistics"] = statisticsData(source, std::max(10 * kMostRows / deviceCount, kMostListed));
+    return data;
+  }
+  const Moment peak = excerpt.peak().moment;
+  const std::vector<BlockId> atPeak = view.liveAt(peak);
+  constexpr std::pair kBySite(TreeShape::BySite, Fold::NoPlumbing);
+  data["allocations"] = {
+      {"first", excerpt.range.first},
+      {"last", excerpt.range.last},
+      {"peakMoment", peak},
+      {"peakPlace", describeMoment(source, peak)},
+      {"hidden", view.filter.empty() ? "" : describeHidden(view.hiddenAt(peak))},
+      {"timeline",
+       source.device.has.history ? timelineData(excerpt, kMostChanges / deviceCount, names) : Json()},
+      {"atPeak",
+       blocksData(source, atPeak,
+                  {kBySite, {TreeShape::TopDown, Fold::OwnCode}, {TreeShape::TopDown, Fold::NoPlumbing}},
+                  names)},
+      {"largest", largestData(source, atPeak, names)},
+      {"neverFreed",
+       blocksData(source,
+                  view.survivorsOf(excerpt.whole() ? Range{0, source.steps().endOfWork} : excerpt.range),
+                  {kBySite}, names)},
+      {"leakSearch", describeLeakSearch(leakSearchOf(summary)).joined()},
+      {"trends", trendsData(summary, names)},
+      {"ooms", oomsData(summary, excerpt.range, names)},
+      {"steps", stepsData(excerpt)},
+      {"modules", modulesData(excerpt)}};
+  return data;
+}
+
+}  // namespace tidemark

@@ -1,0 +1,245 @@
+#include "core/output/text/finding_text.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <ranges>
+
+#include "core/base/text.h"
+#include "core/output/text/what_if_text.h"
+
+namespace tidemark {
+namespace {
+
+std::string listSites(const Source& source, const std::vector<SiteTotal>& totals) {
+  std::vector<std::string> parts;
+  for (const SiteTotal& total : totals | std::views::take(3)) {
+    parts.push_back(fmt::format("{} {}", source.sites.label(total.site), formatBytes(total.bytes)));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+/// Empty when nothing could be told.
+std::string listCategories(const Breakdown& breakdown) {
+  const std::vector<Category> categories = breakdown.ranked();
+  if (categories == std::vector{Category::Other}) return {};
+  std::vector<std::string> parts;
+  for (const Category category : categories | std::views::take(4)) {
+    parts.push_back(fmt::format("{} {}", nameOf(category), formatBytes(breakdown[category])));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string whereIn(std::optional<std::size_t> step, std::optional<Phase> phase) {
+  std::vector<std::string> parts;
+  if (step) parts.push_back(fmt::format("step {}", *step));
+  if (phase) parts.emplace_back(nameOf(*phase));
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string inParentheses(const std::string& text) {
+  return text.empty() ? "" : " (" + text + ")";
+}
+
+std::string adviseOnCapacity(const Source& source, const OomVerdict& verdict) {
+  std::string advice =
+      verdict.leaked.empty() ? "" : fmt::format(" Leaked by then: {}.", listSites(source, verdict.leaked));
+  switch (verdict.culprit) {
+    case OomVerdict::Culprit::TheRequest:
+      return advice + fmt::format(" The request alone is more than all that was {}, so check its shape.",
+                                  source.device.has.reserved ? "reserved" : "live");
+    case OomVerdict::Culprit::Activations:
+      return advice + " Smaller batches or activation checkpointing would shrink the activations.";
+    case OomVerdict::Culprit::ModelState:
+      return advice +
+             " Most is model state, which a smaller batch does not shrink; sharding or lower precision does.";
+    case OomVerdict::Culprit::None: break;
+  }
+  return advice;
+}
+
+/// The words for each kind of finding.
+struct Wording {
+  const Summary& summary;
+  const Source& source;
+  const Trend* trend;
+
+  Statement operator()(const Finding::OutOfMemory& oom) const {
+    return describeOom(source, summary.ooms[oom.verdict]);
+  }
+
+  Statement operator()(const Finding::MoreOoms& more) const {
+    return {fmt::format("It ran out of memory {}.", countOf(more.count, "more time"))};
+  }
+
+  Statement operator()(const Finding::UnusualStep& unusual) const {
+    const StepDifference& difference = unusual.difference;
+    const std::string lead = fmt::format("In step {}, which {}, {}", difference.step,
+                                         unusual.failed ? "failed" : "peaks well above the others",
+                                         source.sites.label(source.siteOf(difference.block)));
+    const auto detail = [&](const std::string& now, const std::string& before) {
+      return fmt::format("It is the first line that differs from step {}: {} instead of {}.",
+                         difference.ordinaryStep, now, before);
+    };
+    if (!difference.larger)
+      return {lead + " allocated more blocks than usual.",
+              detail(countOf(difference.now, "block"), formatCount(difference.before))};
+    const double ratio =
+        static_cast<double>(difference.now) / static_cast<double>(std::max<Bytes>(difference.before, 1));
+    return {fmt::format("{} asked for {:.{}f} times the usual size.", lead, ratio, ratio < 10 ? 1 : 0),
+            detail(formatBytes(difference.now), formatBytes(difference.before))};
+  }
+
+  Statement operator()(const Finding::Leak& leak) const {
+    const auto interval = static_cast<Bytes>(trend->interval);
+    const bool older = source.device.blocks[trend->blocks.front()].born == 0;
+    Statement statement{
+        fmt::format("{} keeps {} more every {}: {} {}.", source.sites.label(trend->site),
+                    formatBytes(trend->bytesPerStep * interval),
+                    interval == 1 ? "step" : countOf(interval, "step"), formatBytes(trend->bytes),
+                    older ? "by the end" : "after " + countOf(std::ssize(trend->held), "step")),
+        fmt::format("{} still alive at the end.", countOf(std::ssize(trend->blocks), "block"))};
+    if (trend->keepsGraph) {
+      statement.detail +=
+          " They are the tensors of whole forward passes, so something keeps a result of this line with "
+          "its autograd graph: use .detach(), .item() or torch.no_grad().";
+    }
+    if (leak.stepsUntilFull > 0)
+      statement.detail +=
+          fmt::format(" At this rate memory runs out in about {}.", countOf(*leak.stepsUntilFull, "step"));
+    return statement;
+  }
+
+  Statement operator()(const Finding::GrowingBlock&) const {
+    return {fmt::format("{} replaces a block with one {} larger every step: {} by the end.",
+                        source.sites.label(trend->site), formatBytes(trend->bytesPerStep),
+                        formatBytes(trend->bytes)),
+            "That is what torch.cat onto a history does, and so do ever longer inputs."};
+  }
+
+  Statement operator()(const Finding::Cycle&) const {
+    return {fmt::format("{} piles up {} a step, to {}, until Python's collector frees it.",
+                        source.sites.label(trend->site), formatBytes(trend->bytesPerStep),
+                        formatBytes(trend->bytes)),
+            "A reference cycle probably holds these tensors."};
+  }
+
+  Statement operator()(const Finding::MoreLeaks& more) const {
+    return {fmt::format("{} {} less.", countOf(more.count, "more site"), more.count == 1 ? "leaks" : "leak")};
+  }
+
+  Statement operator()(const Finding::PeakContents& peak) const {
+    const Coverage& has = source.device.has;
+    const std::string bytes = (has.everyBlock ? "" : "at least ") + formatBytes(summary.peak.level.active);
+    const std::string headline = has.history
+                                     ? fmt::format("The peak is {}{}.", bytes,
+                                                   inParentheses(describeMoment(source, summary.peak.moment)))
+                                     : fmt::format("The snapshot holds {}.", bytes);
+    if (peak.repeatsOom) return {headline};
+    std::vector<std::string> sentences;
+    if (const std::string categories = listCategories(summary.atPeak); !categories.empty())
+      sentences.push_back("By purpose: " + categories + ".");
+    if (has.stacks && !summary.topSites.empty())
+      sentences.push_back("By line: " + listSites(source, summary.topSites) + ".");
+    if (summary.hiddenAtPeak.bytes > 0) sentences.push_back(describeHidden(summary.hiddenAtPeak) + ".");
+    return {headline, fmt::format("{}", fmt::join(sentences, " "))};
+  }
+
+  Statement operator()(const Finding::CountersOnly&) const {
+    std::vector<std::string> peaks;
+    for (const CounterRow& row : counterRows(source)) {
+      if (row.peak && isOneOf(row.name, {"allocated", "reserved"}))
+        peaks.push_back(fmt::format("{} {}", formatBytes(*row.peak), row.name));
+    }
+    return {peaks.empty() ? "The file has no peak of the device's memory."
+                          : fmt::format("The peak is {}.", fmt::join(peaks, " and ")),
+            "It has only counters; to see allocations and leaks, record a snapshot."};
+  }
+
+  Statement operator()(const Finding::BetterSetting& setting) const {
+    return {fmt::format("An allocator setting would reserve {} less.", formatBytes(setting.saves)),
+            describeRecommendation(source, source.advice())};
+  }
+
+  Statement operator()(const LeakSearch& search) const { return describeLeakSearch(search); }
+};
+
+}  // namespace
+
+Statement describe(const Summary& summary, const Finding& finding) {
+  return std::visit(Wording{summary, summary.source(), finding.trend}, finding.what);
+}
+
+std::string describeRequest(const FailedRequest& request) {
+  return fmt::format("Out of memory{}: {} asked for {}, and {}.",
+                     inParentheses(whereIn(request.step, request.phase)), request.site,
+                     formatBytes(request.size),
+                     request.cause == OomVerdict::Cause::Fragmentation ? "the free memory was fragmented"
+                                                                       : "there was not enough left");
+}
+
+Statement describeOom(const Source& source, const OomVerdict& verdict) {
+  Statement statement{describeRequest(failedRequestOf(source, verdict))};
+  std::string& detail = statement.detail;
+  detail = fmt::format("{} was live", formatBytes(verdict.level.active));
+  if (source.device.has.reserved) {
+    detail += fmt::format(" and {} cached but unusable", formatBytes(verdict.unusable));
+    if (source.device.has.segments)
+      detail += "; the largest free block was " + formatBytes(verdict.largestFree);
+  }
+  detail += ".";
+  if (verdict.oom.driverFree) {
+    detail += fmt::format(" The driver had {} free{}.", formatBytes(*verdict.oom.driverFree),
+                          verdict.processLimit ? ", so a limit on this process refused, not the card" : "");
+  }
+  if (verdict.outsideAllocator) {
+    detail += fmt::format(" {} of the card was held outside the allocator.",
+                          formatBytes(*verdict.outsideAllocator));
+  }
+  if (verdict.cause == OomVerdict::Cause::Fragmentation) {
+    if (!verdict.pinnedBy.empty())
+      detail +=
+          fmt::format(" Free memory is pinned by live blocks from {}.", listSites(source, verdict.pinnedBy));
+  } else {
+    if (const std::string categories = listCategories(verdict.breakdown); !categories.empty()) {
+      detail += fmt::format(" By purpose: {}.", categories);
+    }
+    if (!verdict.filledBy.empty())
+      detail += fmt::format(" By line: {}.", listSites(source, verdict.filledBy));
+    detail += adviseOnCapacity(source, verdict);
+  }
+  if (verdict.betterSetting) detail += " " + describeRecommendation(source, source.advice());
+  return statement;
+}
+
+Statement describeLeakSearch(const LeakSearch& search) {
+  const std::string steps = countOf(search.steps, "step");
+  switch (search.outcome) {
+    case LeakSearch::Outcome::Found:
+      return {fmt::format("{} in {}.", countOf(search.leaks, "leak"), steps),
+              search.hiddenByFilter > 0
+                  ? fmt::format("The filter hides {}.", countOf(search.hiddenByFilter, "leak"))
+                  : ""};
+    case LeakSearch::Outcome::None: return {fmt::format("No leaks in {}.", steps)};
+    case LeakSearch::Outcome::DeviceNotRecorded:
+      return {"Cannot tell whether it leaks: a device that was in use is not recorded.",
+              fmt::format("What is recorded does not grow in {}.", steps)};
+    case LeakSearch::Outcome::TooFewSteps: break;
+  }
+  return {search.steps == 0 ? "Cannot tell whether it leaks: no steps were found."
+                            : fmt::format("Cannot tell whether it leaks from only {}.", steps),
+          fmt::format("Record {} steps or more.", kStepsToRuleOutLeaks)};
+}
+
+std::string describeHidden(const Hidden& hidden, std::string_view when) {
+  std::string text = fmt::format("The filter hides {}{}", formatBytes(hidden.bytes), when);
+  if (hidden.withoutStack > 0)
+    text += fmt::format(", of which {} has no stack", formatBytes(hidden.withoutStack));
+  return text;
+}
+
+std::string describeMoment(const Source& source, Moment moment) {
+  return whereIn(source.steps().indexAt(moment), source.steps().phaseAt(moment));
+}
+
+}  // namespace tidemark

@@ -1,0 +1,57 @@
+#include "core/query/excerpt.h"
+
+#include <fmt/format.h>
+
+#include "core/base/errors.h"
+#include "core/base/text.h"
+
+namespace tidemark {
+namespace {
+
+Range parseRange(const Source& source, std::string_view text) {
+  const Moment end = source.device.lastMoment();
+  if (isOneOf(text, {"", "all"})) return {0, end};
+  if (text == "end") return {end, end};
+  if (!source.device.has.history)
+    throw InputError(fmt::format("The recording has no history, so it has no '{}'.", text));
+  if (text == "start") return {0, 0};
+  if (text == "peak") return {source.levels.peak().moment, source.levels.peak().moment};
+
+  const std::string_view numbers = text.substr(text.find(':') + 1);
+  const auto first = wholeNumber<Moment>(numbers.substr(0, numbers.find('-')));
+  const auto last = wholeNumber<Moment>(numbers.substr(numbers.find('-') + 1));
+  if (!startsWithAny(text, {"step:", "event:"}) || !first || !last || first > last) {
+    throw InputError(fmt::format(
+        "'{}' is not a range; write start, peak, end, step:3, step:2-5, event:1200 or event:10-900.", text));
+  }
+  if (text.starts_with("event:")) {
+    if (*last > end) throw InputError(fmt::format("There is no event {}: the last is {}.", *last, end));
+    return {*first, *last};
+  }
+  const std::vector<Range>& steps = source.steps().list;
+  if (*last >= steps.size()) {
+    throw InputError(fmt::format("There is no step {}: the recording has {}, counted from 0.", *last,
+                                 countOf(std::ssize(steps), "step")));
+  }
+  return {steps[*first].first, steps[*last].last};
+}
+
+}  // namespace
+
+std::string Excerpt::describe() const {
+  if (whole()) return "the whole recording";
+  if (range.first == range.last) return "event " + formatCount(range.first);
+  const Steps& steps = source().steps();
+  const auto first = steps.indexAt(range.first);
+  const auto last = steps.indexAt(range.last);
+  if (!first || !last || range != Range{steps.list[*first].first, steps.list[*last].last})
+    return fmt::format("events {} to {}", formatCount(range.first), formatCount(range.last));
+  return first == last ? fmt::format("step {}", *first) : fmt::format("steps {} to {}", *first, *last);
+}
+
+Excerpt excerptOf(std::shared_ptr<const View> view, std::string_view range) {
+  const Range moments = parseRange(view->source, range);
+  return {std::move(view), moments};
+}
+
+}  // namespace tidemark

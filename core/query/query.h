@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/query/view.h"
+
+namespace tidemark {
+
+/// Throws RecordingError if the recording has none.
+void requireDevice(const Recording& recording);
+
+/// The slot in `recording.devices` for "0", "cuda:0", "cpu" or "host". Throws RecordingError.
+std::size_t findDevice(const Recording& recording, std::string_view name);
+
+/// The device to show first: one that ran out of memory, else the one with the most to show.
+std::size_t busiestDevice(const Recording& recording);
+
+/// Throws InputError unless the view has allocations to compare or export, rather than counters alone.
+void requireAllocations(const View& view);
+
+/// Which device of a recording to look at, and how.
+struct Query {
+  /// As findDevice() reads it; empty for the busiest, or for all where all can be shown.
+  std::string device;
+  Filter filter;
+  Hints hints;
+};
+
+/// Throws RecordingError if the recording has no such device, or none at all.
+std::shared_ptr<const View> chosenView(const std::shared_ptr<const Recording>& recording, const Query& query);
+/// The device that corresponds to one of another run: the same one, or since a job may get another card each
+/// time, the only one of its kind. Null if there is none.
+std::shared_ptr<const View> counterpartOf(const View& other,
+                                          const std::shared_ptr<const Recording>& recording);
+/// Of the device named, else of every one.
+std::vector<std::shared_ptr<const View>> chosenViews(const std::shared_ptr<const Recording>& recording,
+                                                     const Query& query);
+
+}  // namespace tidemark

@@ -1,0 +1,119 @@
+#include "widgets/charts/timeline/timeline_pane.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+
+#include "core/output/text/finding_text.h"
+#include "widgets/charts/timeline/overview_strip.h"
+#include "widgets/charts/timeline/track_strip.h"
+#include "widgets/common/qt_text.h"
+
+namespace tidemark {
+
+TimelinePane::TimelinePane(Session& session)
+    : session_(session),
+      viewport_(new Viewport(this)),
+      readout_(plainLabel()),
+      colors_(new QComboBox),
+      axis_(new QComboBox),
+      legend_(new QLabel) {
+  auto* timeline = new TimelineView(session, *viewport_);
+  colors_->setObjectName("colors");
+  colors_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+  colors_->addItems({"Colour by site", "Colour by category"});
+  legend_->setObjectName("legend");
+  legend_->setMinimumWidth(1);
+  legend_->setIndent(8);
+  legend_->hide();
+  axis_->setObjectName("axis");
+  axis_->addItems({"Events", "Clock"});
+  axis_->setToolTip("What the horizontal axis counts");
+  readout_->setObjectName("readout");
+
+  auto* options = new QHBoxLayout;
+  options->setContentsMargins(8, 2, 4, 2);
+  options->setSpacing(6);
+  options->addWidget(readout_, 1);
+  options->addWidget(colors_);
+  options->addWidget(axis_);
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins({});
+  layout->setSpacing(0);
+  layout->addLayout(options);
+  layout->addWidget(legend_);
+  layout->addWidget(timeline, 1);
+  layout->addWidget(new TrackStrip(session, *viewport_, *timeline));
+  layout->addWidget(new OverviewStrip(session, *viewport_, *timeline));
+  setFocusProxy(timeline);
+
+  connect(colors_, &QComboBox::currentIndexChanged, this, [this, timeline](int index) {
+    timeline->setColorBy(static_cast<ColorBy>(index));
+    showLegend();
+  });
+  connect(axis_, &QComboBox::currentIndexChanged, this,
+          [this](int index) { viewport_->setByClock(index == 1); });
+  connect(&session, &Session::deviceChanged, this,
+          [this] { viewport_->reset(session_.source().device, axis_->currentIndex() == 1); });
+  connect(&session, &Session::deviceContinued, this, [this](const Continuation& continuation, bool atEnd) {
+    viewport_->continueWith(session_.source().device, continuation, atEnd);
+  });
+  connect(&session, &Session::sourceChanged, this, &TimelinePane::offerOptions);
+  connect(&session, &Session::revealRequested, this, [this](Range range) {
+    if (range.first == range.last) return viewport_->bringIntoView(range.first);
+    viewport_->show(range);
+  });
+  for (const auto signal : {&Session::viewChanged, &Session::summaryChanged, &Session::scopeChanged}) {
+    connect(&session, signal, this, &TimelinePane::showCursor);
+  }
+}
+
+void TimelinePane::offerOptions() {
+  const Source& source = session_.source();
+  setVisible(source.device.has.allocations);
+  if (!source.device.has.clock) axis_->setCurrentIndex(0);
+  axis_->setEnabled(source.device.has.clock);
+  constexpr int kByModule = static_cast<int>(ColorBy::Module);
+  if (source.recording->modules.size() == 1) {
+    if (colors_->currentIndex() == kByModule) colors_->setCurrentIndex(0);
+    colors_->removeItem(kByModule);
+  } else if (colors_->count() == kByModule) {
+    colors_->addItem("Colour by module");
+  }
+}
+
+void TimelinePane::showLegend() {
+  legend_->setVisible(static_cast<ColorBy>(colors_->currentIndex()) == ColorBy::Category);
+  QString html;
+  for (std::size_t i = 0; i < kCategoryKeys.size(); ++i) {
+    const auto category = static_cast<Category>(i);
+    html += QString("<span style='color:%1'>■</span> %2 &nbsp; ")
+                .arg(Theme(palette()).category(category).name(), qt(nameOf(category)));
+  }
+  legend_->setText(html);
+}
+
+void TimelinePane::changeEvent(QEvent* event) {
+  if (event->type() == QEvent::PaletteChange) showLegend();
+}
+
+void TimelinePane::showCursor() {
+  const Source& source = session_.source();
+  const Moment cursor = session_.cursor();
+  QStringList where{source.device.has.history ? "Event " + countText(cursor) : "At the snapshot"};
+  if (source.device.has.clock) where << qt(formatDuration(source.device.timeAt(cursor)));
+  if (session_.summary()) where << qt(describeMoment(source, cursor));
+  where.removeAll("");
+  const Level level = session_.view()->levels().at(cursor);
+  const Coverage& has = source.device.has;
+  QStringList counters;
+  if (has.active) counters << bytesText(level.active) + " active";
+  if (has.allocated) counters << bytesText(level.allocated) + " allocated";
+  if (counters.isEmpty()) counters << bytesText(level.requested) + " requested";
+  if (has.reserved) counters << bytesText(level.reserved) + " reserved";
+  readout_->setText(where.join(", ") + ":  " + counters.join(" · "));
+  readout_->setToolTip(
+      QString("In bytes: %1 requested, %2 allocated, %3 active")
+          .arg(countText(level.requested), countText(level.allocated), countText(level.active)));
+}
+
+}  // namespace tidemark
