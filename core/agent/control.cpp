@@ -104,12 +104,13 @@ void startRecording(Descriptor collector, bool launched) {
   const std::scoped_lock lock(state.changing);
   if (state.exiting) return;
   TorchApi::get().identify();
-  const live::Process process = describeProcess(native, launched);
+  live::Process process = describeProcess(native, launched);
   auto recorder = std::make_unique<Recorder>(ring, unwinder);
   if (recorder->ring.failed()) return;
   // Every hook is in before the first record, so no block starts seen and ends unseen.
   if (hooks) state.hooks = std::move(hooks);
   state.hooks->install(libraries);
+  process.samplesHeap = state.hooks->seesHeap();
   prepareForCuda(*recorder);
   // The collector names the file by the rank, so that comes first.
   if (const std::optional<live::Rank> rank = launched ? currentRank() : std::nullopt)

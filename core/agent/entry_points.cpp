@@ -45,6 +45,7 @@ void* allocCpu(std::size_t bytes) {
       recorder.ring.write(recorder.describeAllocation(live::kCpu, numberOf(address), bytes));
     });
   }};
+  const HeapHooksPause pause;
   return address = allocate(bytes);
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/agent/cuda/cuda_hooks.h"
 #include "core/agent/entry_points.h"
+#include "core/agent/heap/heap_hooks.h"
 #include "core/agent/rank.h"
 
 namespace tidemark::agent {
@@ -74,6 +75,7 @@ std::vector<Hook> findHooks(const Libraries& libraries) {
   addEntryPointHooks(list);
   addCudaHooks(list);
   addRankHooks(list);
+  addHeapHooks(list);
   list.add<evaluateNode>(
       "_ZN5torch8autograd6Engine17evaluate_functionERSt10shared_ptrINS0_9GraphTaskEEPNS0_4NodeERNS0_"
       "11InputBufferERKS2_INS0_10ReadyQueueEE");
@@ -114,6 +116,10 @@ void TorchHooks::install(const Libraries& libraries) {
 
 TorchHooks::~TorchHooks() {
   if (scopeCallback_) removeCallback_(*scopeCallback_);
+}
+
+bool TorchHooks::seesHeap() const {
+  return redirections_.covers("malloc") && redirections_.covers("free");
 }
 
 bool TorchHooks::seesAllocations() const {

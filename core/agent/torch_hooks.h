@@ -19,6 +19,7 @@ class TorchHooks {
   /// Call it again when more libraries have been loaded.
   void install(const Libraries& libraries);
   bool seesAllocations() const;
+  bool seesHeap() const;
 
  private:
   Redirections redirections_;

@@ -90,12 +90,15 @@ std::optional<Footprint> readFootprint(const Descriptor& statm, const Ring* ring
   std::array<char, 64> text{};
   if (pread(statm.number(), text.data(), text.size() - 1, 0) <= 0) return {};
   Footprint pages;
+  std::uint64_t sharedPages = 0;
   const char* end = &text.back();
-  std::from_chars(std::min(std::from_chars(text.data(), end, pages.virtualSize).ptr + 1, end), end,
-                  pages.rss);
+  const char* next = text.data();
+  for (std::uint64_t* figure : {&pages.virtualSize, &pages.rss, &sharedPages})
+    next = std::min(std::from_chars(next, end, *figure).ptr + 1, end);
   if (pages.rss * kPage <= ringBytes) return {};  // it is exiting
   if (ring && ring->residentBytes() != ringBytes) return {};
-  return Footprint{(pages.virtualSize * kPage) - (ring ? sizeof(Ring) : 0), (pages.rss * kPage) - ringBytes};
+  return Footprint{(pages.virtualSize * kPage) - (ring ? sizeof(Ring) : 0), (pages.rss * kPage) - ringBytes,
+                   (pages.rss - std::min(sharedPages, pages.rss)) * kPage};
 }
 
 }  // namespace tidemark::live

@@ -67,6 +67,8 @@ Descriptor receiveRequest(const Descriptor& socket, Request& request);
 struct Footprint {
   std::uint64_t virtualSize = 0;
   std::uint64_t rss = 0;
+  /// The part of that which no file backs.
+  std::uint64_t anonymous = 0;
 };
 /// From an open /proc/PID/statm, less the `ring`, which the process would not hold unrecorded.
 std::optional<Footprint> readFootprint(const Descriptor& statm, const Ring* ring = nullptr);

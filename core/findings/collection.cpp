@@ -123,7 +123,14 @@ Member summarizeMember(const File& file, const std::shared_ptr<const View>& view
   member.atEnd = table.amountsAt(*view, device.lastMoment(), paths);
   const Summary summary = summarize(view);
   if (source.growth().conclusive && !source.recording->lacks(Loss::Device)) member.leaked = 0;
-  for (const Trend* leak : summary.leaks) member.leaked = member.leaked.value_or(0) + leak->bytesPerStep;
+  const auto add = [&](Bytes bytesPerStep) {
+    if (bytesPerStep > 0) member.leaked = member.leaked.value_or(0) + bytesPerStep;
+  };
+  for (const Trend* trend : trendsThatMatter(*view)) add(trend->bytesPerStep);
+  for (const ProcessGrowth::OtherDevice& other : summary.process.devices) {
+    for (const Trend* trend : other.trends) add(trend->bytesPerStep);
+  }
+  for (const Pool& pool : summary.process.pools) add(pool.bytesPerStep);
   if (!summary.ooms.empty()) {
     const OomVerdict& first = summary.ooms.front();
     member.oom = {{}, failedRequestOf(source, first)};

@@ -43,7 +43,7 @@ struct Member {
   Amounts atPeak;
   Amounts atEnd;
   std::optional<FirstOom> oom;
-  /// Requested bytes a step, of all its leaks; empty if it has too few steps to tell.
+  /// Bytes a step, of all that grows in its process; empty if it has too few steps to tell.
   std::optional<Bytes> leaked;
 };
 

@@ -32,18 +32,31 @@ void addOoms(const Summary& summary, std::vector<Finding>& findings) {
         {Finding::MoreOoms{more}, Topic::Oom, Severity::Danger, source.device.ooms.back().moment});
 }
 
+/// All that grows in the process, by how much it holds.
 void addTrends(const Summary& summary, std::vector<Finding>& findings) {
   const Moment end = summary.source().device.lastMoment();
-  const auto add = [&](auto what, const Trend* trend) {
-    findings.push_back({what, Topic::Leak, trend ? Severity::Warning : Severity::Info, end, kNoBlock, trend});
+  std::vector<std::pair<Bytes, Finding>> found;
+  const auto add = [&](auto what, Bytes bytes, const Trend* trend = nullptr) {
+    found.emplace_back(bytes, Finding{what, Topic::Leak, Severity::Warning, end, kNoBlock, trend});
   };
   for (const Trend* leak : summary.leaks | std::views::take(kMostOfAKind))
-    add(Finding::Leak{leak == summary.leaks.front() ? summary.stepsUntilFull : std::nullopt}, leak);
-  if (const std::int64_t more = std::ssize(summary.leaks) - kMostOfAKind; more > 0)
-    add(Finding::MoreLeaks{more}, nullptr);
+    add(Finding::Leak{leak == summary.leaks.front() ? summary.stepsUntilFull : std::nullopt}, leak->bytes,
+        leak);
   for (const Trend* trend : summary.growing | std::views::take(kMostOfAKind))
-    add(Finding::GrowingBlock(), trend);
-  for (const Trend* trend : summary.cycles | std::views::take(kMostOfAKind)) add(Finding::Cycle(), trend);
+    add(Finding::GrowingBlock(), trend->bytes, trend);
+  for (const Trend* trend : summary.cycles | std::views::take(kMostOfAKind))
+    add(Finding::Cycle(), trend->bytes, trend);
+  for (std::size_t device = 0; device < summary.process.devices.size(); ++device) {
+    for (const Trend* trend : summary.process.devices[device].trends | std::views::take(kMostOfAKind))
+      add(Finding::GrowthElsewhere{device, trend}, trend->bytes);
+  }
+  for (const Pool& pool : summary.process.pools) {
+    if (pool.bytesPerStep > 0) add(pool, pool.gain);
+  }
+  std::ranges::stable_sort(found, std::greater(), [](const auto& entry) { return entry.first; });
+  for (auto& [bytes, finding] : found) findings.push_back(std::move(finding));
+  if (const std::int64_t more = std::ssize(summary.leaks) - kMostOfAKind; more > 0)
+    findings.push_back({Finding::MoreLeaks{more}, Topic::Leak, Severity::Info, end});
 }
 
 void addPeak(const Summary& summary, std::vector<Finding>& findings) {
@@ -68,12 +81,29 @@ LeakSearch leakSearchOf(const Summary& summary) {
   using enum LeakSearch::Outcome;
   const Source& source = summary.source();
   const Growth& growth = source.growth();
-  LeakSearch search{TooFewSteps, std::ssize(source.steps().list), std::ssize(growth.leaks),
+  LeakSearch search{TooFewSteps, std::ssize(source.steps().list), std::ssize(trendsThatMatter(*summary.view)),
                     std::ssize(growth.leaks) - std::ssize(summary.leaks)};
-  if (!growth.leaks.empty()) {
+  search.leaks += search.hiddenByFilter;
+  const auto judged = [&](const Source& each) {
+    if (each.growth().conclusive)
+      search.devices.push_back(
+          {each.device.name(), each.device.kind == DeviceKind::Heap, each.growth().slowestVisible});
+  };
+  judged(source);
+  for (const ProcessGrowth::OtherDevice& other : summary.process.devices) judged(other.view->source);
+  for (const Pool& pool : summary.process.pools) search.pools.push_back(pool.kind);
+  if (search.leaks > 0) {
     search.outcome = Found;
-  } else if (growth.conclusive) {
-    search.outcome = source.recording->lacks(Loss::Device) ? DeviceNotRecorded : None;
+  } else if (summary.process.grows()) {
+    search.outcome = FoundElsewhere;
+  } else if (!growth.conclusive) {
+    search.outcome = TooFewSteps;
+  } else if (source.recording->lacks(Loss::Device)) {
+    search.outcome = DeviceNotRecorded;
+  } else if (!growth.growing.empty() || !growth.cycles.empty()) {
+    search.outcome = OnlySmallGrowth;
+  } else {
+    search.outcome = source.leads() ? None : NoneOnThisDevice;
   }
   return search;
 }
@@ -85,7 +115,7 @@ std::vector<Finding> findingsOf(const Summary& summary) {
   addOoms(summary, findings);
   addTrends(summary, findings);
   addPeak(summary, findings);
-  if (summary.leaks.empty())
+  if (trendsThatMatter(*summary.view).empty() && !summary.process.grows())
     findings.push_back({leakSearchOf(summary), Topic::Leak, Severity::Info, source.device.lastMoment()});
   return findings;
 }

@@ -10,12 +10,33 @@ enum class Severity : std::uint8_t { Info, Warning, Danger };
 
 /// What can be said about leaks as a whole.
 struct LeakSearch {
-  enum class Outcome : std::uint8_t { Found, None, TooFewSteps, DeviceNotRecorded };
+  enum class Outcome : std::uint8_t {
+    /// Blocks of this device grow in a way that matters.
+    Found,
+    /// They do not, but something else in the process does.
+    FoundElsewhere,
+    /// They do not. The busiest device's summary speaks for the process.
+    NoneOnThisDevice,
+    /// Something is listed as growing, but is too small to matter.
+    OnlySmallGrowth,
+    None,
+    TooFewSteps,
+    DeviceNotRecorded,
+  };
 
   Outcome outcome = Outcome::TooFewSteps;
   std::int64_t steps = 0;
   std::int64_t leaks = 0;
   std::int64_t hiddenByFilter = 0;
+
+  /// What was judged: each device with the slowest growth that its total would have shown, and the pools.
+  struct Judged {
+    std::string device;
+    bool isHeap = false;
+    Bytes slowestVisible = 0;
+  };
+  std::vector<Judged> devices;
+  std::vector<Pool::Kind> pools;
 };
 
 /// One answer about a device, without words. It points into the summary's source.
@@ -38,6 +59,12 @@ struct Finding {
   };
   struct GrowingBlock {};
   struct Cycle {};
+  /// On another device, or on the heap.
+  struct GrowthElsewhere {
+    /// Into ProcessGrowth::devices.
+    std::size_t device = 0;
+    const Trend* trend = nullptr;
+  };
   struct MoreLeaks {
     std::int64_t count = 0;
   };
@@ -53,8 +80,8 @@ struct Finding {
   /// Which view shows the evidence.
   enum class Topic : std::uint8_t { Oom, Difference, Leak, Peak };
 
-  std::variant<OutOfMemory, MoreOoms, UnusualStep, Leak, GrowingBlock, Cycle, MoreLeaks, PeakContents,
-               CountersOnly, BetterSetting, LeakSearch>
+  std::variant<OutOfMemory, MoreOoms, UnusualStep, Leak, GrowingBlock, Cycle, GrowthElsewhere, Pool,
+               MoreLeaks, PeakContents, CountersOnly, BetterSetting, LeakSearch>
       what;
   Topic topic = Topic::Peak;
   Severity severity = Severity::Info;

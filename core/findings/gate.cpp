@@ -102,20 +102,25 @@ Verdict checkBaseline(const Gate& gate, const Excerpt& excerpt) {
   return verdict;
 }
 
-Verdict checkLeaks(const Excerpt& excerpt) {
-  const Summary summary = summarize(excerpt.view);
+Verdict checkLeaks(const Excerpt& excerpt, bool wholeProcess) {
+  Summary summary = summarize(excerpt.view);
+  if (!wholeProcess) summary.process = {};
   const Source& source = excerpt.source();
   Verdict verdict{.rule = Verdict::Rule::NoLeaks, .leakSearch = leakSearchOf(summary)};
-  for (const Trend* leak : summary.leaks) blame(verdict, source, leak->site, leak->bytesPerStep);
-  if (!summary.leaks.empty()) {
+  const std::vector<const Trend*> trends = trendsThatMatter(*excerpt.view);
+  for (const Trend* trend : trends) blame(verdict, source, trend->site, trend->bytesPerStep);
+  for (const ProcessGrowth::OtherDevice& other : summary.process.devices) {
+    for (const Trend* trend : other.trends)
+      blame(verdict, other.view->source, trend->site, trend->bytesPerStep);
+  }
+  std::ranges::copy_if(summary.process.pools, std::back_inserter(verdict.pools),
+                       [](const Pool& pool) { return pool.bytesPerStep > 0; });
+  if (!trends.empty() || summary.process.grows()) {
     verdict.outcome = Outcome::Failed;
     return verdict;
   }
   verdict.doubt = whyUnsound(excerptOf(excerpt.view));
-  if (verdict.doubt != Doubt::None || !source.growth().conclusive) return verdict;
-  verdict.outcome = Outcome::Passed;
-  for (const Trend* trend : summary.growing | std::views::take(1))
-    verdict.growing = {source.sites.label(trend->site), "", trend->bytesPerStep};
+  if (verdict.doubt == Doubt::None && source.growth().conclusive) verdict.outcome = Outcome::Passed;
   return verdict;
 }
 
@@ -142,7 +147,7 @@ std::vector<Verdict> applyGate(const Gate& gate, const std::shared_ptr<const Rec
     };
     if (gate.maxPeak) add(checkMaxPeak(gate, excerpt));
     if (gate.baseline) add(checkBaseline(gate, excerpt));
-    if (gate.noLeaks) add(checkLeaks(excerpt));
+    if (gate.noLeaks) add(checkLeaks(excerpt, query.device.empty()));
   }
   return verdicts;
 }

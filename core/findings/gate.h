@@ -54,8 +54,8 @@ struct Verdict {
   std::optional<Bytes> limit;
   Bytes baselinePeak = 0;
   LeakSearch leakSearch;
-  /// A block that grows, in a recording that passes.
-  std::optional<Culprit> growing;
+  /// Those that grow.
+  std::vector<Pool> pools;
   std::vector<Culprit> blame;
 };
 

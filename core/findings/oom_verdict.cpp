@@ -78,7 +78,7 @@ OomVerdict explainOom(const Source& source, const Oom& oom) {
   // A failed request is no allocation, so it lies just past the end of the phase that it was in.
   const StackRole& role = source.roles()[oom.stack];
   verdict.phase = steps.phaseAt(oom.moment);
-  if (role.role == Role::Module) verdict.phase = Phase::Forward;
+  if (role.role == Role::Module && verdict.phase != Phase::Evaluation) verdict.phase = Phase::Forward;
   if (role.role == Role::Optimizer) verdict.phase = Phase::Optimizer;
   if (role.backward) verdict.phase = Phase::Backward;
   if (verdict.step)

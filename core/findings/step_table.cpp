@@ -16,7 +16,8 @@ StepRow stepRow(const Source& source, std::size_t step) {
               .allocations = device.blocksBornBefore(range.last + 1) - device.blocksBornBefore(range.first),
               .hasPeak = peak.moment == source.levels.peak().moment};
   if (device.has.clock)
-    row.duration = device.timeAt(std::min(range.last + 1, device.lastMoment())) - device.timeAt(range.first);
+    row.duration = device.timeAt(std::min(range.last + 1, device.lastMoment())) -
+                   device.timeAt(std::min(range.first, device.lastMoment()));
   return row;
 }
 

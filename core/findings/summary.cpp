@@ -4,28 +4,21 @@
 #include "core/index/counters.h"
 
 namespace tidemark {
-namespace {
-
-std::vector<const Trend*> shownAmong(const std::vector<Trend>& trends, const View& view) {
-  std::vector<const Trend*> shown;
-  for (const Trend& trend : trends) {
-    if (std::ranges::any_of(trend.blocks, [&](BlockId id) { return view.shows(id); }))
-      shown.push_back(&trend);
-  }
-  return shown;
-}
-
-}  // namespace
 
 Summary refilter(Summary summary, std::shared_ptr<const View> view) {
   const Source& source = view->source;
   const std::vector<BlockId> atPeak = view->liveAt(summary.peak.moment);
   summary.topSites = totalsBySite(source, atPeak);
+  summary.beneathTopSite.clear();
+  if (!summary.topSites.empty() &&
+      2 * summary.topSites[0].bytes > view->levels().at(summary.peak.moment).requested)
+    summary.beneathTopSite = totalsBeneath(source, summary.topSites[0].site, atPeak);
   summary.atPeak = breakDown(source.device, source.categories(), atPeak);
   summary.hiddenAtPeak = view->hiddenAt(summary.peak.moment);
   summary.leaks = shownAmong(source.growth().leaks, *view);
   summary.growing = shownAmong(source.growth().growing, *view);
   summary.cycles = shownAmong(source.growth().cycles, *view);
+  summary.process = findProcessGrowth(*view, summary.process);
   summary.view = std::move(view);
   return summary;
 }
@@ -58,7 +51,7 @@ std::vector<CounterRow> counterRows(const Source& source, std::optional<Range> r
     const std::string stated = std::string(counter.name) + "_bytes.all.";
     const bool counted = device.has.allocations;
     rows.push_back(
-        {counter.name, device.kind == DeviceKind::Cpu ? "" : counter.meaning,
+        {counter.name, device.kind >= DeviceKind::Cpu ? "" : counter.meaning,
          counted ? counter.peakIn(peak, device.has) : statistics.highest(device.index, stated + "peak"),
          counted ? counter.in(final, device.has) : statistics.last(device.index, stated + "current")});
   }

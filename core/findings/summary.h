@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/findings/oom_verdict.h"
+#include "core/findings/process_growth.h"
 #include "core/query/view.h"
 
 namespace tidemark {
@@ -16,11 +17,15 @@ struct Summary {
   Peak peak;
   Level final;
   std::vector<SiteTotal> topSites;
+  /// If one line of the user's made most of the peak through a library, such as `trainer.train()`: the
+  /// library's lines.
+  std::vector<SiteTotal> beneathTopSite;
   Breakdown atPeak;
   Hidden hiddenAtPeak;
   std::vector<const Trend*> leaks;
   std::vector<const Trend*> growing;
   std::vector<const Trend*> cycles;
+  ProcessGrowth process;
   std::optional<std::int64_t> stepsUntilFull;
   /// The first kMostVerdicts.
   std::vector<OomVerdict> ooms;

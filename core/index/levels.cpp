@@ -65,6 +65,7 @@ Level Levels::at(Moment moment) const {
 }
 
 Peak Levels::peak(Range range) const {
+  range.first = std::min(range.first, range.last);  // a step without events has the level before it
   Level level = at(range.first);
   Peak peak{level, range.first};
   for (Moment moment = range.first + 1; moment <= range.last;) {

@@ -20,4 +20,24 @@ std::vector<SiteTotal> ranked(const HashMap<SiteId, SiteTotal>& totals) {
   return list;
 }
 
+std::vector<SiteTotal> totalsBeneath(const DeviceIndex& index, SiteId site, std::span<const BlockId> blocks) {
+  HashMap<StackId, SiteTotal> byStack;
+  for (const BlockId id : blocks) {
+    const Block& block = index.device.blocks[id];
+    if (index.siteOf(id) != site) continue;
+    byStack[block.stack].bytes += block.requested;
+    ++byStack[block.stack].count;
+  }
+  HashMap<SiteId, SiteTotal> totals;
+  for (const auto& [stack, total] : byStack) {
+    const std::vector<FrameId> frames = index.sites.beneathSite(stack);
+    const auto line =
+        std::ranges::find_if(frames, [&](FrameId frame) { return index.sites.isOtherLibrary(frame); });
+    if (line == frames.end()) continue;
+    totals[*line].bytes += total.bytes;
+    totals[*line].count += total.count;
+  }
+  return ranked(totals);
+}
+
 }  // namespace tidemark

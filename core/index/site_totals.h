@@ -18,4 +18,7 @@ std::vector<SiteTotal> totalsBySite(const DeviceIndex& index, std::span<const Bl
 /// Orders by bytes, largest first.
 std::vector<SiteTotal> ranked(const HashMap<SiteId, SiteTotal>& totals);
 
+/// The same for the blocks of one site, by the innermost line of a library other than PyTorch that it called.
+std::vector<SiteTotal> totalsBeneath(const DeviceIndex& index, SiteId site, std::span<const BlockId> blocks);
+
 }  // namespace tidemark

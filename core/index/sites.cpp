@@ -29,8 +29,17 @@ bool isStandardLibrary(std::string_view path) {
          (path.size() > 2 && path[1] == ':' && contains(path, "/Lib/"));
 }
 
+/// Wherever its cache is, Inductor names a file "c", then 51 letters of a hash, then ".py".
+bool isNamedByInductor(std::string_view path) {
+  constexpr std::size_t kNameLength = 55;
+  const std::string_view name = baseName(path);
+  return name.size() == kNameLength && name.starts_with('c') && name.ends_with(".py") &&
+         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz234567") == kNameLength - 3;
+}
+
 bool isGenerated(std::string_view path) {
-  return containsAny(path, {"torchinductor_", "/torch_compile_cache/", "/inductor_cache/", "/.triton/"}) ||
+  return isNamedByInductor(path) ||
+         containsAny(path, {"torchinductor_", "/torch_compile_cache/", "/inductor_cache/", "/.triton/"}) ||
          startsWithAny(path, {"<eval_with_key", "<generated"}) || baseName(path).starts_with("fx_generated_");
 }
 
@@ -187,6 +196,11 @@ std::uint32_t Sites::fingerprint(FrameId frame) const {
   const std::string_view name = hasFile(frame) ? baseName(stacks_.file(frame)) : stacks_.function(frame);
   const std::uint32_t ofName = crc32_z(0, reinterpret_cast<const Bytef*>(name.data()), name.size());
   return ofName + (kGoldenRatio * static_cast<std::uint32_t>(stacks_.frame(frame).line));
+}
+
+bool Sites::isOtherLibrary(FrameId frame) const {
+  const std::string file = path(frame);
+  return isPython(frame) && isInstalled(file) && withinTorch(file).empty();
 }
 
 }  // namespace tidemark

@@ -29,6 +29,8 @@ class Sites {
 
   FrameKind kind(FrameId frame) const { return kinds_[frame]; }
   bool isPython(FrameId frame) const { return python_[frame]; }
+  /// A line of an installed Python package that is not PyTorch.
+  bool isOtherLibrary(FrameId frame) const;
   bool hasPython() const { return hasPython_; }
   /// The innermost frame in own code, else the innermost with a file and line, else a placeholder.
   SiteId of(StackId stack) const { return sites_[stack]; }

@@ -58,15 +58,33 @@ class Nvml {
 Sampler::Sampler(LocalProcess process, const Ring& ring)
     : process_(process), ring_(ring), statm_(open(process.path("statm").c_str(), O_RDONLY | O_CLOEXEC)) {}
 
+void Sampler::sampleWorkers(std::vector<Sample>& samples) {
+  const auto start = std::chrono::steady_clock::now();
+  Sample resident{WorkerRss};
+  Sample own{WorkerPrivate};
+  for (const LocalProcess& child : process_.descendants()) {
+    resident.bytes += child.rss();
+    own.bytes += child.privateBytes();
+  }
+  samples.insert(samples.end(), {resident, own});
+  // The kernel walks each worker's pages for this. A short run needs its samples close together, so at first
+  // it may take a third of the time, and later a fiftieth.
+  constexpr int kEarlySamples = 100;
+  workerSamples_ += own.bytes > 0 && workerSamples_ < kEarlySamples;
+  const auto taken = std::chrono::steady_clock::now() - start;
+  nextWorkerSamples_ = start + std::max<std::chrono::nanoseconds>(
+                                   20ms, taken * (workerSamples_ < kEarlySamples && own.bytes > 0 ? 3 : 50));
+}
+
 std::vector<Sample> Sampler::take(const std::map<Field, std::string>& cards) {
   const std::optional<Footprint> footprint = readFootprint(statm_, &ring_);
   if (!footprint) return {};
-  std::vector<Sample> samples{{Rss, footprint->rss}, {VirtualSize, footprint->virtualSize}};
+  std::vector<Sample> samples{
+      {Rss, footprint->rss}, {VirtualSize, footprint->virtualSize}, {AnonymousRss, footprint->anonymous}};
   const auto now = std::chrono::steady_clock::now();
-  if (now < nextSlowSamples_) return samples;
-  nextSlowSamples_ = now + 200ms;
-  Sample& workers = samples.emplace_back(Sample{WorkerRss, 0});
-  for (const LocalProcess& child : process_.descendants()) workers.bytes += child.rss();
+  if (now >= nextWorkerSamples_) sampleWorkers(samples);
+  if (now < nextGpuSamples_) return samples;
+  nextGpuSamples_ = now + 200ms;
   for (const auto& [device, pciAddress] : cards) {
     static const Nvml nvml;
     const std::optional<Field> bytes = nvml.bytesHeldBy(process_.pid, pciAddress);

@@ -8,7 +8,7 @@
 
 namespace tidemark::live {
 
-/// Measures a process from outside: RSS, virtual size, its children's RSS, and what NVML says it holds.
+/// Measures a process from outside: RSS, virtual size, its children's memory, and what NVML says it holds.
 class Sampler {
  public:
   Sampler(LocalProcess process, const Ring& ring);
@@ -19,10 +19,14 @@ class Sampler {
   bool missedGpu() const { return askedNvml_ && !foundByNvml_; }
 
  private:
+  void sampleWorkers(std::vector<Sample>& samples);
+
   LocalProcess process_;
   const Ring& ring_;
   Descriptor statm_;
-  std::chrono::steady_clock::time_point nextSlowSamples_;
+  std::chrono::steady_clock::time_point nextWorkerSamples_;
+  std::chrono::steady_clock::time_point nextGpuSamples_;
+  int workerSamples_ = 0;
   bool askedNvml_ = false;
   bool foundByNvml_ = false;
 };

@@ -3,13 +3,15 @@
 namespace tidemark {
 
 std::string_view Track::name() const {
-  constexpr std::array<std::string_view, 4> kNames{"RSS", "virtual size", "workers' RSS",
-                                                   "process on the GPU"};
+  constexpr std::array<std::string_view, 7> kNames{
+      "RSS",           "virtual size", "workers' RSS", "process on the GPU",
+      "anonymous RSS", "workers' own", "malloc's heap"};
   return kNames[static_cast<int>(kind)];
 }
 
 std::string Device::name() const {
   if (!has.allocations) return "Rank " + std::to_string(index);
+  if (kind == DeviceKind::Heap) return "Host heap";
   if (kind == DeviceKind::Cpu) return "CPU memory";
   return kind == DeviceKind::Host ? "Pinned host memory" : "Device " + std::to_string(index);
 }

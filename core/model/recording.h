@@ -106,7 +106,15 @@ struct Span {
 
 /// A figure of the whole process that was sampled as it ran.
 struct Track {
-  enum class Kind : std::uint8_t { Rss, VirtualSize, WorkerRss, ProcessGpu };
+  enum class Kind : std::uint8_t {
+    Rss,
+    VirtualSize,
+    WorkerRss,
+    ProcessGpu,
+    AnonymousRss,
+    WorkerPrivate,
+    MallocHeap
+  };
   struct Sample {
     Moment moment = 0;
     Bytes bytes = 0;
@@ -117,10 +125,13 @@ struct Track {
   std::vector<Sample> samples;
 
   std::string_view name() const;
+  /// It serves the verdict on leaks, and would only repeat the shape of RSS in a table or chart.
+  bool isAuxiliary() const { return kind == Kind::AnonymousRss || kind == Kind::MallocHeap; }
 };
 
-/// `Host` is the pinned memory that PyTorch caches, and `Cpu` ordinary memory.
-enum class DeviceKind : std::uint8_t { Accelerator, Host, Cpu };
+/// `Host` is the pinned memory that PyTorch caches, and `Cpu` ordinary memory. `Heap` is a sample of what a
+/// process holds besides its tensors.
+enum class DeviceKind : std::uint8_t { Accelerator, Host, Cpu, Heap };
 
 /// What a recording can tell about a device. Views ask this, never which format it came from.
 struct Coverage {
@@ -142,6 +153,8 @@ struct Coverage {
   bool allocations = true;
   /// False when times count from the recording's own start, and so cannot be compared with another's.
   bool sharedClock = true;
+  /// True when every free that Python's collector made has a stack that says so.
+  bool collections = false;
 };
 
 struct Device {
@@ -166,7 +179,7 @@ struct Device {
 
   Moment lastMoment() const { return static_cast<Moment>(events.size()); }
   Range wholeRange() const { return {0, lastMoment()}; }
-  /// "Device 0", "Rank 0", "Pinned host memory" or "CPU memory".
+  /// "Device 0", "Rank 0", "Pinned host memory", "CPU memory" or "Host heap".
   std::string name() const;
 
   /// Since the first event.

@@ -33,7 +33,7 @@ Range parseRange(const Source& source, std::string_view text) {
     throw InputError(fmt::format("There is no step {}: the recording has {}, counted from 0.", *last,
                                  countOf(std::ssize(steps), "step")));
   }
-  return {steps[*first].first, steps[*last].last};
+  return {std::min(steps[*first].first, steps[*last].last), steps[*last].last};  // a step may have no event
 }
 
 }  // namespace

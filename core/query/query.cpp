@@ -23,7 +23,8 @@ void requireDevice(const Recording& recording) {
 std::size_t findDevice(const Recording& recording, std::string_view name) {
   std::vector<std::string> names;
   for (const Device& device : recording.devices) {
-    const std::string_view host = device.kind == DeviceKind::Host ? "host" : "cpu";
+    constexpr std::array<std::string_view, 4> kNames{"", "host", "cpu", "heap"};
+    const std::string_view host = kNames.at(static_cast<std::size_t>(device.kind));
     names.emplace_back(device.kind == DeviceKind::Accelerator ? std::to_string(device.index) : host);
     if (names.back() == name.substr(name.find(':') + 1)) return names.size() - 1;
   }
@@ -33,13 +34,6 @@ std::size_t findDevice(const Recording& recording, std::string_view name) {
   throw RecordingError(RecordingError::Kind::NoSuchDevice, "",
                        fmt::format("The recording has no device '{}'. It has: {}", name,
                                    names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "))));
-}
-
-std::size_t busiestDevice(const Recording& recording) {
-  const auto interest = [](const Device& device) {
-    return std::tuple(!device.ooms.empty(), device.kind == DeviceKind::Accelerator, device.blocks.size());
-  };
-  return std::ranges::max_element(recording.devices, {}, interest) - recording.devices.begin();
 }
 
 void requireAllocations(const View& view) {
@@ -72,9 +66,21 @@ std::shared_ptr<const View> counterpartOf(const View& other,
 std::vector<std::shared_ptr<const View>> chosenViews(const std::shared_ptr<const Recording>& recording,
                                                      const Query& query) {
   if (!query.device.empty()) return {chosenView(recording, query)};
-  std::vector<std::shared_ptr<const View>> views(recording->devices.size());
-  for (std::size_t slot = 0; slot < views.size(); ++slot) views[slot] = viewAt(recording, slot, query);
+  std::vector<std::shared_ptr<const View>> views;
+  if (recording->devices.empty()) return views;
+  const auto leader = chosenView(recording, query);
+  for (std::size_t slot = 0; slot < recording->devices.size(); ++slot) {
+    const Device& device = recording->devices[slot];
+    if (device.kind != DeviceKind::Heap)
+      views.push_back(&device == &leader->source.device ? leader : viewBeside(*leader, slot));
+  }
   return views;
+}
+
+std::shared_ptr<const View> viewBeside(const View& leader, std::size_t slot) {
+  const Source& source = leader.source;
+  return std::make_shared<View>(
+      std::make_shared<Source>(source.recording, slot, source.hints, leader.sharedSource), leader.filter);
 }
 
 }  // namespace tidemark

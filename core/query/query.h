@@ -7,11 +7,8 @@ namespace tidemark {
 /// Throws RecordingError if the recording has none.
 void requireDevice(const Recording& recording);
 
-/// The slot in `recording.devices` for "0", "cuda:0", "cpu" or "host". Throws RecordingError.
+/// The slot in `recording.devices` for "0", "cuda:0", "cpu", "host" or "heap". Throws RecordingError.
 std::size_t findDevice(const Recording& recording, std::string_view name);
-
-/// The device to show first: one that ran out of memory, else the one with the most to show.
-std::size_t busiestDevice(const Recording& recording);
 
 /// Throws InputError unless the view has allocations to compare or export, rather than counters alone.
 void requireAllocations(const View& view);
@@ -30,8 +27,11 @@ std::shared_ptr<const View> chosenView(const std::shared_ptr<const Recording>& r
 /// time, the only one of its kind. Null if there is none.
 std::shared_ptr<const View> counterpartOf(const View& other,
                                           const std::shared_ptr<const Recording>& recording);
-/// Of the device named, else of every one.
+/// Of the device named, else of every one but the heap, whose blocks are only samples.
 std::vector<std::shared_ptr<const View>> chosenViews(const std::shared_ptr<const Recording>& recording,
                                                      const Query& query);
+
+/// Another device of the same recording, under the same filter. `leader` is the busiest.
+std::shared_ptr<const View> viewBeside(const View& leader, std::size_t slot);
 
 }  // namespace tidemark

@@ -12,7 +12,13 @@ namespace tidemark {
 /// and is handed the results that it builds on. Any thread may use it.
 class Source : public DeviceIndex {
  public:
-  using DeviceIndex::DeviceIndex;
+  /// `leader` is the source of the recording's busiest device, if the caller has one. A device that does not
+  /// show the program's loop takes its steps from there.
+  Source(std::shared_ptr<const Recording> recording, std::size_t deviceSlot, Hints hints = {},
+         std::shared_ptr<const Source> leader = nullptr);
+
+  /// Whether this is the busiest device, whose summary speaks for the whole process.
+  bool leads() const;
 
   const Steps& steps() const;
   const Growth& growth() const;
@@ -22,10 +28,14 @@ class Source : public DeviceIndex {
   const WhatIf& advice() const;
 
  private:
+  std::shared_ptr<const Source> leader_;
   Lazy<Steps> steps_;
   Lazy<Growth> growth_;
   Lazy<std::vector<Category>> categories_;
   Lazy<WhatIf> advice_;
 };
+
+/// The device to show first: one that ran out of memory, else the one with the most to show.
+std::size_t busiestDevice(const Recording& recording);
 
 }  // namespace tidemark

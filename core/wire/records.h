@@ -40,6 +40,9 @@ enum class Kind : std::uint8_t {
   Sample,
   Settings,
   Rank,
+  HeapAlloc,
+  HeapFree,
+  Collection,
   // The collector replaces these, so they are never stored.
   NativeFrame = 100,
   NodeFrame,
@@ -62,6 +65,8 @@ struct Process {
   Field attached;
   /// The CPU tensors from before the attach could not be listed.
   Field lacksOlderTensors;
+  /// HeapAlloc records follow.
+  Field samplesHeap;
 };
 /// The process's place in a job of several. A later one corrects an earlier one.
 struct Rank {
@@ -129,6 +134,24 @@ struct Free {
   static constexpr Kind kKind = Kind::Free;
   Field device, address, size;
 };
+/// A sample of the memory that is no tensor. It stands for `bytes`, which for a small block is more than its
+/// size.
+struct HeapAlloc {
+  static constexpr Kind kKind = Kind::HeapAlloc;
+  Field address, bytes, stack, module;
+  /// It is from before the first event, wherever this record stands.
+  Field older;
+};
+struct HeapFree {
+  static constexpr Kind kKind = Kind::HeapFree;
+  Field address;
+};
+/// Whether the frees that follow are made while Python's collector of reference cycles runs. The first says
+/// that the agent can tell.
+struct Collection {
+  static constexpr Kind kKind = Kind::Collection;
+  Field running;
+};
 template <Kind kOfSegment>
 struct Segment {
   static constexpr Kind kKind = kOfSegment;
@@ -180,10 +203,20 @@ struct NodeEnd {
 struct Step {
   static constexpr Kind kKind = Kind::Step;
   Field number;
-  /// Only the optimizer told of it, and the stacks can tell better where the loop turns.
-  Field byOptimizer;
+  /// The program did not mark it: the collector only counted an update or a call of the model. Readers find
+  /// the steps themselves.
+  Field onlyCounted;
 };
-enum Series : std::uint8_t { Rss, VirtualSize, WorkerRss, ProcessGpu, SeriesCount };
+enum Series : std::uint8_t {
+  Rss,
+  VirtualSize,
+  WorkerRss,
+  ProcessGpu,
+  AnonymousRss,
+  WorkerPrivate,
+  MallocHeap,
+  SeriesCount
+};
 struct Sample {
   static constexpr Kind kKind = Kind::Sample;
   Field series, bytes;

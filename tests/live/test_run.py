@@ -76,11 +76,11 @@ def test_native_stacks_on_request(out):
     ("way", "status"), [("oom", 1), ("segfault", -signal.SIGSEGV), ("kill", -signal.SIGKILL)]
 )
 def test_holds_everything_up_to_a_death(out, way, status):
-    record(out, trainer("endings", way), "--report-every", 100, status=status)
+    told = record(out, trainer("endings", way), "--report-every", 100, status=status).stderr
     [device] = summary(out)["devices"]
     assert device["peak_requested"] == 3 * MIB
     assert [oom["size"] for oom in device["ooms"]] == ([1 << 47] if way == "oom" else [])
-    assert out.with_name("run_crash_rank0.html").exists()
+    assert out.with_name("run_crash_rank0.html").exists(), told
 
 
 def test_input_output_and_status_pass_through(out):

@@ -75,7 +75,8 @@ QColor Theme::module(const Source& source, ModuleId module) const {
 }
 
 QColor Theme::phase(Phase phase) const {
-  constexpr std::array kMakes{Category::Activations, Category::Gradients, Category::OptimizerState};
+  constexpr std::array kMakes{Category::Activations, Category::Gradients,  Category::OptimizerState,
+                              Category::Temporaries, Category::Parameters, Category::Other};
   return mix(background, category(kMakes.at(static_cast<int>(phase))), 0.6);
 }
 

@@ -128,6 +128,7 @@ void Session::setCursor(Moment moment) {
 }
 
 void Session::setRange(std::optional<Range> range) {
+  if (range) range->first = std::min(range->first, range->last);  // a step may have no event
   if (range == range_) return;
   range_ = range;
   if (range) cursor_ = view_->levels().peak(*range).moment;

@@ -23,7 +23,7 @@ QString describeLack(const Source& source, Need need) {
            "before the training loop.";
   }
   if (need == Need::Segments && !has.segments) {
-    return source.device.kind == DeviceKind::Cpu
+    return source.device.kind >= DeviceKind::Cpu
                ? "CPU memory has no segments: PyTorch does not cache it."
                : "This recording does not say where the allocator's segments lie.\n\nA snapshot from "
                  "torch.cuda.memory._dump_snapshot() does.";

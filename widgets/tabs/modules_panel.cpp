@@ -22,7 +22,7 @@ std::pair<Range, QString> rangeOf(const Source& source, int span, Moment cursor)
   if (span == AllSteps)
     return {source.device.wholeRange(), "Sums over " + qt(countOf(std::ssize(steps.list), "step"))};
   const std::size_t atCursor =
-      steps.indexAt(std::clamp(cursor, steps.list.front().first, steps.list.back().last)).value_or(0);
+      steps.indexAt(std::min(std::max(cursor, steps.list.front().first), steps.list.back().last)).value_or(0);
   const Range range = span == LastStep ? lastWholeStep(source.device, source.steps()) : steps.list[atCursor];
   return {range, QString("Step %1").arg(steps.indexAt(range.first).value_or(0))};
 }

@@ -15,6 +15,8 @@ QString describeOrigin(const Steps& steps) {
     case Steps::Origin::Annotations: return count + ", from PyTorch's annotations";
     case Steps::Origin::Stacks: return count + ", from the loop that the stacks show";
     case Steps::Origin::Sequence: return count + ", from the period of the allocations";
+    case Steps::Origin::ModelCalls: return count + ", one for each call of the model";
+    case Steps::Origin::OtherDevice: return count + ", from the device that shows the loop";
     case Steps::Origin::None: break;
   }
   return "No steps were found. Record a few turns of the training or inference loop.";

@@ -99,6 +99,11 @@ void SummaryPanel::changeEvent(QEvent* event) {
 }
 
 void SummaryPanel::follow(const Finding& finding) {
+  if (const auto* elsewhere = std::get_if<Finding::GrowthElsewhere>(&finding.what)) {
+    session.setDevice(session.summary()->process.devices[elsewhere->device].slot);
+    Q_EMIT evidenceRequested(finding.topic);
+    return;
+  }
   session.reveal(finding.moment);
   if (finding.trend) {
     session.select(Selection::ofTrend(session.source(), *finding.trend));

@@ -16,6 +16,8 @@ struct Hook {
   const void* onlyFrom = nullptr;
   /// Instead of `symbol`: a place in a virtual table.
   void** tableSlot = nullptr;
+  /// Leaves alone a library that reaches another function by this name, such as a malloc() of its own.
+  bool onlyIfBoundToOriginal = false;
 };
 
 /// The function that `kReplacement` stands in for.

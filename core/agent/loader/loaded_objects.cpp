@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/agent/loader/threads.h"
+
 namespace tidemark::agent {
 
 const ElfW(Phdr) * LoadedObject::segmentAt(const void* address, std::uint32_t type) const {
@@ -27,6 +29,7 @@ std::mutex& loaderMutex() {
 }
 
 std::vector<LoadedObject> loadedObjects() {
+  const HeapHooksPause pause;
   const std::scoped_lock lock(loaderMutex());
   std::vector<LoadedObject> objects;
   dl_iterate_phdr(
@@ -103,6 +106,21 @@ void* Libraries::findAsUsedBy(const LoadedObject& user, const char* symbol) cons
   };
   // A library that was preloaded to stand in for the function wins. Another version of its own does not.
   return objectAt(global) && libraryOf(global) != libraryOf(linked) ? global : linked;
+}
+
+void* Libraries::findFirstDefinition(const char* symbol) const {
+  for (const LoadedObject& object : objects_) {
+    void* address = dlsym(object.handle, symbol);
+    Dl_info info{};
+    ElfW(Sym)* entry = nullptr;
+    // A program that takes a function's address has a stub under its name, which defines nothing.
+    if (address && object.segmentAt(address) &&
+        dladdr1(address, &info, reinterpret_cast<void**>(&entry), RTLD_DL_SYMENT) != 0 && entry &&
+        entry->st_shndx != SHN_UNDEF)
+      return address;
+  }
+  dlerror();
+  return nullptr;
 }
 
 void* Libraries::findVariable(const char* symbol) const {

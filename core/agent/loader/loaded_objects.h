@@ -52,6 +52,8 @@ class Libraries {
     function = reinterpret_cast<Function*>(find(symbol));
     return function != nullptr;
   }
+  /// That of the program or of the first library that has its own, as the loader binds the functions of libc.
+  void* findFirstDefinition(const char* symbol) const;
   /// A program may hold its own copy of a library's variable, and that is the one in use.
   void* findVariable(const char* symbol) const;
   /// The function that `user` calls by this name, even if two versions of its library are loaded.

@@ -39,6 +39,11 @@ std::array<std::uintptr_t, DT_NUM> dynamicTags(const LoadedObject& object) {
   return tags;
 }
 
+/// A slot that has not been used yet points into its own object, and will be bound as all others are.
+bool leadsTo(const void* function, const LoadedObject& object, void* const* slot, const ElfW(Sym) & symbol) {
+  return symbol.st_shndx == SHN_UNDEF && (*slot == function || object.segmentAt(*slot));
+}
+
 }  // namespace
 
 Redirections::~Redirections() {
@@ -90,7 +95,8 @@ void Redirections::cover(const LoadedObject& object, const ElfW(Rela) & relocati
       }
     } else if (name == hook.symbol && (isSlot || (type == R_X86_64_64 && *address == hook.original)) &&
                (!hook.onlyFrom || object.segmentAt(hook.onlyFrom))) {
-      redirect(object, address, hook);
+      if (!hook.onlyIfBoundToOriginal || leadsTo(hook.original, object, address, symbol))
+        redirect(object, address, hook);
     }
   }
 }

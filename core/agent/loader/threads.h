@@ -9,11 +9,22 @@
 
 namespace tidemark::agent {
 
+/// Above 0 while the heap's hooks must leave this thread alone: it holds one of the agent's locks, which they
+/// would wait for, or it allocates a tensor, which is recorded anyway.
+inline thread_local constinit int heapHooksPaused = 0;
+
+struct HeapHooksPause {
+  HeapHooksPause() { ++heapHooksPaused; }
+  HeapHooksPause(const HeapHooksPause&) = delete;
+  ~HeapHooksPause() { --heapHooksPaused; }
+};
+
 /// Unlike a mutex, it is released by a plain store, which does not wait for the writes to the ring.
 class BriefLock {
  public:
   void lock() {
     constexpr int kSpins = 200;
+    ++heapHooksPaused;
     for (int tries = 0;
          held_.load(std::memory_order_relaxed) || held_.exchange(true, std::memory_order_acquire);
          tries = std::min(tries + 1, kSpins)) {
@@ -24,7 +35,10 @@ class BriefLock {
       }
     }
   }
-  void unlock() { held_.store(false, std::memory_order_release); }
+  void unlock() {
+    held_.store(false, std::memory_order_release);
+    --heapHooksPaused;
+  }
 
  private:
   std::atomic<bool> held_ = false;

@@ -115,6 +115,22 @@ Object importedModule(const char* name) {
   return Object::borrowed(python().sysAttribute("modules")).item(name);
 }
 
+const int* findCollectorFlag() {
+  // Its offset in the interpreter's state differs by version, but it always comes just before these two
+  // lists.
+  constexpr std::size_t kWords = 2048;
+  const Object collector = importedModule("gc");
+  const std::array<const void*, 2> lists{collector.field("garbage").get(),
+                                         collector.field("callbacks").get()};
+  const auto* state = reinterpret_cast<const void* const*>(python().interpreterState());
+  for (const void* const* word = state + 1;
+       lists[0] && word < state + kWords && isReadable(static_cast<const void*>(word), sizeof(lists));
+       ++word) {
+    if (word[0] == lists[0] && word[1] == lists[1]) return reinterpret_cast<const int*>(word - 1);
+  }
+  return nullptr;
+}
+
 std::vector<Object> instancesOf(std::initializer_list<const PyObject*> types) {
   std::vector<Object> found;
   const auto consider = [&](PyObject* object) {

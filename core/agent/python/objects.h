@@ -57,6 +57,9 @@ class Object {
 /// Empty if the program has not imported it.
 Object importedModule(const char* name);
 
+/// The number that is not 0 while the collector of reference cycles runs. Null if it is not found.
+const int* findCollectorFlag();
+
 /// Every instance of one of `types` or of a subclass, also after gc.freeze().
 std::vector<Object> instancesOf(std::initializer_list<const PyObject*> types);
 

@@ -139,6 +139,7 @@ void sync() {
     const std::optional<TorchClasses> classes = TorchClasses::find();
     if (!classes) return;  // it is tried again
     hook(*classes);
+    withRecorder([flag = findCollectorFlag()](Recorder& recorder) { recorder.collectorFlag = flag; });
   }
 }
 

@@ -66,7 +66,7 @@ void CudaTracker::follow(const void* entry, Field code, PoolId pool) {
       device.unsized = recorder_.describeAllocation(code, address, size);
       device.unsized->stream = stream;
       return;
-    case Layout::FreeRequested: recorder_.endIfShuttingDown(); return send(live::Release{code, address});
+    case Layout::FreeRequested: recorder_.beforeFree(); return send(live::Release{code, address});
     case Layout::FreeCompleted: return recorder_.free(code, address);
     case Layout::SegmentAlloc:
     case Layout::SegmentMap:
@@ -82,7 +82,7 @@ void CudaTracker::changeSegment(const void* entry, Field device, PoolId pool) {
   const auto size = fieldOf<Field>(entry, Layout::kEntrySize);
   if (!isSegmentSize(size)) return distrustTrace();
   const bool reserves = action == Layout::SegmentAlloc || action == Layout::SegmentMap;
-  if (!reserves) recorder_.endIfShuttingDown();
+  if (!reserves) recorder_.beforeFree();
   if (entriesHavePools_) pool = fieldOf<PoolId>(entry, Layout::kEntryPool);
   // The stack of a release tells a retry, which has that of its request, from a call of empty_cache().
   live::Record record(live::Reserve{device, fieldOf<Field>(entry, Layout::kEntryAddress), size,
@@ -127,7 +127,7 @@ void CudaTracker::report(const UsageReport& report) {
 }
 
 void CudaTracker::reportTotals(const UsageReport& report) {
-  if (report.change <= 0) recorder_.endIfShuttingDown();
+  if (report.change <= 0) recorder_.beforeFree();
   const Field before = std::max<std::int64_t>(static_cast<std::int64_t>(report.allocated) - report.change, 0);
   recorder_.ring.write(live::Totals{report.device, before, report.reserved});
   if (report.address == 0) return;

@@ -1,6 +1,7 @@
 #include "core/agent/recorder/recorder.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "core/model/limits.h"
 
@@ -25,7 +26,8 @@ Recorder::Recorder(const Descriptor& ringMemory, Unwinder unwinder)
       ring(ringMemory),
       native_(unwinder != nullptr),
       stacks_(ring, unwinder),
-      statm_(open("/proc/self/statm", O_RDONLY | O_CLOEXEC)) {}
+      statm_(open("/proc/self/statm", O_RDONLY | O_CLOEXEC)),
+      firstBreak_(static_cast<const char*>(sbrk(0))) {}
 
 Recorder::ThreadState& Recorder::thread() {
   thread_local constinit ThreadState state;
@@ -50,6 +52,14 @@ void Recorder::sampleRss() {
   if (std::exchange(sampledRss_, now) != now) ring.write(live::Sample{live::Rss, now});
 }
 
+/// How far glibc's main heap has been extended since the recording began. Asking costs no system call.
+void Recorder::sampleMallocHeap() {
+  const auto extent = std::max<std::ptrdiff_t>(static_cast<const char*>(sbrk(0)) - firstBreak_, 0);
+  const auto rounded = static_cast<live::Field>(extent / kMiB * kMiB);
+  if (std::exchange(sampledMallocHeap_, rounded) != rounded)
+    ring.write(live::Sample{live::MallocHeap, rounded});
+}
+
 live::Field Recorder::currentStack() {
   const RunningNode& node = thread().node;
   if (!node.mangledClass) return stacks_.capture();
@@ -70,6 +80,7 @@ live::Field Recorder::currentModule() {
 live::Alloc Recorder::describeAllocation(live::Field device, live::Field address, live::Field bytes) {
   ThreadState& state = thread();
   state.gpus |= live::gpuBit(device);
+  sampleMallocHeap();
   if (infersModules() && !state.node.mangledClass) sampleRss();
   return {device, address, bytes, currentStack(), currentModule()};
 }
@@ -78,8 +89,15 @@ void Recorder::endIfShuttingDown() {
   if (const PythonApi* python = PythonApi::get(); python && python->isFinalizing()) ring.close();
 }
 
-void Recorder::free(live::Field device, live::Field address, live::Field bytes) {
+void Recorder::beforeFree() {
   endIfShuttingDown();
+  if (!collectorFlag || PythonApi::get()->isFinalizing()) return;
+  const bool collecting = *collectorFlag != 0;
+  if (std::exchange(collecting_, collecting) != collecting) ring.write(live::Collection{collecting});
+}
+
+void Recorder::free(live::Field device, live::Field address, live::Field bytes) {
+  beforeFree();
   parameterStorages_.erase(address);
   cuda.emit(live::Record(live::Free{device, address, bytes}), device);
 }

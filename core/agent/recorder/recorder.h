@@ -4,6 +4,7 @@
 
 #include "core/agent/loader/threads.h"
 #include "core/agent/recorder/cuda_tracker.h"
+#include "core/agent/recorder/heap_samples.h"
 #include "core/agent/recorder/node_origins.h"
 #include "core/agent/recorder/stack_recorder.h"
 
@@ -31,9 +32,10 @@ class Recorder {
   live::Field currentModule();
   live::Alloc describeAllocation(live::Field device, live::Field address, live::Field bytes);
   void free(live::Field device, live::Field address, live::Field bytes = 0);
-  /// Call it before any part of a free. What a program held when it ended says more than the zero that
-  /// Python's shutdown leaves.
+  /// What a program held when it ended says more than the zero that Python's shutdown leaves.
   void endIfShuttingDown();
+  /// Call it before any part of the free of a tensor.
+  void beforeFree();
 
   /// An empty class hides the module. Modules that agree in all but `object` are one.
   void defineModule(const void* object, const void* parent, std::string_view name, std::string_view className,
@@ -54,6 +56,9 @@ class Recorder {
   const std::uint64_t serial;
   RingWriter ring;
   CudaTracker cuda{*this};
+  HeapSamples heap;
+  /// See findCollectorFlag().
+  const int* collectorFlag = nullptr;
 
  private:
   struct ThreadState;
@@ -70,13 +75,18 @@ class Recorder {
   /// A C++ program that names no modules has them told from its stacks.
   bool infersModules() const { return native_ && modules_.empty(); }
   void sampleRss();
+  void sampleMallocHeap();
 
   bool native_;
+  /// What the last live::Collection said.
+  std::optional<bool> collecting_;
   StackRecorder stacks_;
   Descriptor statm_;
   live::Field rss_ = 0;
   std::chrono::steady_clock::time_point rssReadAt_;
   live::Field sampledRss_ = 0;
+  const char* firstBreak_;
+  live::Field sampledMallocHeap_ = 0;
   live::Field threads_ = 0;
   HashSet<std::string> notes_;
   HashMap<std::pair<live::Field, std::string>, live::Field> modules_;

@@ -1,9 +1,9 @@
 #include "core/analysis/leaks/growth.h"
 
 #include <map>
-#include <numeric>
 
 #include "core/analysis/leaks/growth_rules.h"
+#include "core/analysis/leaks/rising_total.h"
 #include "core/base/cancellation.h"
 #include "core/base/text.h"
 #include "core/index/device_index.h"
@@ -11,34 +11,42 @@
 namespace tidemark {
 namespace {
 
-/// What a set of blocks amounts to at the end of each step.
-struct Holdings {
-  std::vector<std::int64_t> counts;
-  std::vector<Bytes> bytes;
-  /// The count when the first step began.
-  std::int64_t before = 0;
-};
-
 class GrowthFinder {
  public:
   GrowthFinder(const DeviceIndex& index, const Steps& steps)
       : index_(index),
         roles_(index.roles()),
         blocks_(index.device.blocks),
+        found_(steps),
         steps_(steps.list),
-        passes_(steps.backwardPasses) {}
+        leftovers_(index, steps) {
+    for (BlockId id = index.device.blocksBornBefore(steps_.back().first); id < blocks_.size(); ++id)
+      reachedInLastStep_.insert(placeOf(id));
+  }
 
   Growth find() {
-    Growth growth;
-    growth.conclusive = steps_.size() >= kStepsToRuleOutLeaks;
-    if (steps_.empty()) return growth;
-    std::map<SiteId, std::vector<BlockId>> leftovers = leftoversBySite();
-    for (const BlockId id : leftovers[OlderThanTrace]) {
+    Growth growth{.conclusive = steps_.size() >= kStepsToRuleOutLeaks};
+    for (const BlockId id : leftovers_.bySite[OlderThanTrace]) {
       // Blocks from before the trace have no stack. Those that outlive the first step but are freed later may
       // be the old entries of a queue; see withUnnamedBlocks().
-      if (!isKept(id)) unnamedFreed_.push_back(id);
+      if (!leftovers_.isKept(id)) unnamedFreed_.push_back(id);
     }
-    for (const auto& [site, blocks] : leftovers) {
+    // Samples say too little about one site to judge it alone.
+    if (!sampled_) judgeEachSite(growth);
+    judgeTotal(index_, found_, leftovers_, growth);
+    for (std::vector<Trend>* trends : {&growth.leaks, &growth.cycles}) {
+      if (!sampled_) *trends = mergeGraphs(std::move(*trends));
+    }
+    for (std::vector<Trend>* trends : {&growth.leaks, &growth.growing, &growth.cycles}) {
+      std::ranges::stable_sort(*trends, std::greater(), &Trend::bytesPerStep);
+    }
+    return growth;
+  }
+
+ private:
+  /// A site that grows slowly can hide in the noise of the total, so each is also judged alone.
+  void judgeEachSite(Growth& growth) {
+    for (const auto& [site, blocks] : leftovers_.bySite) {
       stopIfCancelled();
       if (site == OlderThanTrace || blocks.size() < 3) continue;
       // Cycles are tested first. Each collection spares a few blocks, and those alone would look like a leak.
@@ -50,65 +58,19 @@ class GrowthFinder {
       // that it keeps for good. So try again without them.
       if (!leak && std::erase_if(recurring, [&](BlockId id) { return isCarriedOver(id); }) > 0)
         leak = asLeak(site, recurring);
-      if (leak) growth.leaks.push_back(std::move(*leak));
-    }
-    for (std::vector<Trend>* trends : {&growth.leaks, &growth.cycles})
-      *trends = mergeGraphs(std::move(*trends));
-    for (std::vector<Trend>* trends : {&growth.leaks, &growth.growing, &growth.cycles}) {
-      std::ranges::stable_sort(*trends, std::greater(), &Trend::bytesPerStep);
-    }
-    return growth;
-  }
-
- private:
-  /// The first step that ends at or after `moment`.
-  std::size_t stepFrom(Moment moment) const {
-    if (moment > steps_.back().last) return steps_.size();
-    // Blocks come in order and most are short-lived, so the answer is usually beside the last one.
-    for (const std::size_t step : {nearStep_, nearStep_ + 1, nearStep_ - 1}) {
-      if (step < steps_.size() && steps_[step].contains(moment)) return nearStep_ = step;
-    }
-    return nearStep_ = firstEndingFrom(steps_, moment) - steps_.begin();
-  }
-
-  bool isKept(BlockId id) const { return blocks_[id].freed > steps_.back().last; }
-  bool isCarriedOver(BlockId id) const {
-    return !isKept(id) && blocks_[id].born > 0 &&
-           stepFrom(blocks_[id].freed) <= stepFrom(blocks_[id].born) + 1;
-  }
-  StackId placeOf(BlockId id) const { return roles_[blocks_[id].stack].place; }
-
-  /// The blocks that outlive the step that they were allocated in, and the last step in which each site
-  /// allocated anything.
-  std::map<SiteId, std::vector<BlockId>> leftoversBySite() {
-    std::map<SiteId, std::vector<BlockId>> leftovers;
-    BlockId next{};
-    for (const Range& step : steps_) {
-      next = index_.live.forEach(step.last, next,
-                                 [&](BlockId id) { leftovers[index_.siteOf(id)].push_back(id); });
-    }
-    for (BlockId id = index_.device.blocksBornBefore(steps_.back().first); id < blocks_.size(); ++id) {
-      reachedInLastStep_.insert(placeOf(id));
-    }
-    return leftovers;
-  }
-
-  Holdings holdingsOf(std::span<const BlockId> blocks) const {
-    Holdings held{std::vector<std::int64_t>(steps_.size() + 1), std::vector<Bytes>(steps_.size() + 1)};
-    for (const BlockId id : blocks) {
-      const Block& block = blocks_[id];
-      held.before += block.born < steps_.front().first;
-      for (const auto& [moment, sign] : {std::pair(block.born, 1), std::pair(block.freed, -1)}) {
-        held.counts[stepFrom(moment)] += sign;
-        held.bytes[stepFrom(moment)] += sign * block.requested;
+      if (leak) {
+        growth.leaks.push_back(std::move(*leak));
+      } else if (unnamedFreed_.empty()) {  // else it may be a queue, whose older entries have no site
+        judgeSiteTotal(index_, found_, leftovers_, site, growth);
       }
     }
-    for (std::vector<std::int64_t>* series : {&held.counts, &held.bytes}) {
-      series->pop_back();
-      std::partial_sum(series->begin(), series->end(), series->begin());
-    }
-    return held;
   }
+
+  bool isCarriedOver(BlockId id) const {
+    return !leftovers_.isKept(id) && blocks_[id].born > 0 &&
+           leftovers_.stepFrom(blocks_[id].freed) <= leftovers_.stepFrom(blocks_[id].born) + 1;
+  }
+  StackId placeOf(BlockId id) const { return roles_[blocks_[id].stack].place; }
 
   /// One line of the user's can call a whole library. Many one-off allocations in there would add up to false
   /// growth, and its working memory could hide real growth. So this keeps only the blocks of those library
@@ -120,9 +82,9 @@ class GrowthFinder {
     };
     HashMap<FrameId, Occasions> byLine;
     for (const BlockId id : blocks) {
-      if (!isKept(id)) continue;
+      if (!leftovers_.isKept(id)) continue;
       Occasions& occasions = byLine[lineOf(id)];
-      const std::size_t step = stepFrom(blocks_[id].born);
+      const std::size_t step = leftovers_.stepFrom(blocks_[id].born);
       if (blocks_[id].born < steps_.front().first) {
         occasions.count += blocks_[id].born == 0;
       } else {
@@ -161,13 +123,15 @@ class GrowthFinder {
 
   std::optional<Trend> asLeak(SiteId site, const std::vector<BlockId>& leftovers) const {
     Trend leak{.site = site};
-    std::ranges::copy_if(leftovers, std::back_inserter(leak.blocks), [&](BlockId id) { return isKept(id); });
+    std::ranges::copy_if(leftovers, std::back_inserter(leak.blocks),
+                         [&](BlockId id) { return leftovers_.isKept(id); });
     if (leak.blocks.size() < 3 || blocks_[leak.blocks.back()].born < steps_.front().first)
       return std::nullopt;
     leak.stack = blocks_[leak.blocks[leak.blocks.size() / 2]].stack;
-    const Holdings held = holdingsOf(leftovers);
+    const Holdings held = leftovers_.holdingsOf(leftovers);
     std::optional<Rise> rise = judge(held, leak);
-    if (rise && !unnamedFreed_.empty()) rise = judge(holdingsOf(withUnnamedBlocks(site, leftovers)), leak);
+    if (rise && !unnamedFreed_.empty())
+      rise = judge(leftovers_.holdingsOf(withUnnamedBlocks(site, leftovers)), leak);
     if (!rise) return std::nullopt;
     leak.bytesPerStep = rise->bytesPerStep;
     leak.interval = rise->interval;
@@ -204,11 +168,12 @@ class GrowthFinder {
     std::vector<std::size_t> risingSteps;
     std::int64_t added = 0;
     for (const BlockId id : std::span(traced, leak.blocks.end())) {
-      if (blocks_[id].born < steps_.front().first || stepFrom(blocks_[id].born) >= counts.size()) continue;
+      if (blocks_[id].born < steps_.front().first || leftovers_.stepFrom(blocks_[id].born) >= counts.size())
+        continue;
       gained += blocks_[id].requested;
       ++added;
-      if (risingSteps.empty() || risingSteps.back() != stepFrom(blocks_[id].born))
-        risingSteps.push_back(stepFrom(blocks_[id].born));
+      if (risingSteps.empty() || risingSteps.back() != leftovers_.stepFrom(blocks_[id].born))
+        risingSteps.push_back(leftovers_.stepFrom(blocks_[id].born));
     }
     const std::int64_t rises = std::ssize(risingSteps);
     if (rises == 0 || older * rises < 3 * added || !std::ranges::is_sorted(counts)) return std::nullopt;
@@ -229,7 +194,7 @@ class GrowthFinder {
   }
 
   bool addIfGrowingOrCycle(SiteId site, const std::vector<BlockId>& blocks, Growth& growth) const {
-    Holdings held = holdingsOf(blocks);
+    Holdings held = leftovers_.holdingsOf(blocks);
     Trend trend{.site = site, .stack = blocks_[blocks.back()].stack, .held = held.bytes, .blocks = blocks};
     const std::size_t all = steps_.size();
     // The trace may stop before the last step gets to the site, or while it holds an old block and its
@@ -262,7 +227,7 @@ class GrowthFinder {
     for (const std::size_t step : drops) {
       const auto oldest =
           std::ranges::find_if(blocks, [&](BlockId id) { return steps_[step].contains(blocks_[id].freed); });
-      if (oldest == blocks.end() || stepFrom(blocks_[*oldest].born) + 2 > step) continue;
+      if (oldest == blocks.end() || leftovers_.stepFrom(blocks_[*oldest].born) + 2 > step) continue;
       for (const FrameId frame : index_.stacks.frames(blocks_[*oldest].freeStack)) {
         if (containsAny(index_.stacks.function(frame), {"gc_collect", "PyGC_Collect"})) return true;
         if (!index_.sites.isPython(frame)) continue;
@@ -273,7 +238,7 @@ class GrowthFinder {
         break;
       }
     }
-    return elsewhere || lines.size() > 1 || sparesSome(blocks);
+    return !index_.device.has.collections && (elsewhere || lines.size() > 1 || sparesSome(blocks));
   }
 
   /// Whether some block outlived newer ones from the same place. That is a sign of Python's collector: it
@@ -283,11 +248,11 @@ class GrowthFinder {
     HashMap<StackId, std::size_t> lastFreedIn;
     return std::ranges::any_of(blocks, [&](BlockId id) {
       const Block& block = blocks_[id];
-      const std::size_t freedIn = stepFrom(block.freed);
+      const std::size_t freedIn = leftovers_.stepFrom(block.freed);
       std::size_t& olderFreedIn = lastFreedIn[placeOf(id)];
       olderFreedIn = std::max(olderFreedIn, freedIn);
       // What is gone by the end of the next step is just working memory.
-      return freedIn < olderFreedIn && freedIn > stepFrom(block.born) + 1;
+      return freedIn < olderFreedIn && freedIn > leftovers_.stepFrom(block.born) + 1;
     });
   }
 
@@ -330,14 +295,16 @@ class GrowthFinder {
     const Frame& line = index_.stacks.frame(other.site);
     const Frame& call = index_.stacks.frame(caller);
     const bool beside = line.file == call.file && line.function == call.function;
+    if (other.blocks.size() < 2) return false;
     if (other.keepsGraph || (!beside && index_.sites.kind(other.site) == FrameKind::Own)) return false;
     // Not the last step, which the trace may stop in.
     const Moment from = blocks_[other.blocks[other.blocks.size() - 2]].born;
-    const auto inGraph = std::ranges::lower_bound(part.blocks, steps_[stepFrom(from)].first, {},
+    const auto inGraph = std::ranges::lower_bound(part.blocks, steps_[leftovers_.stepFrom(from)].first, {},
                                                   [&](BlockId id) { return blocks_[id].born; });
     const Moment to = inGraph == part.blocks.end() ? kNever : blocks_[*inGraph].born;
-    return other.site == caller || (stepFrom(from) == stepFrom(to) && other.interval == part.interval &&
-                                    !anyStartsIn(passes_, {std::min(from, to), std::max(from, to)}));
+    return other.site == caller ||
+           (leftovers_.stepFrom(from) == leftovers_.stepFrom(to) && other.interval == part.interval &&
+            !anyStartsIn(found_.backwardPasses, {std::min(from, to), std::max(from, to)}));
   }
 
   Trend sum(SiteId caller, const std::vector<Trend>& parts) const {
@@ -359,18 +326,19 @@ class GrowthFinder {
   const DeviceIndex& index_;
   const Roles& roles_;
   const std::vector<Block>& blocks_;
+  const Steps& found_;
   const std::vector<Range>& steps_;
-  const std::vector<Range>& passes_;
+  Leftovers leftovers_;
+  bool sampled_ = index_.device.kind == DeviceKind::Heap;
   std::vector<BlockId> unnamedFreed_;
   HashSet<StackId> reachedInLastStep_;
   HashMap<StackId, FrameId> lines_;
-  mutable std::size_t nearStep_ = 0;
 };
 
 }  // namespace
 
 Growth findGrowth(const DeviceIndex& index, const Steps& steps) {
-  return GrowthFinder(index, steps).find();
+  return steps.list.empty() ? Growth() : GrowthFinder(index, steps).find();
 }
 
 }  // namespace tidemark

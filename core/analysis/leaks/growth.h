@@ -10,6 +10,9 @@ namespace tidemark {
 /// With fewer steps, finding no leak proves nothing.
 constexpr std::size_t kStepsToRuleOutLeaks = 8;
 
+/// Below this, a growing block or a cycle is listed but fails no check.
+constexpr Bytes kSizeThatMatters = kMiB;
+
 /// A site whose memory rises from step to step.
 struct Trend {
   SiteId site{};
@@ -38,6 +41,8 @@ struct Growth {
   std::vector<Trend> cycles;
   /// Whether there are enough steps to say that there is no other leak.
   bool conclusive = false;
+  /// If so, the total would have shown any steady growth from this many bytes a step.
+  Bytes slowestVisible = 0;
 };
 
 /// docs/findings.md gives the rules.

@@ -2,19 +2,14 @@
 
 #include <algorithm>
 
+#include "core/analysis/leaks/floor_rise.h"
+
 namespace tidemark {
 namespace {
 
 constexpr std::size_t kLeastRises = 3;
 constexpr std::size_t kLeastSteps = 5;
 constexpr std::size_t kLongRun = 7;
-
-/// At each step, the least that is held from then on: what has been kept for good.
-std::vector<std::int64_t> floorOf(std::span<const std::int64_t> values) {
-  std::vector<std::int64_t> floor(values.begin(), values.end());
-  for (std::size_t step = floor.size() - 1; step-- > 0;) floor[step] = std::min(floor[step], floor[step + 1]);
-  return floor;
-}
 
 }  // namespace
 

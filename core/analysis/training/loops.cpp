@@ -44,6 +44,31 @@ bool isRegular(const std::vector<BlockId>& starts) {
   return 10 * regular >= 6 * std::ssize(gaps) && 2 * regular * usual >= starts.back() - starts.front();
 }
 
+/// What the turns of a loop have to do with the program's model.
+struct ModelUse {
+  ModelUse(const DeviceIndex& index, const std::vector<BlockId>& starts) {
+    const Roles& roles = index.roles();
+    const auto inModel = [&](const Block& block) { return roles[block.stack].moduleCall != kEmptyStack; };
+    const auto blocks = index.device.blocks.begin();
+    std::size_t turns = 0;
+    for (std::size_t i = 1; i < starts.size(); ++i)
+      turns += std::any_of(blocks + starts[i - 1], blocks + starts[i], inModel);
+    mostTurnsSkipIt = 2 * turns < starts.size() - 1 && std::any_of(blocks + index.device.blocksBornBefore(1),
+                                                                   index.device.blocks.end(), inModel);
+    startsInsideIt = inModel(blocks[starts.back()]);
+  }
+
+  /// The program has a model, and this loop does something else, such as go over its parameters.
+  bool mostTurnsSkipIt = false;
+  bool startsInsideIt = false;
+};
+
+/// Whether `inner` runs many times in each of the two turns of an outer loop. The second starts at `turn`.
+bool runsInBothTurns(const std::vector<BlockId>& inner, BlockId turn) {
+  const auto before = std::ranges::lower_bound(inner, turn) - inner.begin();
+  return 4 * std::min(before, std::ssize(inner) - before) >= std::ssize(inner);
+}
+
 /// Collects the allocations to which a loop went round.
 class LoopJumps {
  public:
@@ -176,10 +201,20 @@ std::vector<BlockId> findLoopInStacks(const DeviceIndex& index) {
     if (!StackTable::isPlaceholder(stack)) jumps.add(id);
   }
   auto calls = findModelCalls(index);
+  std::optional<BlockId> secondRound;
   for (auto& [key, starts] : jumps.loops) {
+    if (starts.size() == 1 && !secondRound) secondRound = starts.front();
     if (starts.size() + 1 < kLeastTurns) continue;
     addFirstTurn(index, starts);
     if (!coversMost(starts, allocations)) continue;
+    // A loop over layers or parameters is inside a step, however few turns the loop around it makes.
+    const ModelUse use(index, starts);
+    if ((use.mostTurnsSkipIt || use.startsInsideIt) && secondRound && runsInBothTurns(starts, *secondRound)) {
+      std::vector<BlockId> rounds{*secondRound};
+      addFirstTurn(index, rounds);
+      return rounds;
+    }
+    if (use.mostTurnsSkipIt) continue;
     // A loop that starts with the model jumps back only in the turns that allocate on a later line.
     const std::vector<BlockId>& everyTurn = calls[placeOf(index, starts.back())];
     return everyTurn.size() > starts.size() ? everyTurn : starts;
@@ -209,14 +244,24 @@ std::vector<BlockId> findLoopInSequence(const DeviceIndex& index) {
   // is seldom more than one allocation.
   std::map<std::size_t, std::vector<const std::vector<BlockId>*>> byTurns;
   for (const auto& [token, starts] : occurrences) {
-    if (starts.size() >= kLeastTurns && coversMost(starts, allocations) && isRegular(starts)) {
+    if (starts.size() >= kLeastTurns && coversMost(starts, allocations) && isRegular(starts) &&
+        !ModelUse(index, starts).mostTurnsSkipIt) {
       byTurns[starts.size()].push_back(&starts);
     }
   }
   if (byTurns.empty()) return {};
   auto chosen = std::ranges::find_if(byTurns, [](const auto& entry) { return entry.second.size() > 1; });
   if (chosen == byTurns.end()) chosen = std::prev(chosen);
-  return **std::ranges::min_element(chosen->second, {}, [](const auto* starts) { return starts->front(); });
+  const std::vector<BlockId>& starts =
+      **std::ranges::min_element(chosen->second, {}, [](const auto* each) { return each->front(); });
+  // Layers recur evenly too, but the model around them also makes things far less often, such as its output.
+  const auto callOf = [&](StackId stack) { return roles[roles[stack].moduleCall].outline; };
+  const OutlineId call = callOf(device.blocks[starts.front()].stack);
+  const bool overLayers =
+      call != 0 && std::ranges::any_of(occurrences, [&](const auto& entry) {
+        return callOf(entry.first.first) == call && kLeastTurns * entry.second.size() <= starts.size();
+      });
+  return overLayers ? std::vector<BlockId>() : starts;
 }
 
 }  // namespace tidemark

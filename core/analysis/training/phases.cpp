@@ -30,7 +30,8 @@ std::vector<Range> findRuns(const DeviceIndex& index, Inside inside, Interrupts 
 }  // namespace
 
 std::string_view nameOf(Phase phase) {
-  constexpr std::array<std::string_view, 3> kNames{"forward", "backward", "optimizer"};
+  constexpr std::array<std::string_view, 6> kNames{"forward",    "backward", "optimizer",
+                                                   "evaluation", "set-up",   "after the loop"};
   return kNames[static_cast<int>(phase)];
 }
 

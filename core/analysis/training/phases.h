@@ -8,7 +8,7 @@
 
 namespace tidemark {
 
-enum class Phase : std::uint8_t { Forward, Backward, Optimizer };
+enum class Phase : std::uint8_t { Forward, Backward, Optimizer, Evaluation, SetUp, AfterLoop };
 
 std::string_view nameOf(Phase phase);
 

@@ -1,6 +1,8 @@
 #include "core/analysis/training/steps.h"
 
+#include "core/analysis/training/loop_end.h"
 #include "core/analysis/training/loops.h"
+#include "core/analysis/training/phase_layout.h"
 #include "core/base/cancellation.h"
 #include "core/base/errors.h"
 #include "core/index/device_index.h"
@@ -114,9 +116,9 @@ class TrainingLoop {
     StackId previous = kEmptyStack;
     for (BlockId id = mark; id > firstTraced() && previous == kEmptyStack; --id) {
       const StackId stack = block(id - 1).stack;
-      const bool otherThread =
-          roleOf(id - 1).backward && mark < end && roleOf(id - 1).root != roleOf(mark).root;
-      if (!StackTable::isPlaceholder(stack) && !otherThread) previous = stack;
+      // A backward allocation has no place in the loop's body: it is on another thread, or has its forward
+      // call's line.
+      if (!StackTable::isPlaceholder(stack) && !roleOf(id - 1).backward) previous = stack;
     }
     std::pair<Jump, BlockId> outermost{{}, mark};
     for (BlockId id = mark; id < end && !roleOf(id).backward; ++id) {
@@ -166,6 +168,14 @@ class TrainingLoop {
     if (first < marks[0] && (!midRun || mostOfAStep)) heads.insert(heads.begin(), first);
   }
 
+  /// torch.compile also runs a backward pass while it traces the model, but that one hardly allocates.
+  bool hasWholePass(Range range) const {
+    const auto next = std::ranges::upper_bound(passes_, range.last, {}, &Range::first);
+    if (next == passes_.begin() || std::prev(next)->first < range.first) return false;
+    const auto length = [](const Range& pass) { return pass.last - pass.first + 1; };
+    return next == passes_.end() || 2 * length(*std::prev(next)) >= length(*next);
+  }
+
   /// A gradient scaler skips the update after an overflow, which leaves two steps between two marks.
   std::vector<BlockId> splitAtSkippedUpdates(const std::vector<BlockId>& heads) const {
     std::vector<BlockId> split;
@@ -178,7 +188,9 @@ class TrainingLoop {
           !StackTable::isPlaceholder(place) && (heads[i] == 0 || heads[i] > firstTraced());
       const BlockId end = i + 1 < heads.size() ? heads[i + 1] : device_.endOfBlocks();
       for (BlockId id = heads[i] + 1; id < end && marksStart; ++id) {
-        if (roleOf(id).place == place && anyStartsIn(passes_, {block(split.back()).born, block(id).born}))
+        // A backward allocation has the place of its forward call, but starts nothing.
+        if (roleOf(id).place == place && !roleOf(id).backward &&
+            hasWholePass({block(split.back()).born, block(id).born}))
           split.push_back(id);
       }
       unsplit += split.back() == heads[i];
@@ -228,6 +240,26 @@ std::vector<BlockId> profilerStepStarts(const DeviceIndex& index) {
   return starts;
 }
 
+/// The calls of the first model that the program called.
+struct ModelCalls {
+  explicit ModelCalls(const Device& device) {
+    std::optional<ModuleCall> previous;
+    for (const ModuleCall& call : device.moduleCalls) {
+      if (call.depth > 0 || call.backward || (previous && previous->module != call.module)) continue;
+      BlockId first = device.blocksBornBefore(call.range.first + 1);
+      if (!starts.empty()) first = std::max(first, starts.back() + 1);  // two threads may enter at one moment
+      if (first < device.blocks.size()) starts.push_back(first);
+      overlap |= previous && call.range.first < previous->range.last;
+      previous = call;
+    }
+  }
+
+  /// The first allocation of each.
+  std::vector<BlockId> starts;
+  /// They ran on several threads at once, so the order of the allocations shows no loop.
+  bool overlap = false;
+};
+
 /// In a snapshot, the profiler may have run for a few steps only.
 bool profilerCoversUpdates(const DeviceIndex& index, const Steps& steps) {
   std::vector<Range> profiled;
@@ -237,79 +269,6 @@ bool profilerCoversUpdates(const DeviceIndex& index, const Steps& steps) {
   return profiled.size() > 1 && !steps.optimizerSteps.empty() &&
          profiled.front().first <= steps.optimizerSteps.front().first &&
          steps.optimizerSteps.back().last <= profiled.back().last;
-}
-
-/// Whether most of the model that the last step used is gone by the end, as when a snapshot is taken after
-/// train() has returned.
-bool modelGoes(const DeviceIndex& index, const Steps& steps) {
-  Bytes balance = 0;
-  index.live.forEach(steps.list.back().first, BlockId(), [&](BlockId id) {
-    const Block& block = index.device.blocks[id];
-    const StackRole& role = index.roles()[block.stack];
-    if (role.role == Role::Setup || role.makesState)
-      balance += block.freed == kNever ? -block.size : block.size;
-  });
-  return balance > 0;
-}
-
-/// When main() returns, even a leak is freed, so leaks must be judged before that. This finds the last
-/// allocation before memory falls below the level at which the last steps began.
-Moment findEndOfWork(const DeviceIndex& index, const Steps& steps) {
-  const Device& device = index.device;
-  if (steps.list.size() < 2 || !(index.recording->seesTeardown || modelGoes(index, steps)))
-    return device.lastMoment();
-  const auto activeAt = [&](Moment moment) { return index.levels.at(moment).active; };
-  const bool trains = !steps.backwardPasses.empty();
-  // In inference, a released cache also makes memory fall. It is teardown only if over half goes.
-  if (!trains && 2 * activeAt(device.lastMoment()) > activeAt(steps.list.front().first - 1))
-    return device.lastMoment();
-  Moment end = trains ? std::max(steps.list.back().first, steps.backwardPasses.back().last)
-                      : device.blocks.back().born;
-  if (!steps.optimizerSteps.empty()) end = std::max(end, steps.optimizerSteps.back().last);
-
-  Bytes floor = activeAt(steps.list[steps.list.size() - 2].first - 1);
-  floor = std::min({floor, activeAt(steps.list.back().first - 1), activeAt(end)});
-  Bytes active = activeAt(end);
-  for (Moment moment = end + 1; moment <= device.lastMoment(); ++moment) {
-    const Event& event = device.events[moment - 1];
-    if (event.action == Action::Alloc) {
-      active += device.blocks[event.subject].size;
-      end = moment;
-    } else if (event.action == Action::FreeCompleted) {
-      active -= device.blocks[event.subject].size;
-      if (active < floor) return device.ooms.empty() ? end : std::max(end, device.ooms.back().moment);
-    }
-  }
-  return device.lastMoment();
-}
-
-std::vector<PhaseSpan> layOutPhases(const DeviceIndex& index, const Steps& steps) {
-  std::vector<PhaseSpan> marked;
-  marked.reserve(steps.backwardPasses.size() + steps.optimizerSteps.size());
-  for (const Range& range : steps.backwardPasses) marked.push_back({Phase::Backward, range});
-  for (const Range& range : steps.optimizerSteps) marked.push_back({Phase::Optimizer, range});
-  // A pass that the trace ends in has a forward phase and nothing after it.
-  const Moment end = index.device.lastMoment() + 1;
-  const bool endsInForward = !steps.list.empty() && !steps.backwardPasses.empty() &&
-                             !anyStartsIn(steps.optimizerSteps, steps.list.back()) &&
-                             !anyStartsIn(steps.backwardPasses, steps.list.back());
-  if (endsInForward) marked.push_back({Phase::Backward, {end, end - 1}});
-  std::ranges::stable_sort(marked, {}, [](const PhaseSpan& span) { return span.range.first; });
-
-  std::vector<PhaseSpan> phases;
-  Moment next = 0;
-  for (PhaseSpan span : marked) {
-    span.range.first = std::max(span.range.first, next);
-    const auto step = steps.indexAt(std::min(span.range.first, end - 1));
-    if (span.phase == Phase::Backward && step) {
-      const Moment first = std::max(next, steps.list[*step].first);
-      if (first < span.range.first) phases.push_back({Phase::Forward, {first, span.range.first - 1}});
-    }
-    if (span.range.first > span.range.last) continue;
-    phases.push_back(span);
-    next = span.range.last + 1;
-  }
-  return phases;
 }
 
 }  // namespace
@@ -352,7 +311,9 @@ Steps findSteps(const DeviceIndex& index) {
   attempt(Steps::Origin::Annotations, [&] { return profiled; });
   attempt(Steps::Origin::Stacks,
           [&] { return loop.starts(lastOfEachAccumulation(index, steps.backwardPasses)); });
-  attempt(Steps::Origin::Stacks, [&] { return findLoopInStacks(index); });
+  const ModelCalls calls(device);
+  if (!calls.overlap) attempt(Steps::Origin::Stacks, [&] { return findLoopInStacks(index); });
+  attempt(Steps::Origin::ModelCalls, [&] { return calls.starts; });
   attempt(Steps::Origin::Sequence, [&] { return findLoopInSequence(index); });
 
   for (const BlockId start : starts) {
@@ -360,7 +321,12 @@ Steps findSteps(const DeviceIndex& index) {
     steps.list.push_back({device.blocks[start].born, device.lastMoment()});
   }
   steps.endOfWork = findEndOfWork(index, steps);
-  if (!steps.list.empty()) steps.list.back().last = steps.endOfWork;
+  if (!steps.list.empty()) {
+    steps.list.back().last = steps.endOfWork;
+    // A step that ran out of memory is unlike the others, but is a step.
+    if (device.ooms.empty() || device.ooms.back().moment < steps.list.back().first)
+      steps.list.back().last = findEndOfLoop(index, steps);
+  }
   steps.phases = layOutPhases(index, steps);
   for (const Range& step : steps.list) {
     checkInvariant(step.first <= step.last, "a step has an event");
@@ -379,6 +345,28 @@ Range lastWholeStep(const Device& device, const Steps& steps) {
   const Range before = steps.list[steps.list.size() - 2];
   const bool whole = device.callsIn(steps.list.back()).size() == device.callsIn(before).size();
   return whole ? steps.list.back() : before;
+}
+
+Steps followSteps(const DeviceIndex& index, const Device& leader, const Steps& leadersSteps) {
+  const Device& device = index.device;
+  const auto eventsBefore = [&](Microseconds time) {
+    return static_cast<Moment>(std::ranges::lower_bound(device.events, time, {}, &Event::time) -
+                               device.events.begin());
+  };
+  Steps steps{.endOfWork = device.lastMoment()};
+  for (const Range& step : leadersSteps.list) {
+    const Moment before = eventsBefore(leader.events[step.first - 1].time);
+    if (!steps.list.empty()) steps.list.back().last = before;
+    steps.list.push_back({before + 1, device.lastMoment()});
+  }
+  if (steps.list.empty()) return steps;
+  steps.origin = Steps::Origin::OtherDevice;
+  if (leadersSteps.endOfWork < leader.lastMoment()) {
+    steps.endOfWork = steps.list.back().last = std::max(
+        steps.list.back().first - 1, eventsBefore(leader.events[leadersSteps.endOfWork - 1].time + 1));
+  }
+  for (const Range& step : steps.list) steps.peaks.push_back(index.levels.peak(step));
+  return steps;
 }
 
 }  // namespace tidemark

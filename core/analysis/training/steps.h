@@ -7,10 +7,10 @@
 namespace tidemark {
 
 struct Steps {
-  enum class Origin : std::uint8_t { None, Annotations, Stacks, Sequence };
+  enum class Origin : std::uint8_t { None, Annotations, Stacks, Sequence, ModelCalls, OtherDevice };
 
   Origin origin = Origin::None;
-  /// Back to back, each from its first allocation; the last runs to the end of the trace.
+  /// Back to back, each from its first allocation; the last runs to the end of the loop.
   /// What comes before the first is set-up, or the tail of a step that the trace cut.
   std::vector<Range> list;
   /// Of each step, and of all blocks.
@@ -31,5 +31,9 @@ Steps findSteps(const DeviceIndex& index);
 
 /// The last step that ran to its end, without what followed it; all of the recording if it has no steps.
 Range lastWholeStep(const Device& device, const Steps& steps);
+
+/// For a device that does not show the program's loop itself: the steps of `leader`, placed by the clock. A
+/// step in which the device has no event is an empty range.
+Steps followSteps(const DeviceIndex& index, const Device& leader, const Steps& leadersSteps);
 
 }  // namespace tidemark

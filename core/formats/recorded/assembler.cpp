@@ -10,6 +10,9 @@
 namespace tidemark::live {
 namespace {
 
+/// Among the devices, the heap comes last.
+constexpr Field kHeap = limits::kDevices;
+
 void require(bool holds) {
   if (!holds) throw InputError("its records are malformed");
 }
@@ -41,8 +44,9 @@ Assembler::DeviceInProgress& Assembler::device(Field code) {
   DeviceTrace& trace = devices_[code].trace;
   trace.kind = code == kCpu ? DeviceKind::Cpu : DeviceKind::Accelerator;
   trace.index = code == kCpu ? 0 : static_cast<int>(code - 1);
+  if (code == kHeap) trace = {.kind = DeviceKind::Heap, .atMost = {.addresses = false}};
   trace.initialState.emplace();
-  trace.hasSegments = code != kCpu;
+  trace.hasSegments = trace.kind == DeviceKind::Accelerator;
   return devices_[code];
 }
 
@@ -67,9 +71,13 @@ void Assembler::add(const Record& record) {
   switch (record.kind) {
     case Kind::Alloc: return addAlloc(record.as<Alloc>());
     case Kind::Release:
-      return addEvent(record.as<Release>().device, Action::FreeRequested, record.as<Release>().address, 0);
+      return addEvent(record.as<Release>().device, Action::FreeRequested, record.as<Release>().address, 0,
+                      freeStack_);
     case Kind::Free:
-      return addEvent(record.as<Free>().device, Action::FreeCompleted, record.as<Free>().address, 0);
+      return addEvent(record.as<Free>().device, Action::FreeCompleted, record.as<Free>().address, 0,
+                      freeStack_);
+    case Kind::HeapAlloc: return addHeapSample(record.as<HeapAlloc>());
+    case Kind::HeapFree: return addEvent(kHeap, Action::FreeCompleted, record.as<HeapFree>().address, 0);
     case Kind::OlderBlock: return addOlderBlock(record.as<OlderBlock>());
     case Kind::OlderSegment:
     case Kind::Reserve:
@@ -92,6 +100,7 @@ void Assembler::add(const Record& record) {
 
 void Assembler::describeProcess(const Process& process) {
   process_ = process;
+  if (process.samplesHeap) device(kHeap);
   calls_.countsSaved = process.countsSaved;
   if (process.attached) trace_.notes.add(Loss::Start);
   device(kCpu).trace.atMost.everyBlock = !process.lacksOlderTensors;
@@ -108,8 +117,9 @@ void Assembler::applySettings(std::string_view text) {
   constexpr std::string_view kChanged =
       "The program changed the allocator's settings as it ran. Those that are shown are the first.";
   AllocatorSettings settings = settingsOf(text);
-  const bool inUse = std::ranges::any_of(
-      devices_, [](const auto& entry) { return entry.first != kCpu && !entry.second.places.empty(); });
+  const bool inUse = std::ranges::any_of(devices_, [](const auto& entry) {
+    return entry.second.trace.hasSegments && !entry.second.places.empty();
+  });
   if (!inUse) {
     trace_.settings = std::move(settings);
   } else if (settings.shown != trace_.settings.shown &&
@@ -171,9 +181,17 @@ void Assembler::addMarker(const Record& record) {
     case Kind::PhaseEnd: return annotate(record.text, record.kind == Kind::PhaseStart);
     case Kind::Step:
       if (!stepName_.empty()) annotate(std::exchange(stepName_, {}), false);
-      if (record.as<Step>().byOptimizer) return;
+      if (record.as<Step>().onlyCounted) return;
       stepName_ = "ProfilerStep#" + std::to_string(record.as<Step>().number);
       return annotate(stepName_, true);
+    case Kind::Collection: {
+      seesCollections_ = true;
+      StackTable& table = trace_.tables.stacks;
+      freeStack_ = record.as<Collection>().running
+                       ? table.push(kEmptyStack, table.intern({.function = table.intern("gc_collect")}))
+                       : kEmptyStack;
+      return;
+    }
     case Kind::Sample: return addSample(record.as<Sample>());
     default: return;  // a later release may add kinds that change no figure
   }
@@ -194,6 +212,13 @@ void Assembler::addAlloc(const Alloc& alloc) {
   addEvent(alloc.device, Action::Alloc, alloc.address, alloc.requested, stack,
            trace_.tables.intern({.stream = alloc.stream, .module = moduleOf(alloc.module)}));
   if (alloc.device != kCpu) device(alloc.device).trace.blockSizes.push_back(bytesOf(alloc.size));
+}
+
+void Assembler::addHeapSample(const HeapAlloc& sample) {
+  if (sample.older)
+    return addOlderBlock({{kHeap, sample.address, sample.bytes, sample.stack, sample.module}});
+  addEvent(kHeap, Action::Alloc, sample.address, sample.bytes, stackOf(sample.stack),
+           trace_.tables.intern({.module = moduleOf(sample.module)}));
 }
 
 void Assembler::addOlderBlock(const OlderBlock& older) {
@@ -286,15 +311,16 @@ Trace Assembler::finish() {
     };
     trace.annotations = annotations_;
     for (Annotation& annotation : trace.annotations) convert(*annotation.position);
+    trace.atMost.collections = seesCollections_;
     trace.atMost.sharedClock = process_.startedAt != 0;
-    trace.moduleCalls = calls_.callsOn(code);
+    if (code != kHeap) trace.moduleCalls = calls_.callsOn(code);
     for (ModuleCall& call : trace.moduleCalls) {
       convert(call.range.first);
       convert(call.range.last);
     }
     for (const auto& [key, samples] : samples_) {
       const auto [series, card] = key;
-      if (series == ProcessGpu && (code == kCpu || (card != kCpu && card != code))) continue;
+      if (series == ProcessGpu && (!trace.hasSegments || (card != kCpu && card != code))) continue;
       trace.tracks.push_back({static_cast<Track::Kind>(series), samples});
       for (Track::Sample& sample : trace.tracks.back().samples) convert(sample.moment);
     }

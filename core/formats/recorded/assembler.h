@@ -39,6 +39,7 @@ class Assembler {
   void defineModule(const Record& record);
   void addMarker(const Record& record);
   void addAlloc(const Alloc& alloc);
+  void addHeapSample(const HeapAlloc& sample);
   void addOlderBlock(const OlderBlock& older);
   void addSegmentEvent(const Record& record);
   void addEvent(Field code, Action action, Address address, Field size, StackId stack = kEmptyStack,
@@ -66,6 +67,9 @@ class Assembler {
   std::vector<Sighting> sightings_;
   Process process_{};
   std::string stepName_;
+  /// That of the frees that come now. Only those of Python's collector have one.
+  StackId freeStack_;
+  bool seesCollections_ = false;
   Moment place_ = 0;
   Microseconds now_ = 0;
   std::size_t records_ = 0;

@@ -108,6 +108,13 @@ Bytes LocalProcess::rss() const {
   return static_cast<Bytes>(readFootprint(statm).value_or(Footprint()).rss);
 }
 
+Bytes LocalProcess::privateBytes() const {
+  constexpr std::string_view kKey = "Private_Dirty:";
+  const std::string text = read("smaps_rollup");
+  const std::size_t at = text.find(kKey);
+  return at == std::string::npos ? 0 : kKiB * std::strtoll(text.c_str() + at + kKey.size(), nullptr, 10);
+}
+
 bool LocalProcess::isOwn() const {
   struct stat status{};
   return stat(path("").c_str(), &status) == 0 && status.st_uid == geteuid();

@@ -31,6 +31,8 @@ struct LocalProcess {
   std::vector<Mapping> mappings() const;
   std::vector<LocalProcess> descendants() const;
   Bytes rss() const;
+  /// What it has written to and shares with no other process. Reading this takes milliseconds.
+  Bytes privateBytes() const;
   bool isOwn() const;
   bool usesTorch() const;
   /// torchrun and the like, which import PyTorch only to start the ranks.

@@ -31,6 +31,10 @@ void Ledger::add(const Record& record) {
     case Kind::OlderSegment:
     case Kind::Reserve:
     case Kind::Unreserve: return changeSegment(record);
+    case Kind::HeapAlloc: holdHeapSample(record.as<HeapAlloc>()); break;
+    case Kind::HeapFree:
+      if (heap_.erase(record.as<HeapFree>().address) == 0) return;
+      break;
     case Kind::Totals: return matchTotals(record.as<Totals>());
     case Kind::Sample: {
       const auto sample = record.as<Sample>();
@@ -43,6 +47,7 @@ void Ledger::add(const Record& record) {
     case Kind::Settings:
       if (std::exchange(settings_, record.text) == record.text) return;
       break;
+    case Kind::Collection: collection_ = record.as<Collection>(); break;
     case Kind::Rank: rank_ = record.as<Rank>(); break;
     case Kind::Process:
     case Kind::Note:
@@ -108,6 +113,11 @@ void Ledger::free(const Record& record) {
   sink_(record);
 }
 
+void Ledger::holdHeapSample(const HeapAlloc& sample) {
+  if (heap_.contains(sample.address)) sink_(Record(HeapFree{sample.address}, now_));
+  heap_[sample.address] = {serial_++, sample};
+}
+
 void Ledger::changeSegment(const Record& record) {
   const auto change = record.as<OlderSegment>();
   DeviceLedger& ledger = device(change.device);
@@ -164,6 +174,7 @@ void Ledger::matchTotals(const Totals& totals) {
 void Ledger::restate(const Sink& sink) const {
   Decoder().decode(definitions_, sink);
   if (rank_) sink(Record(*rank_, now_));
+  if (collection_) sink(Record(*collection_, now_));
   if (settings_) sink(Record(Settings{}, now_, *settings_));
   for (const DeviceLedger& ledger : devices_) {
     for (const OlderSegment& segment : ledger.segments | std::views::values) sink(Record(segment, now_));
@@ -171,6 +182,12 @@ void Ledger::restate(const Sink& sink) const {
     for (const Held& held : ledger.blocks | std::views::values) blocks.emplace_back(held.serial, &held);
     std::ranges::sort(blocks);
     for (const Held* held : blocks | std::views::values) sink(Record(held->state, now_));
+  }
+  std::map<Field, HeapAlloc> samples;
+  for (const auto& [serial, sample] : heap_ | std::views::values) samples.emplace(serial, sample);
+  for (HeapAlloc& sample : samples | std::views::values) {
+    sample.older = true;
+    sink(Record(sample, now_));
   }
   if (rss_ != 0) sink(Record(Sample{Rss, rss_}, now_));
   for (const auto& [key, bytes] : otherSamples_) {

@@ -51,15 +51,19 @@ class Ledger {
   void allocate(const Record& record);
   void adopt(OlderBlock older);
   void free(const Record& record);
+  void holdHeapSample(const HeapAlloc& sample);
   void changeSegment(const Record& record);
   void matchTotals(const Totals& totals);
 
   Sink sink_;
   std::vector<DeviceLedger> devices_{1};
+  /// By address, with their serial numbers.
+  HashMap<Field, std::pair<Field, HeapAlloc>> heap_;
   /// Encoded frames, stacks, modules and notes.
   std::string definitions_;
   Encoder encoder_;
   std::optional<Rank> rank_;
+  std::optional<Collection> collection_;
   std::optional<std::string> settings_;
   Field rss_ = 0;
   /// By series and card.

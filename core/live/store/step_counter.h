@@ -6,8 +6,9 @@
 
 namespace tidemark::live {
 
-/// Counts steps as they happen, from 0: by tidemark::endStep(), else by optimizer steps, else by calls of the
-/// first outermost module.
+/// Counts for the options that must act while the trainer runs: --steps, --log-peaks and --report-every. It
+/// counts calls of tidemark::endStep(), else optimizer updates, else calls of the first outermost module,
+/// from 0. It does not look for the program's loop; findSteps() does that, for all that is shown.
 class StepCounter {
  public:
   /// Whether a step starts with this record.
@@ -17,7 +18,7 @@ class StepCounter {
   /// Whether the current step has done all that it is known to do.
   bool whole() const { return ended_ || (marker_ == Marker::ModuleCall && step_ && openCalls_ == 0); }
 
-  bool byOptimizer() const { return marker_ == Marker::Optimizer; }
+  bool markedByProgram() const { return marker_ == Marker::Program; }
 
  private:
   enum class Marker : std::uint8_t { ModuleCall, Optimizer, Program };

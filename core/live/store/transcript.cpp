@@ -139,7 +139,7 @@ void Transcript::startStep(Field step) {
   if (step > 0 && !wantsRank()) stage_ = Stage::Unwanted;
   if (step > options_.steps.last && stage_ == Stage::Writing) stage_ = Stage::Over;
   startIfDue();
-  ledger_.add(Record(Step{step, steps_.byOptimizer()}, now_));
+  ledger_.add(Record(Step{step, !steps_.markedByProgram()}, now_));
 }
 
 void Transcript::endStep(Field step) {

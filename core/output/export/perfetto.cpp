@@ -29,6 +29,7 @@ class ProcessWriter {
       previous = level;
     }
     for (const Track& track : device_.tracks) {
+      if (track.isAuxiliary()) continue;
       for (const Track::Sample& sample : track.samples) count(track.name(), sample.moment, sample.bytes);
     }
   }

@@ -118,6 +118,9 @@ void writeReport(const std::shared_ptr<const Recording>& recording, const std::f
   std::vector<Excerpt> excerpts;
   for (const auto& view : chosenViews(recording, query))
     excerpts.insert(&view->source.device == busiest ? excerpts.begin() : excerpts.end(), excerptOf(view));
+  if (const Device& last = recording->devices.back();
+      query.device.empty() && last.kind == DeviceKind::Heap && last.has.history)
+    excerpts.push_back(excerptOf(viewBeside(*excerpts.front().view, recording->devices.size() - 1)));
   writeReport(excerpts, path, options, progress);
 }
 

@@ -134,10 +134,10 @@ Json stepsJson(const Source& source) {
 }
 
 Json tracksJson(const Device& device) {
-  constexpr std::array kKeys{"rss", "virtual_size", "worker_rss", "process_gpu"};
+  constexpr std::array kKeys{"rss", "virtual_size", "worker_rss", "process_gpu", "", "worker_private"};
   Json object;
   for (const Track& track : device.tracks) {
-    if (track.samples.empty()) continue;
+    if (track.samples.empty() || track.isAuxiliary()) continue;
     object[kKeys[static_cast<int>(track.kind)]] = {
         {"peak", std::ranges::max(track.samples, {}, &Track::Sample::bytes).bytes},
         {"final", track.samples.back().bytes}};
@@ -165,6 +165,31 @@ Json modulesJson(const View& view) {
                     {"backward_delta", orNull(cost.backwardDelta)},
                     {"backward_peak", orNull(row.backwardPeak)},
                     {"parameter_bytes", orNull(cost.parameters)}});
+  }
+  return list;
+}
+
+/// Null unless the file has more of the process than its tensors, and enough steps to judge that.
+Json hostGrowthJson(std::span<const Summary> devices) {
+  constexpr std::array kPlaces{"workers", "gpu_outside_allocator", "unexplained", "fragmentation"};
+  Json list;
+  const auto add = [&](const char* where, Json site, Bytes bytesPerStep, Bytes bytes) {
+    Json& entry = list.emplace_back(Json{{"where", where}});
+    entry.update(std::move(site));
+    entry.update({{"bytes_per_step", bytesPerStep}, {"bytes", bytes}});
+  };
+  for (const Summary& summary : devices) {
+    for (const ProcessGrowth::OtherDevice& other : summary.process.devices) {
+      if (!other.isHeap()) continue;
+      if (list.is_null() && other.view->source.growth().conclusive) list = Json::array();
+      for (const Trend* trend : other.trends)
+        add("heap", siteJson(other.view->source, trend->site), trend->bytesPerStep, trend->bytes);
+    }
+    for (const Pool& pool : summary.process.pools) {
+      if (pool.bytesPerStep > 0)
+        add(kPlaces.at(static_cast<std::size_t>(pool.kind)), {{"site", nullptr}, {"function", nullptr}},
+            pool.bytesPerStep, pool.gain);
+    }
   }
   return list;
 }
@@ -207,6 +232,7 @@ std::string summaryJson(const Recording& recording, std::span<const Summary> dev
     if (devices.size() == 1 || &summary.source().device == &recording.devices[busiestDevice(recording)])
       root["modules"] = modulesJson(*summary.view);
   }
+  root["host_growth"] = hostGrowthJson(devices);
   Json& settings = root["allocator_settings"];
   for (const auto& [key, value] : recording.settings.shown) settings[key] = value;
   return dumpJson(root);

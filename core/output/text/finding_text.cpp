@@ -58,6 +58,34 @@ std::string adviseOnCapacity(const Source& source, const OomVerdict& verdict) {
   return advice;
 }
 
+std::string_view poolName(Pool::Kind kind) {
+  constexpr std::array<std::string_view, 4> kNames{"the workers' private memory",
+                                                   "GPU memory outside the allocator", "resident memory",
+                                                   "resident memory"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
+
+std::string describeWhatWasJudged(const LeakSearch& search) {
+  std::vector<std::string> parts;
+  parts.reserve(search.devices.size() + search.pools.size());
+  for (const LeakSearch::Judged& judged : search.devices)
+    parts.push_back(fmt::format("{}, down to {} a step", judged.isHeap ? "the host heap" : judged.device,
+                                formatBytes(judged.slowestVisible)));
+  for (const Pool::Kind pool : search.pools) parts.emplace_back(poolName(pool));
+  const bool seesHeap = std::ranges::any_of(search.devices, &LeakSearch::Judged::isHeap);
+  return fmt::format(
+      "Judged: {}.{}", fmt::join(parts, "; "),
+      seesHeap ? "" : " The rest of the process is not in this file; tidemark run records it.");
+}
+
+Statement describeHeapGrowth(const Source& heap, const Trend& trend) {
+  return {
+      fmt::format("{} keeps about {} more of the host heap every step: {} by the end.",
+                  heap.sites.label(trend.site), formatBytes(trend.bytesPerStep), formatBytes(trend.bytes)),
+      "This is no tensor's storage. It may be arrays, Python objects, a library's cache, or autograd nodes, "
+      "as when losses are summed without .item()."};
+}
+
 /// The words for each kind of finding.
 struct Wording {
   const Summary& summary;
@@ -91,6 +119,7 @@ struct Wording {
   }
 
   Statement operator()(const Finding::Leak& leak) const {
+    if (source.device.kind == DeviceKind::Heap) return describeHeapGrowth(source, *trend);
     const auto interval = static_cast<Bytes>(trend->interval);
     const bool older = source.device.blocks[trend->blocks.front()].born == 0;
     Statement statement{
@@ -124,6 +153,18 @@ struct Wording {
             "A reference cycle probably holds these tensors."};
   }
 
+  Statement operator()(const Finding::GrowthElsewhere& elsewhere) const {
+    const ProcessGrowth::OtherDevice& other = summary.process.devices[elsewhere.device];
+    const Source& there = other.view->source;
+    const Trend& growth = *elsewhere.trend;
+    if (other.isHeap()) return describeHeapGrowth(there, growth);
+    return {fmt::format("On {}, {} holds {} more every step: {} by the end.", there.device.name(),
+                        there.sites.label(growth.site), formatBytes(growth.bytesPerStep),
+                        formatBytes(growth.bytes))};
+  }
+
+  Statement operator()(const Pool& pool) const { return describePool(pool); }
+
   Statement operator()(const Finding::MoreLeaks& more) const {
     return {fmt::format("{} {} less.", countOf(more.count, "more site"), more.count == 1 ? "leaks" : "leak")};
   }
@@ -141,6 +182,8 @@ struct Wording {
       sentences.push_back("By purpose: " + categories + ".");
     if (has.stacks && !summary.topSites.empty())
       sentences.push_back("By line: " + listSites(source, summary.topSites) + ".");
+    if (!summary.beneathTopSite.empty())
+      sentences.push_back("Beneath the first: " + listSites(source, summary.beneathTopSite) + ".");
     if (summary.hiddenAtPeak.bytes > 0) sentences.push_back(describeHidden(summary.hiddenAtPeak) + ".");
     return {headline, fmt::format("{}", fmt::join(sentences, " "))};
   }
@@ -220,7 +263,15 @@ Statement describeLeakSearch(const LeakSearch& search) {
               search.hiddenByFilter > 0
                   ? fmt::format("The filter hides {}.", countOf(search.hiddenByFilter, "leak"))
                   : ""};
-    case LeakSearch::Outcome::None: return {fmt::format("No leaks in {}.", steps)};
+    case LeakSearch::Outcome::FoundElsewhere:
+      return {fmt::format("Memory outside this device's blocks grows over {}.", steps)};
+    case LeakSearch::Outcome::NoneOnThisDevice:
+      return {fmt::format("This memory does not grow in {}.", steps)};
+    case LeakSearch::Outcome::OnlySmallGrowth:
+      return {fmt::format("Nothing grows to {} in {}.", formatBytes(kSizeThatMatters), steps),
+              describeWhatWasJudged(search)};
+    case LeakSearch::Outcome::None:
+      return {fmt::format("No leaks in {}.", steps), describeWhatWasJudged(search)};
     case LeakSearch::Outcome::DeviceNotRecorded:
       return {"Cannot tell whether it leaks: a device that was in use is not recorded.",
               fmt::format("What is recorded does not grow in {}.", steps)};
@@ -229,6 +280,30 @@ Statement describeLeakSearch(const LeakSearch& search) {
   return {search.steps == 0 ? "Cannot tell whether it leaks: no steps were found."
                             : fmt::format("Cannot tell whether it leaks from only {}.", steps),
           fmt::format("Record {} steps or more.", kStepsToRuleOutLeaks)};
+}
+
+Statement describePool(const Pool& pool) {
+  const std::string rise = fmt::format("by {} a step: {} since the warm-up.", formatBytes(pool.bytesPerStep),
+                                       formatBytes(pool.gain));
+  switch (pool.kind) {
+    case Pool::Kind::Workers:
+      return {"The workers' private memory grows " + rise,
+              "A dataset may cache what it loads. Or it may hold many Python objects, whose pages each "
+              "worker copies as it reads them; a numpy array or a tensor is not copied."};
+    case Pool::Kind::GpuOutsideAllocator:
+      return {"GPU memory outside PyTorch's allocator grows " + rise,
+              "A library or an extension may call cudaMalloc itself, or keep making handles, plans or "
+              "communicators."};
+    case Pool::Kind::Fragmentation:
+      return {"Fragmentation of malloc's heap grows " + rise,
+              "Small blocks that stay, such as kept results or a kernel cache's entries for each new shape, "
+              "land in the holes that large ones leave. Keep fewer, pad to a few shapes, or preload jemalloc "
+              "or tcmalloc."};
+    case Pool::Kind::Unexplained: break;
+  }
+  return {"Resident memory that no live block explains grows " + rise,
+          "A library may have an allocator of its own or pin memory, or the heap of another thread may be "
+          "fragmenting."};
 }
 
 std::string describeHidden(const Hidden& hidden, std::string_view when) {

@@ -11,6 +11,8 @@ Statement describe(const Summary& summary, const Finding& finding);
 std::string describeRequest(const FailedRequest& request);
 Statement describeOom(const Source& source, const OomVerdict& verdict);
 
+Statement describePool(const Pool& pool);
+
 /// "No leaks in 12 steps", or why that cannot be said.
 Statement describeLeakSearch(const LeakSearch& search);
 

@@ -51,9 +51,7 @@ std::string describeLeakRule(const Gate& gate, const Verdict& verdict) {
   if (verdict.doubt != Doubt::None)
     return fmt::format("The recording cannot rule out leaks: {}.", describeDoubt(gate, verdict.doubt));
   std::string text = describeLeakSearch(verdict.leakSearch).joined();
-  if (verdict.growing)
-    text += fmt::format(" A block from {} does grow, by {} a step.", verdict.growing->site,
-                        formatBytes(verdict.growing->bytes));
+  for (const Pool& pool : verdict.pools) text += " " + describePool(pool).headline;
   return text;
 }
 

@@ -74,15 +74,15 @@ std::string deviceText(const Summary& summary) {
                                  countOf(static_cast<std::int64_t>(source.device.recordedEvents), "event"),
                                  countOf(std::ssize(source.device.blocks), "allocation"));
   for (const Finding& finding : findingsOf(summary)) text += bullet(describe(summary, finding));
-  text += fmt::format("\n  {:<10}{:>12}{:>18}{:>12}\n", "", "Peak", "Peak in bytes", "At the end");
+  text += fmt::format("\n  {:<14}{:>12}{:>18}{:>12}\n", "", "Peak", "Peak in bytes", "At the end");
   for (const CounterRow& row : counterRows(source)) {
-    text += fmt::format("  {:<10}{:>12}{:>18}{:>12}   {}\n", row.name, bytesOrUnknown(row.peak),
+    text += fmt::format("  {:<14}{:>12}{:>18}{:>12}   {}\n", row.name, bytesOrUnknown(row.peak),
                         row.peak ? formatCount(*row.peak) : "", bytesOrUnknown(row.final), row.meaning);
   }
   for (const Track& track : source.device.tracks) {
-    if (track.samples.empty()) continue;
+    if (track.samples.empty() || track.isAuxiliary()) continue;
     const Bytes peak = std::ranges::max(track.samples, {}, &Track::Sample::bytes).bytes;
-    text += fmt::format("  {:<10}{:>12}{:>18}{:>12}   sampled\n", track.name(), formatBytes(peak),
+    text += fmt::format("  {:<14}{:>12}{:>18}{:>12}   sampled\n", track.name(), formatBytes(peak),
                         formatCount(peak), formatBytes(track.samples.back().bytes));
   }
   text += fmt::format("\n  Top sites at the {}\n", source.device.has.history ? "peak" : "snapshot");
@@ -114,7 +114,13 @@ std::string describeSettings(const AllocatorSettings& settings) {
 
 std::string summaryText(const Recording& recording, std::span<const Summary> devices) {
   std::string text;
-  for (const Summary& summary : devices) text += deviceText(summary);
+  // The device that ran out of memory, else the busiest, comes first.
+  for (const bool leaders : {true, false}) {
+    for (const Summary& summary : devices) {
+      if ((summary.source().leads() && summary.source().device.has.allocations) == leaders)
+        text += deviceText(summary);
+    }
+  }
   if (std::ranges::any_of(recording.devices, [](const Device& device) { return device.has.segments; }))
     text += paragraph("Allocator settings: ", describeSettings(recording.settings));
   for (const std::string& note : recording.notes.texts()) text += paragraph("Note: ", note);

@@ -106,7 +106,9 @@ void Lanes::paintLabel(QPainter& painter, int lane, const Band& band, const QRec
   if (metrics.horizontalAdvance(text) > room) {
     switch (lanes_[lane].kind) {
       case Kind::Steps: text = QString::number(band.subject); break;
-      case Kind::Phases: text = std::array{"fwd", "bwd", "opt"}.at(band.subject); break;
+      case Kind::Phases:
+        text = std::array{"fwd", "bwd", "opt", "eval", "set-up", "after"}.at(band.subject);
+        break;
       default:
         if (room < 6 * metrics.averageCharWidth()) return;
         text = metrics.elidedText(text, Qt::ElideRight, room);

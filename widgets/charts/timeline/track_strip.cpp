@@ -24,7 +24,7 @@ std::vector<const Track*> TrackStrip::tracks() const {
     // Address space is not memory.
     const bool anything =
         std::ranges::any_of(track.samples, [](const Track::Sample& sample) { return sample.bytes > 0; });
-    if (track.kind != Track::Kind::VirtualSize && anything) shown.push_back(&track);
+    if (track.kind != Track::Kind::VirtualSize && !track.isAuxiliary() && anything) shown.push_back(&track);
   }
   return shown;
 }

@@ -170,6 +170,31 @@ TEST(UnusualLoops, ACardThatTheOptimizerNeverTouches) {
   EXPECT_THAT(view->source.categories(), testing::Not(testing::Contains(Category::OptimizerState)));
 }
 
+TEST(UnusualLoops, ParametersAreNoSteps) {
+  for (const int rounds : {1, 2}) {
+    Script script({});
+    const auto main = script.call("main.py", "<module>", 1);
+    Network network(script, "model.py", 4, kMiB);
+    Tensors copies;
+    for (int round = 0; round < rounds; ++round) {
+      script.line(2);
+      network.forward(script.tensor(kKiB), false);
+      script.line(3);
+      const auto perturb = script.call("main.py", "perturb", 10);
+      for (int parameter = 0; parameter < 100; ++parameter) {
+        script.line(11);
+        copies.push_back(script.tensor(kMiB));
+        script.line(12);
+        script.tensor(kMiB);
+      }
+    }
+    const auto view = viewOf(script.dump());
+    EXPECT_LE(std::ssize(view->source.steps().list), rounds);
+    EXPECT_FALSE(view->source.growth().conclusive);
+    EXPECT_THAT(view->source.growth().leaks, IsEmpty());
+  }
+}
+
 TEST(UnusualLoops, OneLineThatMakesAPromptAndGenerates) {
   Script script({});
   const auto main = script.call("main.py", "<module>", 1);

@@ -1,0 +1,141 @@
+#include "core/agent/heap/heap_hooks.h"
+
+#include <sys/mman.h>
+
+#include <cmath>
+
+#include "core/agent/recorder/recorder.h"
+
+namespace tidemark::agent {
+namespace {
+
+/// One sample is taken in this many bytes, on average.
+constexpr double kBytesPerSample = 128 * 1024;
+/// Blocks from this size on are all recorded, and so are exact.
+constexpr std::size_t kAlwaysRecorded = 512 * 1024;
+
+struct Countdown {
+  /// Until the next sample.
+  std::int64_t bytes = 0;
+  /// 0 until the thread's first allocation. The trainer's own generators are never touched.
+  std::uint64_t random = 0;
+
+  /// The gaps are random, since even ones could fall in step with the program's loop.
+  void restart() {
+    random = (random * 6364136223846793005U) + 1442695040888963407U;
+    bytes = static_cast<std::int64_t>(-kBytesPerSample *
+                                      std::log(static_cast<double>((random >> 11) + 1) * 0x1p-53));
+  }
+};
+thread_local constinit Countdown countdown;
+
+std::uintptr_t numberOf(const void* address) {
+  return reinterpret_cast<std::uintptr_t>(address);
+}
+
+void forget(const void* address) {
+  if (!HeapSamples::mayHold(numberOf(address)) || heapHooksPaused > 0) [[likely]]
+    return;
+  const int error = errno;
+  withRecorder([&](Recorder& recorder) {
+    recorder.endIfShuttingDown();
+    if (recorder.heap.remove(numberOf(address))) recorder.ring.write(live::HeapFree{numberOf(address)});
+  });
+  errno = error;
+}
+
+[[gnu::noinline]] void record(const void* address, std::size_t size) {
+  const int error = errno;
+  const bool isThreadsFirst = countdown.random == 0;
+  if (isThreadsFirst) countdown.random = numberOf(&countdown) ^ __builtin_ia32_rdtsc();
+  countdown.restart();
+  const bool exact = size >= kAlwaysRecorded;
+  if (heapHooksPaused == 0 && size > 0 && (exact || !isThreadsFirst)) {
+    // A sample stands for its size divided by the chance that it had.
+    const auto bytes = static_cast<double>(size);
+    const auto standsFor =
+        static_cast<live::Field>(exact ? bytes : bytes / -std::expm1(-bytes / kBytesPerSample));
+    withRecorder([&](Recorder& recorder) {
+      recorder.endIfShuttingDown();
+      recorder.heap.add(numberOf(address));
+      recorder.ring.write(
+          live::HeapAlloc{numberOf(address), standsFor, recorder.currentStack(), recorder.currentModule()});
+    });
+  }
+  errno = error;
+}
+
+void* notice(void* address, std::size_t size) {
+  if (!address) return address;
+  // A sample at this address has been freed, though perhaps by code that is not redirected.
+  forget(address);
+  if ((countdown.bytes -= static_cast<std::int64_t>(size)) < 0 || size >= kAlwaysRecorded) [[unlikely]]
+    record(address, size);
+  return address;
+}
+
+void* allocate(std::size_t size) {
+  return notice(original<allocate>.load()(size), size);
+}
+
+void* allocateZeroed(std::size_t count, std::size_t size) {
+  return notice(original<allocateZeroed>.load()(count, size), count * size);
+}
+
+void* allocateAligned(std::size_t alignment, std::size_t size) {
+  return notice(original<allocateAligned>.load()(alignment, size), size);
+}
+
+int allocateAlignedInto(void** address, std::size_t alignment, std::size_t size) {
+  const int error = original<allocateAlignedInto>.load()(address, alignment, size);
+  if (error == 0) notice(*address, size);
+  return error;
+}
+
+/// A block is forgotten before it is given back, since another thread may get its address at once.
+void* reallocate(void* address, std::size_t size) {
+  forget(address);
+  return notice(original<reallocate>.load()(address, size), size);
+}
+
+void release(void* address) {
+  forget(address);
+  original<release>.load()(address);
+}
+
+void* mapArena(void* wanted, std::size_t size, int protection, int flags, int file, off_t offset) {
+  void* address = original<mapArena>.load()(wanted, size, protection, flags, file, offset);
+  const bool isHeap = address != MAP_FAILED && (flags & MAP_ANONYMOUS) && !(flags & MAP_NORESERVE) &&
+                      (protection & PROT_WRITE);
+  return isHeap ? notice(address, size) : address;
+}
+
+int unmapArena(void* address, std::size_t size) {
+  forget(address);
+  return original<unmapArena>.load()(address, size);
+}
+
+template <auto kReplacement>
+void add(HookList& list, const char* symbol, const void* onlyFrom = nullptr) {
+  list.add<kReplacement>(Hook{.symbol = symbol,
+                              .original = list.libraries.findFirstDefinition(symbol),
+                              .onlyFrom = onlyFrom,
+                              .onlyIfBoundToOriginal = true});
+}
+
+}  // namespace
+
+void addHeapHooks(HookList& list) {
+  add<release>(list, "free");
+  add<reallocate>(list, "realloc");
+  add<allocate>(list, "malloc");
+  add<allocateZeroed>(list, "calloc");
+  add<allocateAligned>(list, "aligned_alloc");
+  add<allocateAlignedInto>(list, "posix_memalign");
+  if (const PythonApi* python = PythonApi::get()) {
+    add<unmapArena>(list, "munmap", python->code);
+    add<mapArena>(list, "mmap64", python->code);
+  }
+}
+
+}  // namespace tidemark::agent

@@ -1,0 +1,71 @@
+"""The verdict on leaks covers the whole process, and says what it judged."""
+
+import pytest
+from program import summary, tidemark
+from recorder import MIB, line_of, record, trainer
+
+HABITS = trainer("habits")[-1]
+
+
+def judge(out, habit, status):
+    record(out, trainer("habits", habit))
+    tidemark("check", out, "--no-leaks", status=status)
+    report = summary(out)
+    [device] = report["devices"]
+    assert ("No leaks" in " ".join(device["findings"])) == (status == 0)
+    return device, report["host_growth"]
+
+
+@pytest.mark.parametrize(
+    ("habit", "key", "rate"),
+    [
+        ("at_random", "leaks", MIB / 10),
+        ("concatenated", "growing", MIB / 5),
+        ("each_fold", "leaks", 4 * MIB / 15),
+        ("cycles", "cycles", MIB / 4),
+    ],
+)
+def test_tensors_that_grow(out, habit, key, rate):
+    device, _ = judge(out, habit, 1)
+    assert [trend["site"] for trend in device[key]] == [line_of(HABITS, habit)]
+    assert device[key][0]["bytes_per_step"] == pytest.approx(rate, rel=0.4)
+
+
+@pytest.mark.parametrize(("habit", "rate"), [("arrays", MIB), ("objects", 400_000), ("summed_losses", None)])
+def test_a_heap_that_grows(out, habit, rate):
+    device, growth = judge(out, habit, 1)
+    assert device["leaks"] == []
+    assert (growth[0]["where"], growth[0]["site"]) == ("heap", line_of(HABITS, habit))
+    assert rate is None or growth[0]["bytes_per_step"] == pytest.approx(rate, rel=0.4)
+    assert summary(out, "--device", "heap")["devices"][0]["leaks"][0]["site"] == growth[0]["site"]
+    assert summary(out, "--filter", "path:elsewhere")["host_growth"] == []
+    tidemark("check", out, "--no-leaks", "--device", "cpu")
+
+
+@pytest.mark.parametrize(
+    ("habit", "where", "rate"),
+    [("caching_workers", "workers", 2 * MIB), ("own_allocator", "unexplained", 4 * MIB)],
+)
+def test_growth_that_has_no_line(out, habit, where, rate):
+    device, growth = judge(out, habit, 1)
+    assert len(device["steps"]) == 60
+    assert [(entry["where"], entry["site"]) for entry in growth] == [(where, None)]
+    assert growth[0]["bytes_per_step"] == pytest.approx(rate, rel=0.4)
+
+
+@pytest.mark.parametrize("habit", ["bounded", "mapped_dataset", "workers"])
+def test_healthy_habits(out, habit):
+    device, growth = judge(out, habit, 0)
+    assert growth == []
+    assert "the host heap, down to" in device["findings"][-1]
+    assert ("workers" in device["findings"][-1]) == (habit == "workers")
+
+
+@pytest.mark.parametrize(
+    ("habit", "steps", "place_of_peak"),
+    [("evaluates", 20, "evaluation)"), ("generates", 12, "(after the loop)"), ("serves", 100, "(step")],
+)
+def test_a_step_is_a_turn_of_the_outermost_loop(out, habit, steps, place_of_peak):
+    device, _ = judge(out, habit, 0)
+    assert len(device["steps"]) == steps
+    assert place_of_peak in device["findings"][0]
