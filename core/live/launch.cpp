@@ -89,7 +89,8 @@ bool isOwedTo(pid_t trainer, const signalfd_siginfo& signal, const SignalWitness
   const bool isOwn = signal.ssi_code > SI_USER ? signal.ssi_code != SI_KERNEL : sender == getpid();
   if (isOwn) return false;
   const bool reachedGroup = witness.alsoReceived(number);
-  return sender != trainer && !(reachedGroup && getpgid(trainer) == getpgrp());
+  const bool reachedTrainer = reachedGroup && getpgid(trainer) == getpgrp();
+  return sender != trainer && !reachedTrainer;
 }
 
 /// Until the trainer ends; returns its status.

@@ -8,6 +8,7 @@
 #include "core/model/builder/builder.h"
 #include "core/output/export/export.h"
 #include "core/output/html/html_report.h"
+#include "core/output/json/comparison_json.h"
 #include "core/output/json/summary_json.h"
 #include "core/output/text/comparison_text.h"
 #include "core/output/text/summary_text.h"

@@ -1,4 +1,4 @@
-#include "core/files/readers.h"
+#include "core/formats/pickle/reader.h"
 #include "tests/fuzz/fuzz.h"
 
 void tidemark::fuzz::feed(std::string_view bytes, Progress& progress) {

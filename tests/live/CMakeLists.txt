@@ -46,6 +46,12 @@ target_link_libraries(toy_client PRIVATE toy_allocator)
 add_library(other_build MODULE fakes/other_build.cpp)
 target_link_libraries(other_build PRIVATE ${CMAKE_DL_LIBS})
 add_library(slow_library MODULE fakes/slow_library.cpp)
+add_executable(heap_user fakes/heap_user.cpp)
+set_target_properties(heap_user PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+target_include_directories(heap_user PRIVATE ${PROJECT_SOURCE_DIR}/core/agent/include)
+target_compile_options(heap_user PRIVATE -g1 -fno-pie)
+target_link_options(heap_user PRIVATE -no-pie)
+target_link_libraries(heap_user PRIVATE torch_headers ${TORCH_LIBRARY} ${C10_LIBRARY} ${CMAKE_DL_LIBS})
 
 # Those named full_* download other versions of PyTorch.
 file(GLOB tests CONFIGURE_DEPENDS test_*.py full_*.py)

@@ -1,4 +1,4 @@
-"""Whole trainers on the oldest and the newest CUDA build of PyTorch that install, against its own counters."""
+"""Whole trainers on the oldest and the newest CUDA build of PyTorch that install, against its counters."""
 
 import json
 import os
@@ -73,6 +73,16 @@ def test_counters_are_exact_and_the_run_replays(run, out, job, variables):
     assert_equal(path, counters)
     assert all("NVML" in note for note in summary(path)["notes"])
     assert whatif(path, "--device", 0)["as_recorded"]["peak_reserved"] == counters[0]["peak_reserved"]
+
+
+def test_growth_beside_the_allocator_fails_the_check(run, out):
+    run("leak_outside")
+    assert [entry["where"] for entry in summary(out)["host_growth"]] == ["gpu_outside_allocator"]
+    tidemark("check", out, "--no-leaks", status=1)
+    run("leak_on_cpu")
+    assert line_of(JOBS, "on the CPU") in tidemark("check", out, "--no-leaks", status=1).stdout
+    assert "No leaks" not in tidemark("summary", out).stdout
+    tidemark("check", out, "--no-leaks", "--device", 0)
 
 
 def test_finds_a_leak_and_passes_a_healthy_job(run, out):

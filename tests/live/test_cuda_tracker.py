@@ -1,4 +1,4 @@
-"""The recorder's CUDA side, on a toy allocator that behaves as PyTorch's does. full_cuda.py has the real one."""
+"""The recorder's CUDA side, on a toy allocator that behaves as PyTorch's. full_cuda.py has the real one."""
 
 import json
 import os

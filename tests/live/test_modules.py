@@ -94,7 +94,8 @@ def test_backward_on_another_thread_gives_the_same_figures(tmp_path):
     text = """
         from concurrent.futures import ThreadPoolExecutor
         from torch.utils.checkpoint import checkpoint_sequential
-        wide = lambda width: torch.nn.Sequential(torch.nn.Linear(8, width), torch.nn.GELU(), torch.nn.Linear(width, 8))
+        from torch.nn import GELU, Linear
+        wide = lambda width: torch.nn.Sequential(Linear(8, width), GELU(), Linear(width, 8))
         model = torch.nn.Sequential(*[wide(8 * number) for number in range(1, 25)])
         optimizer, thread = torch.optim.SGD(model.parameters(), 0), ThreadPoolExecutor(1)
         for step in range(30):

@@ -246,7 +246,8 @@ def test_a_caught_oom_on_the_cpu_is_explained_truly(out):
             def forward(self, x):
                 torch.empty(1 << 47 if len(x) > 512 else 1)
                 return x
-        model = torch.nn.Sequential(torch.nn.Linear(8, 1024), torch.nn.Tanh(), Greedy(), torch.nn.Linear(1024, 1))
+        from torch.nn import Linear, Tanh
+        model = torch.nn.Sequential(Linear(8, 1024), Tanh(), Greedy(), Linear(1024, 1))
         optimizer = torch.optim.SGD(model.parameters(), 0.01)
         for rows in (16, 16, 16, 1024, 16, 16):
             try:

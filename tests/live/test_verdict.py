@@ -1,7 +1,7 @@
 """The verdict on leaks covers the whole process, and says what it judged."""
 
 import pytest
-from program import summary, tidemark
+from program import BIN, summary, tidemark
 from recorder import MIB, line_of, record, trainer
 
 HABITS = trainer("habits")[-1]
@@ -51,6 +51,13 @@ def test_growth_that_has_no_line(out, habit, where, rate):
     assert len(device["steps"]) == 60
     assert [(entry["where"], entry["site"]) for entry in growth] == [(where, None)]
     assert growth[0]["bytes_per_step"] == pytest.approx(rate, rel=0.4)
+
+
+def test_the_heap_of_a_cpp_program_that_forks_and_has_threads(out):
+    record(out, [BIN / "heap_user"])
+    [growth] = summary(out)["host_growth"]
+    assert (growth["where"], growth["function"]) == ("heap", "main")
+    assert growth["bytes_per_step"] == pytest.approx(MIB / 4, rel=0.3)
 
 
 @pytest.mark.parametrize("habit", ["bounded", "mapped_dataset", "workers"])

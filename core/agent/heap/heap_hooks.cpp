@@ -12,7 +12,7 @@ namespace {
 /// One sample is taken in this many bytes, on average.
 constexpr double kBytesPerSample = 128 * 1024;
 /// Blocks from this size on are all recorded, and so are exact.
-constexpr std::size_t kAlwaysRecorded = 512 * 1024;
+constexpr std::size_t kAlwaysRecorded = std::size_t{512} * 1024;
 
 struct Countdown {
   /// Until the next sample.
@@ -69,7 +69,8 @@ void* notice(void* address, std::size_t size) {
   if (!address) return address;
   // A sample at this address has been freed, though perhaps by code that is not redirected.
   forget(address);
-  if ((countdown.bytes -= static_cast<std::int64_t>(size)) < 0 || size >= kAlwaysRecorded) [[unlikely]]
+  countdown.bytes -= static_cast<std::int64_t>(size);
+  if (countdown.bytes < 0 || size >= kAlwaysRecorded) [[unlikely]]
     record(address, size);
   return address;
 }

@@ -127,7 +127,8 @@ bool Recorder::enterModule(const void* object) {
   if (module == 0 || state.depth == limits::kModuleDepth) return true;
   // A wrapper such as DDP's has the id of what it wraps, and the two are one call.
   const OpenCall outer = openCalls_[state.innermostCall];
-  const bool reported = !(outer.module == module && outer.object != object) && !state.node.mangledClass;
+  const bool isWrapped = outer.module == module && outer.object != object;
+  const bool reported = !isWrapped && !state.node.mangledClass;
   if (spareCalls_.empty()) {
     spareCalls_.push_back(openCalls_.size());
     openCalls_.emplace_back();

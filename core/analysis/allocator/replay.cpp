@@ -19,6 +19,12 @@ bool isSameStack(StackId ofSegment, StackId ofRequest) {
   return ofSegment == ofRequest || (ofSegment == kEmptyStack && StackTable::isPlaceholder(ofRequest));
 }
 
+void releasePrivatePools(CachingAllocator& allocator, const std::vector<PoolId>& pools) {
+  for (const PoolId& pool : pools) {
+    if (pool != PoolId()) allocator.release(pool);
+  }
+}
+
 }  // namespace
 
 Replay::Replay(const DeviceIndex& index, const AllocatorConf& recorded)
@@ -159,9 +165,7 @@ Prediction Replay::run(const AllocatorConf& conf, std::optional<MemoryLimit> lim
                release != releases_.end()) {
       // One call gives back many segments.
       if (!std::exchange(emptied, true)) allocator.release();
-      for (const PoolId& pool : release->second) {
-        if (pool != PoolId()) allocator.release(pool);
-      }
+      releasePrivatePools(allocator, release->second);
     }
   }
   prediction.retries = allocator.retries();

@@ -37,8 +37,8 @@ Input decodeBase64(Input& packed) {
             const std::size_t made = used * 3 / 4;
             using namespace boost::archive::iterators;
             try {
-              std::copy_n(transform_width<binary_from_base64<const char*>, 8, 6>(in.data()), made,
-                          out.data());
+              std::copy_n(transform_width<binary_from_base64<const char*>, 8, 6>(std::to_address(in.begin())),
+                          made, out.data());
             } catch (const dataflow_exception&) {
               throw InputError("the snapshot in it is damaged: it is not all base 64");
             }

@@ -173,9 +173,9 @@ Json modulesJson(const View& view) {
 Json hostGrowthJson(std::span<const Summary> devices) {
   constexpr std::array kPlaces{"workers", "gpu_outside_allocator", "unexplained", "fragmentation"};
   Json list;
-  const auto add = [&](const char* where, Json site, Bytes bytesPerStep, Bytes bytes) {
+  const auto add = [&](const char* where, const Json& site, Bytes bytesPerStep, Bytes bytes) {
     Json& entry = list.emplace_back(Json{{"where", where}});
-    entry.update(std::move(site));
+    entry.update(site);
     entry.update({{"bytes_per_step", bytesPerStep}, {"bytes", bytes}});
   };
   for (const Summary& summary : devices) {

@@ -31,9 +31,10 @@ using Counters = std::array<std::int64_t, 4>;
 
 struct CUDAAllocator : Allocator {
   virtual void init(int /*devices*/) {}
+  // NOLINTBEGIN(performance-unnecessary-value-param): as PyTorch has it
   virtual void beginAllocateToPool(DeviceIndex /*device*/, MempoolId_t /*pool*/,
-                                   std::function<bool(CUstream_st*)> /*filter*/) {
-  }  // NOLINT(performance-unnecessary-value-param)
+                                   std::function<bool(CUstream_st*)> /*filter*/) {}
+  // NOLINTEND(performance-unnecessary-value-param)
   virtual void emptyCache() {}
   virtual Counters counters(int /*device*/) { return {}; }
   void copy_data(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) const override {}

@@ -1,11 +1,13 @@
-"""Whole training jobs on a GPU. It runs the one that its argument names, and prints PyTorch's own counters."""
+"""Whole training jobs on a GPU. It runs the one that its argument names, and prints PyTorch's counters."""
 
 import atexit
 import contextlib
+import ctypes
 import json
 import os
 import sys
 import threading
+import time
 
 import torch
 import torch.utils._triton
@@ -46,6 +48,24 @@ def leak():
     for _ in range(10):
         step(*pair)
         kept.append(torch.empty(MIB, device="cuda"))  # the leak
+
+
+def leak_outside():
+    pair = build()
+    with open("/proc/self/maps") as maps:
+        runtime = ctypes.CDLL(next(line.split()[-1] for line in maps if "libcudart" in line))
+    allocate = getattr(ctypes.CDLL(None), "cudaMalloc", None) or runtime.cudaMalloc
+    for _ in range(30):
+        step(*pair)
+        assert allocate(ctypes.byref(ctypes.c_void_p()), ctypes.c_size_t(32 * MIB)) == 0
+        time.sleep(0.1)
+
+
+def leak_on_cpu():
+    pair = build()
+    for _ in range(10):
+        step(*pair)
+        kept.append(torch.empty(MIB))  # on the CPU
 
 
 def amp():

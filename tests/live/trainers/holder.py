@@ -1,4 +1,4 @@
-"""Holds a model, its optimizer's state and 20 MiB of data in the locals of a function, and trains for ever."""
+"""Holds a model, its optimizer's state and 20 MiB of data in a function's locals, and trains for ever."""
 
 import gc
 import sys

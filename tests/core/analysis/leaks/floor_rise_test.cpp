@@ -14,6 +14,7 @@ using Random = std::mt19937;
 using Habit = std::function<Bytes(int step, Random& random)>;
 constexpr int kRuns = 300;
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): each run needs its own copy of the habit's state
 std::vector<Bytes> run(int steps, Habit habit, unsigned seed = 0) {
   Random random(seed);
   std::vector<Bytes> values(steps);
