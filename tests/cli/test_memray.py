@@ -145,3 +145,19 @@ def test_native_frames_and_partial_unmapping(tmp_path):
     result = summary(path, "--own", "grab.cpp")
     assert by_line(result["devices"][0], "grab.cpp") == {}
     assert any("libgrab.so" in note for note in result["notes"])
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "import asyncio, decimal, http.client, unittest, xml.dom.minidom",
+        "import numpy\nrows = numpy.ones((2000, 2000)); numpy.sort(rows @ rows)",
+    ],
+)
+def test_a_program_without_a_loop_has_no_steps(tmp_path, program):
+    (tmp_path / "job.py").write_text(program)
+    subprocess.run(
+        [sys.executable, "-m", "memray", "run", "-qo", "job.bin", "job.py"], cwd=tmp_path, check=True
+    )
+    [device] = summary(tmp_path / "job.bin")["devices"]
+    assert (device["steps"], device["leaks"]) == (None, None)

@@ -75,8 +75,8 @@ def test_counters_are_exact_and_the_run_replays(run, out, job, variables):
     assert whatif(path, "--device", 0)["as_recorded"]["peak_reserved"] == counters[0]["peak_reserved"]
 
 
-def test_growth_beside_the_allocator_fails_the_check(run, out):
-    run("leak_outside")
+def test_growth_beside_the_allocator_fails_the_check(run, out, tmp_path_factory):
+    run("leak_outside", STANDIN_USAGE_FOLDER=str(tmp_path_factory.mktemp("usage")))
     assert [entry["where"] for entry in summary(out)["host_growth"]] == ["gpu_outside_allocator"]
     tidemark("check", out, "--no-leaks", status=1)
     run("leak_on_cpu")

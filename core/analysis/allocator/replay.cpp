@@ -131,8 +131,7 @@ Prediction Replay::run(const AllocatorConf& conf, std::optional<MemoryLimit> lim
   std::optional<Address> segmentAddress;
   bool emptied = false;
   for (const Event& event : device_.events) {
-    stopIfCancelled(&event - device_.events.data());
-    ++now;
+    stopIfCancelled(now++);
     if (event.action == Action::Alloc) {
       const Block& block = device_.blocks[event.subject];
       CachingAllocator::Request request = requestFor(block.requested, block.context);

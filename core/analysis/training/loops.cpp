@@ -5,6 +5,7 @@
 
 #include "core/base/cancellation.h"
 #include "core/index/device_index.h"
+#include "core/model/limits.h"
 
 namespace tidemark {
 namespace {
@@ -13,6 +14,21 @@ constexpr std::size_t kLeastTurns = 3;
 
 StackId placeOf(const DeviceIndex& index, BlockId id) {
   return index.roles()[index.device.blocks[id].stack].place;
+}
+
+/// By stack: whether it builds the model or imports a library. Both have loops, but those are no steps.
+std::vector<std::uint8_t> findPreparations(const DeviceIndex& index) {
+  const StackTable& stacks = index.stacks;
+  std::vector<std::uint8_t> prepares =
+      stacks.derive<std::uint8_t>(false, [&](std::uint8_t imports, StackId stack) {
+        const FrameId frame = stacks.innermost(stack);
+        // A module of the user's may do all its work while it is imported.
+        return stacks.file(frame).starts_with("<frozen importlib") ||
+               (imports && index.sites.kind(frame) != FrameKind::Own);
+      });
+  const Roles& roles = index.roles();
+  for (StackId stack{}; stack < prepares.size(); ++stack) prepares[stack] |= roles[stack].role == Role::Setup;
+  return prepares;
 }
 
 /// Adds the first turn, which no jump leads to, if it starts as the second does.
@@ -31,6 +47,13 @@ bool coversMost(const std::vector<BlockId>& starts, std::size_t allocations) {
   const std::size_t covered =
       std::size_t{starts.back() - starts.front()} * starts.size() / (starts.size() - 1);
   return starts.size() >= kLeastTurns && 2 * covered >= allocations;
+}
+
+/// A run of small blocks from one line, with nothing between them, is the inside of one call into a library.
+bool isBookkeeping(const Device& device, const std::vector<BlockId>& starts, Bytes allocatedBytes) {
+  const bool backToBack = 10 * std::size_t{starts.back() - starts.front()} <= 11 * starts.size();
+  return backToBack &&
+         device.blocks[starts[starts.size() / 2]].requested < allocatedBytes / 100 / std::ssize(starts);
 }
 
 /// Whether most of the stretch is made of gaps of one length.
@@ -192,11 +215,12 @@ Jump jumpBetween(const DeviceIndex& index, StackId from, StackId to) {
 std::vector<BlockId> findLoopInStacks(const DeviceIndex& index) {
   const Device& device = index.device;
   LoopJumps jumps(index);
+  const std::vector<std::uint8_t> prepares = findPreparations(index);
   std::size_t allocations = 0;
   for (BlockId id = device.blocksBornBefore(1); id < device.blocks.size(); ++id) {
     stopIfCancelled(id);
     const StackId stack = device.blocks[id].stack;
-    if (index.roles()[stack].role == Role::Setup) continue;
+    if (prepares[stack]) continue;
     ++allocations;
     if (!StackTable::isPlaceholder(stack)) jumps.add(id);
   }
@@ -230,12 +254,15 @@ std::vector<BlockId> findLoopInSequence(const DeviceIndex& index) {
   const BlockId first = device.blocksBornBefore(1);
   const Roles& roles = index.roles();
   HashMap<std::pair<StackId, Bytes>, std::vector<BlockId>> occurrences;
+  Bytes bytes = 0;
+  const std::vector<std::uint8_t> prepares = findPreparations(index);
   std::size_t allocations = 0;
   for (BlockId id = first; id < device.blocks.size(); ++id) {
     stopIfCancelled(id);
     const Block& block = device.blocks[id];
-    if (roles[block.stack].role == Role::Setup) continue;
+    if (prepares[block.stack]) continue;
     ++allocations;
+    bytes = std::min(bytes + block.requested, limits::kTotalBytes);
     occurrences[{roles[block.stack].place, StackTable::isPlaceholder(block.stack) ? block.requested : 0}]
         .push_back(id);
   }
@@ -245,7 +272,7 @@ std::vector<BlockId> findLoopInSequence(const DeviceIndex& index) {
   std::map<std::size_t, std::vector<const std::vector<BlockId>*>> byTurns;
   for (const auto& [token, starts] : occurrences) {
     if (starts.size() >= kLeastTurns && coversMost(starts, allocations) && isRegular(starts) &&
-        !ModelUse(index, starts).mostTurnsSkipIt) {
+        !isBookkeeping(device, starts, bytes) && !ModelUse(index, starts).mostTurnsSkipIt) {
       byTurns[starts.size()].push_back(&starts);
     }
   }

@@ -1,13 +1,33 @@
 #include "core/formats/io/decoders.h"
 
 #include <boost/archive/iterators/binary_from_base64.hpp>
-#include <boost/archive/iterators/transform_width.hpp>
 #include <boost/locale/encoding_utf.hpp>
 #include <lz4frame.h>
 
 #include "core/base/errors.h"
 
 namespace tidemark {
+namespace {
+
+/// Returns how many bytes it wrote. Boost's transform_width would do the packing too, at a third of the
+/// speed.
+std::size_t unpackBase64(std::string_view text, char* out) try {
+  boost::archive::iterators::binary_from_base64<std::string_view::iterator> digit(text.begin());
+  const auto unpack = [&](std::size_t digits) {
+    std::uint32_t bits = 0;
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < digits; ++i, ++digit)
+      bits |= static_cast<std::uint32_t>(*digit) << (18 - (6 * i));
+    for (std::size_t i = 1; i < digits; ++i) *out++ = static_cast<char>(bits >> (24 - (8 * i)));
+  };
+  for (std::size_t group = 0; group < text.size() / 4; ++group) unpack(4);
+  unpack(text.size() % 4);
+  return text.size() * 3 / 4;
+} catch (const boost::archive::iterators::dataflow_exception&) {
+  throw InputError("the snapshot in it is damaged: it is not all base 64");
+}
+
+}  // namespace
 
 Input decodeLz4(Input& packed) {
   LZ4F_dctx* created = nullptr;
@@ -34,14 +54,7 @@ Input decodeBase64(Input& packed) {
             // The text ends at its padding, or at the quote that closes it.
             std::size_t used = in.size();
             for (const char end : {'=', '"', '\''}) used = std::min(used, in.substr(0, used).find(end));
-            const std::size_t made = used * 3 / 4;
-            using namespace boost::archive::iterators;
-            try {
-              std::copy_n(transform_width<binary_from_base64<const char*>, 8, 6>(std::to_address(in.begin())),
-                          made, out.data());
-            } catch (const dataflow_exception&) {
-              throw InputError("the snapshot in it is damaged: it is not all base 64");
-            }
+            const std::size_t made = unpackBase64(in.substr(0, used), out.data());
             packed.skip(used);
             ended = used < wanted;
             return made;
