@@ -3,6 +3,7 @@
 #include <typeinfo>
 
 #include "core/agent/cuda/cuda_hooks.h"
+#include "core/agent/cuda/runtime_hooks.h"
 #include "core/agent/entry_points.h"
 #include "core/agent/heap/heap_hooks.h"
 #include "core/agent/rank.h"
@@ -76,6 +77,7 @@ std::vector<Hook> findHooks(const Libraries& libraries) {
   addCudaHooks(list);
   addRankHooks(list);
   addHeapHooks(list);
+  addRuntimeHooks(list);
   list.add<evaluateNode>(
       "_ZN5torch8autograd6Engine17evaluate_functionERSt10shared_ptrINS0_9GraphTaskEEPNS0_4NodeERNS0_"
       "11InputBufferERKS2_INS0_10ReadyQueueEE");

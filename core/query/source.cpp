@@ -19,7 +19,7 @@ const Steps& Source::steps() const {
     // A process's recording has every event, so a device without any has done nothing.
     const bool placeable = leader->device.has.clock && (device.has.clock || recording->seesTeardown);
     if (!placeable || leader->steps().list.size() <= 2 * own.list.size()) return own;
-    return followSteps(*this, leader->device, leader->steps());
+    return followSteps(*this, own, leader->device, leader->steps());
   });
 }
 

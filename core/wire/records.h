@@ -43,6 +43,7 @@ enum class Kind : std::uint8_t {
   HeapAlloc,
   HeapFree,
   Collection,
+  GraphLaunch,
   // The collector replaces these, so they are never stored.
   NativeFrame = 100,
   NodeFrame,
@@ -151,6 +152,11 @@ struct HeapFree {
 struct Collection {
   static constexpr Kind kKind = Kind::Collection;
   Field running;
+};
+/// A CUDA graph is replayed, which allocates nothing.
+struct GraphLaunch {
+  static constexpr Kind kKind = Kind::GraphLaunch;
+  Field graph;
 };
 template <Kind kOfSegment>
 struct Segment {

@@ -85,6 +85,18 @@ def test_growth_beside_the_allocator_fails_the_check(run, out, tmp_path_factory)
     tidemark("check", out, "--no-leaks", "--device", 0)
 
 
+def test_pinned_memory_has_its_line(run, out):
+    run("leak_pinned")
+    [growth] = summary(out)["host_growth"]
+    assert (growth["site"], growth["bytes_per_step"]) == (line_of(JOBS, "pinned"), 4 * MIB)
+
+
+def test_each_replay_of_a_graph_is_a_step(run, out):
+    run("graphs")
+    warm_up, capture, replays, afterwards = 3, 1, 20, 3
+    assert len(gpus(out)[0]["steps"]) == warm_up + capture + replays + afterwards
+
+
 def test_finds_a_leak_and_passes_a_healthy_job(run, out):
     run("leak")
     assert [(leak["site"], leak["bytes_per_step"]) for leak in gpus(out)[0]["leaks"]] == [

@@ -126,6 +126,14 @@ void add(HookList& list, const char* symbol, const void* onlyFrom = nullptr) {
 
 }  // namespace
 
+void noticeHeapBlock(void* address, std::size_t size) {
+  notice(address, size);
+}
+
+void forgetHeapBlock(const void* address) {
+  forget(address);
+}
+
 void addHeapHooks(HookList& list) {
   add<release>(list, "free");
   add<reallocate>(list, "realloc");

@@ -27,7 +27,12 @@ std::vector<std::uint8_t> findPreparations(const DeviceIndex& index) {
                (imports && index.sites.kind(frame) != FrameKind::Own);
       });
   const Roles& roles = index.roles();
-  for (StackId stack{}; stack < prepares.size(); ++stack) prepares[stack] |= roles[stack].role == Role::Setup;
+  // Layers of the program's own make their parameters in a constructor that the model's constructor calls.
+  const std::vector<int> constructors = stacks.derive(0, [&](int outer, StackId stack) {
+    return outer + (stacks.function(stacks.innermost(stack)) == "__init__");
+  });
+  for (StackId stack{}; stack < prepares.size(); ++stack)
+    prepares[stack] |= roles[stack].role == Role::Setup || constructors[stack] > 1;
   return prepares;
 }
 

@@ -1,5 +1,6 @@
 #include "core/analysis/training/steps.h"
 
+#include "core/analysis/training/graph_replays.h"
 #include "core/analysis/training/loop_end.h"
 #include "core/analysis/training/loops.h"
 #include "core/analysis/training/phase_layout.h"
@@ -320,8 +321,10 @@ Steps findSteps(const DeviceIndex& index) {
     if (!steps.list.empty()) steps.list.back().last = device.blocks[start].born - 1;
     steps.list.push_back({device.blocks[start].born, device.lastMoment()});
   }
-  steps.endOfWork = findEndOfWork(index, steps);
+  splitAtGraphReplays(index, steps.list);
   if (!steps.list.empty()) {
+    if (starts.empty()) steps.origin = Steps::Origin::Annotations;
+    steps.endOfWork = std::max(findEndOfWork(index, steps), steps.list.back().first);
     steps.list.back().last = steps.endOfWork;
     // A step that ran out of memory is unlike the others, but is a step.
     if (device.ooms.empty() || device.ooms.back().moment < steps.list.back().first)
@@ -347,13 +350,20 @@ Range lastWholeStep(const Device& device, const Steps& steps) {
   return whole ? steps.list.back() : before;
 }
 
-Steps followSteps(const DeviceIndex& index, const Device& leader, const Steps& leadersSteps) {
+Steps followSteps(const DeviceIndex& index, const Steps& own, const Device& leader,
+                  const Steps& leadersSteps) {
   const Device& device = index.device;
   const auto eventsBefore = [&](Microseconds time) {
     return static_cast<Moment>(std::ranges::lower_bound(device.events, time, {}, &Event::time) -
                                device.events.begin());
   };
-  Steps steps{.endOfWork = device.lastMoment()};
+  Steps steps{.phases = own.phases,
+              .backwardPasses = own.backwardPasses,
+              .optimizerSteps = own.optimizerSteps,
+              .endOfWork = device.lastMoment()};
+  std::erase_if(steps.phases, [](const PhaseSpan& span) {
+    return span.phase != Phase::Backward && span.phase != Phase::Optimizer;
+  });
   for (const Range& step : leadersSteps.list) {
     const Moment before = eventsBefore(leader.events[step.first - 1].time);
     if (!steps.list.empty()) steps.list.back().last = before;

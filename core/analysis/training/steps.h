@@ -33,7 +33,8 @@ Steps findSteps(const DeviceIndex& index);
 Range lastWholeStep(const Device& device, const Steps& steps);
 
 /// For a device that does not show the program's loop itself: the steps of `leader`, placed by the clock. A
-/// step in which the device has no event is an empty range.
-Steps followSteps(const DeviceIndex& index, const Device& leader, const Steps& leadersSteps);
+/// step in which the device has no event is an empty range. Its `own` backward passes and updates stay.
+Steps followSteps(const DeviceIndex& index, const Steps& own, const Device& leader,
+                  const Steps& leadersSteps);
 
 }  // namespace tidemark

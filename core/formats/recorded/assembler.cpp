@@ -76,6 +76,7 @@ void Assembler::add(const Record& record) {
     case Kind::Free:
       return addEvent(record.as<Free>().device, Action::FreeCompleted, record.as<Free>().address, 0,
                       freeStack_);
+    case Kind::GraphLaunch: return addGraphLaunch(record.as<GraphLaunch>().graph);
     case Kind::HeapAlloc: return addHeapSample(record.as<HeapAlloc>());
     case Kind::HeapFree: return addEvent(kHeap, Action::FreeCompleted, record.as<HeapFree>().address, 0);
     case Kind::OlderBlock: return addOlderBlock(record.as<OlderBlock>());
@@ -206,6 +207,7 @@ void Assembler::addEvent(Field code, Action action, Address address, Field size,
 }
 
 void Assembler::addAlloc(const Alloc& alloc) {
+  if (alloc.device != kCpu) currentGpu_ = alloc.device;
   // On a GPU, the builder would take a missing stack for the backward pass.
   const StackId stack = alloc.stack == 0 && alloc.device != kCpu ? StackId{NoStack} : stackOf(alloc.stack);
   if (process_.nativeStacks && trace_.modules.size() == 1) sightings_.push_back({place_, stack, rss_});
@@ -223,6 +225,7 @@ void Assembler::addHeapSample(const HeapAlloc& sample) {
 
 void Assembler::addOlderBlock(const OlderBlock& older) {
   const Alloc& alloc = older.block;
+  if (currentGpu_ == kCpu && alloc.device != kHeap) currentGpu_ = alloc.device;
   DeviceInProgress& target = device(alloc.device);
   std::vector<Block>& blocks = target.trace.initialState->blocks;
   const auto [known, added] = target.olderBlocks.try_emplace(alloc.address, blocks.size());
@@ -235,6 +238,16 @@ void Assembler::addOlderBlock(const OlderBlock& older) {
       .stack = stackOf(alloc.stack),
       .context = trace_.tables.intern(
           {.stream = alloc.stream, .module = moduleOf(alloc.module), .category = categoryOf(older.purpose)})};
+}
+
+void Assembler::addGraphLaunch(Field graph) {
+  if (currentGpu_ == kCpu) return;
+  const std::string name =
+      "CUDAGraph.replay#" + std::to_string(graphs_.try_emplace(graph, graphs_.size()).first->second);
+  // It gets an event, so that a step can consist of it alone.
+  annotate(name, true);
+  addEvent(currentGpu_, Action::Other, 0, 0);
+  annotate(name, false);
 }
 
 void Assembler::addSegmentEvent(const Record& record) {

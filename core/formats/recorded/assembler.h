@@ -41,6 +41,7 @@ class Assembler {
   void addAlloc(const Alloc& alloc);
   void addHeapSample(const HeapAlloc& sample);
   void addOlderBlock(const OlderBlock& older);
+  void addGraphLaunch(Field graph);
   void addSegmentEvent(const Record& record);
   void addEvent(Field code, Action action, Address address, Field size, StackId stack = kEmptyStack,
                 ContextId context = 0);
@@ -70,6 +71,10 @@ class Assembler {
   /// That of the frees that come now. Only those of Python's collector have one.
   StackId freeStack_;
   bool seesCollections_ = false;
+  /// The GPU with the newest allocation.
+  Field currentGpu_ = kCpu;
+  /// By their handles, counted from 0.
+  HashMap<Field, std::size_t> graphs_;
   Moment place_ = 0;
   Microseconds now_ = 0;
   std::size_t records_ = 0;

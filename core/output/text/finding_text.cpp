@@ -302,7 +302,7 @@ Statement describePool(const Pool& pool) {
     case Pool::Kind::Unexplained: break;
   }
   return {"Resident memory that no live block explains grows " + rise,
-          "A library may have an allocator of its own or pin memory, or the heap of another thread may be "
+          "A library may have an allocator of its own, or the heap of another thread may be "
           "fragmenting."};
 }
 

@@ -68,6 +68,13 @@ def leak_on_cpu():
         kept.append(torch.empty(MIB))  # on the CPU
 
 
+def leak_pinned():
+    pair = build()
+    for _ in range(20):
+        step(*pair)
+        kept.append(torch.empty(MIB, pin_memory=True))  # pinned
+
+
 def amp():
     (model, optimizer), scaler = build(fused=True), torch.amp.GradScaler()
     for _ in range(10):
@@ -123,7 +130,7 @@ def graphs():
     kept.append(graph := torch.cuda.CUDAGraph())
     with torch.cuda.graph(graph):
         kept.append(step(*pair, batch=batch))
-    for _ in range(5):
+    for _ in range(20):
         graph.replay()
     train(pair, 3)
 

@@ -170,6 +170,31 @@ TEST(UnusualLoops, ACardThatTheOptimizerNeverTouches) {
   EXPECT_THAT(view->source.categories(), testing::Not(testing::Contains(Category::OptimizerState)));
 }
 
+TEST(UnusualLoops, StepsTakenFromAnotherDeviceServeEveryAnalysis) {
+  const Job job({.habit = Habit::Leak});
+  const auto view = viewOf(job.recording);
+  const Source& source = view->source;
+  const Steps followed = followSteps(source, source.steps(), source.device, source.steps());
+  EXPECT_EQ(followed.list, source.steps().list);
+  EXPECT_THAT(inferCategories(source, followed), testing::Contains(Category::Gradients));
+  EXPECT_EQ(sitesOf(source, findGrowth(source, followed).leaks), sitesOf(source, source.growth().leaks));
+}
+
+TEST(UnusualLoops, BuildingLayersIsNoLeak) {
+  Script script({});
+  const auto main = script.call("main.py", "<module>", 1);
+  const auto model = script.call("model.py", "__init__", 30);
+  Tensors weights;
+  const auto view = recordTurns(script, [&](int) {
+    const auto layer = script.call("model.py", "__init__", 10);
+    weights.push_back(script.tensor(kMiB));
+    script.line(11);
+    weights.push_back(script.tensor(kKiB));
+  });
+  EXPECT_THAT(view->source.steps().list, IsEmpty());
+  EXPECT_THAT(view->source.growth().leaks, IsEmpty());
+}
+
 TEST(UnusualLoops, ParametersAreNoSteps) {
   for (const int rounds : {1, 2}) {
     Script script({});
