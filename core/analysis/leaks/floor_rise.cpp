@@ -52,8 +52,9 @@ struct Rises {
   }
 
   /// Three or four rises are growth only if they look like one thing that happens again and again.
-  bool recur() const {
+  bool recur(Readings readings) const {
     if (steps.size() < 3) return false;
+    if (readings == Readings::Sparse) return true;
     const auto [shortest, longest] = std::ranges::minmax(gaps);
     return steps.size() > 4 || (4 * longest <= 5 * shortest && 4 * sizes.back() <= 5 * sizes.front());
   }
@@ -66,10 +67,11 @@ struct Rises {
   std::vector<Bytes> sizes;
 };
 
-std::optional<FloorRise> riseFrom(std::size_t from, std::span<const Bytes> values, Bytes leastGain) {
+std::optional<FloorRise> riseFrom(std::size_t from, std::span<const Bytes> values, Bytes leastGain,
+                                  Readings readings) {
   const std::vector<Bytes> floor = floorOf(values.subspan(from));
   const Rises rises(floor);
-  if (!rises.recur()) return std::nullopt;
+  if (!rises.recur(readings)) return std::nullopt;
   const Bytes gain = floor.back() - floor.front();
   // The two largest rises may be state that is made once, such as at the first evaluation.
   const Bytes recurring = std::accumulate(rises.sizes.begin(), rises.sizes.end() - 2, Bytes{0});
@@ -91,10 +93,10 @@ std::optional<FloorRise> riseFrom(std::size_t from, std::span<const Bytes> value
   return FloorRise{from, gain, std::max<Bytes>(rate, 1), rises.usualGap()};
 }
 
-std::optional<FloorRise> riseAfterWarmUp(std::span<const Bytes> values, Bytes leastGain) {
-  if (auto rise = riseFrom(endOfWarmUp(values), values, leastGain)) return rise;
+std::optional<FloorRise> riseAfterWarmUp(std::span<const Bytes> values, Bytes leastGain, Readings readings) {
+  if (auto rise = riseFrom(endOfWarmUp(values), values, leastGain, readings)) return rise;
   // A long warm-up would make the growth after it look like slowing down.
-  return values.size() / 2 >= kValuesToKnowNoise ? riseFrom(values.size() / 2, values, leastGain)
+  return values.size() / 2 >= kValuesToKnowNoise ? riseFrom(values.size() / 2, values, leastGain, readings)
                                                  : std::nullopt;
 }
 
@@ -106,12 +108,12 @@ std::vector<Bytes> floorOf(std::span<const Bytes> values) {
   return floor;
 }
 
-std::optional<FloorRise> findFloorRise(std::span<const Bytes> values, Bytes leastGain) {
+std::optional<FloorRise> findFloorRise(std::span<const Bytes> values, Bytes leastGain, Readings readings) {
   if (values.size() < kLeastValues) return std::nullopt;
-  if (auto rise = riseAfterWarmUp(values, leastGain)) return rise;
+  if (auto rise = riseAfterWarmUp(values, leastGain, readings)) return rise;
   const std::size_t width = values.size() / kWindows;
   if (width < kLeastWindowWidth) return std::nullopt;
-  std::optional<FloorRise> rise = riseAfterWarmUp(lowestOfEachWindow(values), leastGain);
+  std::optional<FloorRise> rise = riseAfterWarmUp(lowestOfEachWindow(values), leastGain, readings);
   // Windows blur the end of a rise, so they overrule the steps only where noise can have hidden it.
   if (!rise || 2 * kTimesTheNoise * noiseOf(values) < rise->gain) return std::nullopt;
   return FloorRise{.from = (values.size() % kWindows) + (rise->from * width),

@@ -18,9 +18,13 @@ struct FloorRise {
   std::size_t interval = 1;
 };
 
+/// `Sparse` values repeat between readings that are many steps apart, so their rises come unevenly.
+enum class Readings : std::uint8_t { EveryStep, Sparse };
+
 /// Whether the floor of `values` still rises late in the run, by at least `leastGain` and by more than its
 /// noise. docs/findings.md gives the rule.
-std::optional<FloorRise> findFloorRise(std::span<const Bytes> values, Bytes leastGain);
+std::optional<FloorRise> findFloorRise(std::span<const Bytes> values, Bytes leastGain,
+                                       Readings readings = Readings::EveryStep);
 
 /// The slowest steady growth, in bytes a step, that findFloorRise() would have found on top of `values`.
 Bytes slowestVisibleRise(std::span<const Bytes> values, Bytes leastGain);

@@ -22,7 +22,8 @@ std::optional<Pool> judge(Pool::Kind kind, std::span<const Track::Sample> sample
   std::vector<Bytes> values(steps.list.size() - 1 - idleSteps);
   for (std::size_t step = 0; step < values.size(); ++step)
     values[step] = sampleAt(samples, steps.list[step].last).value_or(0);
-  const FloorRise rise = findFloorRise(values, leastGain).value_or(FloorRise());
+  const Readings readings = kind == Pool::Kind::Unexplained ? Readings::EveryStep : Readings::Sparse;
+  const FloorRise rise = findFloorRise(values, leastGain, readings).value_or(FloorRise());
   return Pool{kind, rise.bytesPerStep, rise.gain};
 }
 

@@ -62,6 +62,14 @@ TEST(FloorRise, FindsGrowthThatStartsLateOrFollowsALongWarmUp) {
             kRuns);
 }
 
+TEST(FloorRise, AFewReadingsNeedNotBeEven) {
+  const std::vector<Bytes> values = run(120, [](int step, Random&) {
+    return kMiB * (step >= 105 ? 105 : step >= 70 ? 70 : step >= 55 ? 55 : step >= 40 ? 40 : 0);
+  });
+  EXPECT_FALSE(findFloorRise(values, 16 * kMiB));
+  EXPECT_TRUE(findFloorRise(values, 16 * kMiB, Readings::Sparse));
+}
+
 TEST(FloorRise, NoiseIsNoGrowth) {
   for (const int steps : {7, 9, 14, 30, 70, 500})
     EXPECT_LE(timesFound(steps, [](int, Random& random) { return batch(random); }), 1) << steps;
