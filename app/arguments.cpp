@@ -35,7 +35,7 @@ void printError(std::string_view message) {
 }
 
 void addQueryOptions(CLI::App& command, Reading& reading) {
-  command.add_option("--device", reading.device, "A device's index, cpu, or host for pinned memory");
+  command.add_option("--device", reading.device, "A device's index, cpu, heap, or host for pinned memory");
   command.add_option_function<std::string>(
       "--filter", [&](const std::string& text) { reading.filter = Filter(text); },
       "For example 'path:lab/ -fn:backward size>1MiB'");

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <stdexcept>
 #include <string>
 
@@ -13,13 +12,10 @@ struct InputError : std::runtime_error {
 
 /// A recording that cannot be shown. A list of files, which names each one itself, shows the cause alone.
 struct RecordingError : InputError {
-  enum class Kind : std::uint8_t { Unreadable, Empty, NoSuchDevice };
-
   /// `lead` goes before the cause, as in "Cannot open run.pickle: ". The cause has no full stop.
-  RecordingError(Kind kind, const std::string& lead, const std::string& cause)
-      : InputError(lead + cause + "."), kind(kind), cause(cause) {}
+  RecordingError(const std::string& lead, const std::string& cause)
+      : InputError(lead + cause + "."), cause(cause) {}
 
-  Kind kind;
   std::runtime_error cause;  // unlike a string, it can be copied without throwing
 };
 

@@ -29,8 +29,7 @@ std::shared_ptr<const Recording> openRecording(const std::filesystem::path& path
   try {
     return read(Input(path, progress), progress);
   } catch (const InputError& error) {
-    throw RecordingError(RecordingError::Kind::Unreadable,
-                         fmt::format("Cannot open {}: ", path == "-" ? "standard input" : path.string()),
+    throw RecordingError(fmt::format("Cannot open {}: ", path == "-" ? "standard input" : path.string()),
                          error.what());
   }
 }

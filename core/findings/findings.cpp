@@ -84,14 +84,18 @@ LeakSearch leakSearchOf(const Summary& summary) {
   LeakSearch search{TooFewSteps, std::ssize(source.steps().list), std::ssize(trendsThatMatter(*summary.view)),
                     std::ssize(growth.leaks) - std::ssize(summary.leaks)};
   search.leaks += search.hiddenByFilter;
-  const auto judged = [&](const Source& each) {
-    if (each.growth().conclusive)
+  const auto judged = [&](const Source& each, bool grows) {
+    if (each.growth().conclusive || grows) {
       search.devices.push_back(
-          {each.device.name(), each.device.kind == DeviceKind::Heap, each.growth().slowestVisible});
+          {each.device.name(), each.device.kind == DeviceKind::Heap, each.growth().slowestVisible, grows});
+    }
   };
-  judged(source);
-  for (const ProcessGrowth::OtherDevice& other : summary.process.devices) judged(other.view->source);
-  for (const Pool& pool : summary.process.pools) search.pools.push_back(pool.kind);
+  judged(source, search.leaks > 0);
+  for (const ProcessGrowth::OtherDevice& other : summary.process.devices)
+    judged(other.view->source, !other.trends.empty());
+  search.pools = summary.process.pools;
+  search.workersTooBrief = summary.process.workersTooBrief;
+
   if (search.leaks > 0) {
     search.outcome = Found;
   } else if (summary.process.grows()) {

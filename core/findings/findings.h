@@ -34,9 +34,11 @@ struct LeakSearch {
     std::string device;
     bool isHeap = false;
     Bytes slowestVisible = 0;
+    bool grows = false;
   };
   std::vector<Judged> devices;
-  std::vector<Pool::Kind> pools;
+  std::vector<Pool> pools;
+  bool workersTooBrief = false;
 };
 
 /// One answer about a device, without words. It points into the summary's source.

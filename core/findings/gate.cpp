@@ -113,8 +113,6 @@ Verdict checkLeaks(const Excerpt& excerpt, bool wholeProcess) {
     for (const Trend* trend : other.trends)
       blame(verdict, other.view->source, trend->site, trend->bytesPerStep);
   }
-  std::ranges::copy_if(summary.process.pools, std::back_inserter(verdict.pools),
-                       [](const Pool& pool) { return pool.bytesPerStep > 0; });
   if (!trends.empty() || summary.process.grows()) {
     verdict.outcome = Outcome::Failed;
     return verdict;

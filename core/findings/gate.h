@@ -54,8 +54,6 @@ struct Verdict {
   std::optional<Bytes> limit;
   Bytes baselinePeak = 0;
   LeakSearch leakSearch;
-  /// Those that grow.
-  std::vector<Pool> pools;
   std::vector<Culprit> blame;
 };
 

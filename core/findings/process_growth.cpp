@@ -63,7 +63,10 @@ ProcessGrowth findProcessGrowth(const View& view, const ProcessGrowth& earlier) 
             : std::make_shared<View>(earlier.devices[process.devices.size()].view->sharedSource, view.filter);
     process.devices.push_back({slot, other, trendsThatMatter(*other)});
   }
-  add(judgeWorkers(source, source.steps()));
+  const std::optional<Pool> workers = judgeWorkers(source, source.steps());
+  process.workersTooBrief =
+      workers && workers->bytesPerStep == 0 && !lastsToJudgeWorkers(source, source.steps());
+  if (!process.workersTooBrief) add(workers);
   HostBlocks host;
   host.add(source);
   for (const ProcessGrowth::OtherDevice& other : process.devices) host.add(other.view->source);

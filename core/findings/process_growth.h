@@ -26,6 +26,8 @@ struct ProcessGrowth {
   std::vector<OtherDevice> devices;
   /// All that were judged, also those that do not grow.
   std::vector<Pool> pools;
+  /// There were workers, but the run gave too few readings of them to rule out growth.
+  bool workersTooBrief = false;
 
   bool grows() const;
 };

@@ -155,6 +155,8 @@ struct Coverage {
   bool sharedClock = true;
   /// True when every free that Python's collector made has a stack that says so.
   bool collections = false;
+  /// False when the blocks are those of malloc, whatever they hold.
+  bool tensors = true;
 };
 
 struct Device {

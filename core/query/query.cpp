@@ -17,7 +17,7 @@ std::shared_ptr<const View> viewAt(const std::shared_ptr<const Recording>& recor
 }  // namespace
 
 void requireDevice(const Recording& recording) {
-  if (recording.devices.empty()) throw RecordingError(RecordingError::Kind::Empty, "", explainEmptiness());
+  if (recording.devices.empty()) throw RecordingError("", explainEmptiness());
 }
 
 std::size_t findDevice(const Recording& recording, std::string_view name) {
@@ -31,9 +31,8 @@ std::size_t findDevice(const Recording& recording, std::string_view name) {
   // JSON calls both kinds "host".
   if (const auto cpu = std::ranges::find(names, "cpu"); name == "host" && cpu != names.end())
     return cpu - names.begin();
-  throw RecordingError(RecordingError::Kind::NoSuchDevice, "",
-                       fmt::format("The recording has no device '{}'. It has: {}", name,
-                                   names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "))));
+  throw RecordingError("", fmt::format("The recording has no device '{}'. It has: {}", name,
+                                       names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "))));
 }
 
 void requireAllocations(const View& view) {

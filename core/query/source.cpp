@@ -29,7 +29,7 @@ const Growth& Source::growth() const {
 
 const std::vector<Category>& Source::categories() const {
   return categories_.get([&] {
-    if (device.kind == DeviceKind::Heap) return std::vector(device.blocks.size(), Category::Other);
+    if (!device.has.tensors) return std::vector(device.blocks.size(), Category::Other);
     std::vector<Category> categories = inferCategories(*this, steps());
     // A leak's newest blocks look like activations until a later step shows that they stay.
     for (const Trend& leak : growth().leaks) {

@@ -2,7 +2,7 @@
 
 import pytest
 from program import BIN, summary, tidemark
-from recorder import MIB, line_of, record, trainer
+from recorder import ATTACHABLE, FAKES, MIB, advance, attached, line_of, record, running, script, trainer
 
 HABITS = trainer("habits")[-1]
 
@@ -40,6 +40,7 @@ def test_a_heap_that_grows(out, habit, rate):
     assert summary(out, "--device", "heap")["devices"][0]["leaks"][0]["site"] == growth[0]["site"]
     assert summary(out, "--filter", "path:elsewhere")["host_growth"] == []
     tidemark("check", out, "--no-leaks", "--device", "cpu")
+    assert "in the host heap" in tidemark("check", out, "--no-leaks", status=1).stdout
 
 
 @pytest.mark.parametrize(
@@ -51,6 +52,37 @@ def test_growth_that_has_no_line(out, habit, where, rate):
     assert len(device["steps"]) == 60
     assert [(entry["where"], entry["site"]) for entry in growth] == [(where, None)]
     assert growth[0]["bytes_per_step"] == pytest.approx(rate, rel=0.4)
+
+
+def test_holes_in_the_heap_are_told_from_live_growth(out):
+    _, growth = judge(out, "fragments", 1)
+    assert [entry["where"] for entry in growth] == ["fragmentation"]
+
+
+def test_the_heap_under_another_allocator(out, monkeypatch):
+    monkeypatch.setenv("LD_PRELOAD", str(FAKES / "libown_new.so"))
+    _, growth = judge(out, "summed_losses", 1)
+    assert (growth[0]["where"], growth[0]["site"]) == ("heap", line_of(HABITS, "summed_losses"))
+    judge(out, "bounded", 0)
+
+
+def test_the_heap_after_an_attach(out):
+    command = script("""
+        import numpy, time
+        model, kept = torch.nn.Linear(4, 4), []
+        while True:
+            model(torch.ones(4))
+            kept.append(numpy.empty(1 << 20, "uint8"))
+            print(flush=True)
+            time.sleep(0.01)
+    """)
+    with running(*ATTACHABLE, *command) as process:
+        advance(process, 1)
+        with attached(process.pid, out):
+            advance(process, 60)
+    [growth] = summary(out)["host_growth"]
+    assert (growth["where"], growth["site"]) == ("heap", "<string>:7")
+    assert growth["bytes_per_step"] == pytest.approx(MIB, rel=0.1)
 
 
 def test_the_heap_of_a_cpp_program_that_forks_and_has_threads(out):
@@ -70,7 +102,12 @@ def test_healthy_habits(out, habit):
 
 @pytest.mark.parametrize(
     ("habit", "steps", "place_of_peak"),
-    [("evaluates", 20, "evaluation)"), ("generates", 12, "(after the loop)"), ("serves", 100, "(step")],
+    [
+        ("prepares", 10, "(set-up)"),
+        ("evaluates", 20, "evaluation)"),
+        ("generates", 12, "(after the loop)"),
+        ("serves", 100, "(step"),
+    ],
 )
 def test_a_step_is_a_turn_of_the_outermost_loop(out, habit, steps, place_of_peak):
     device, _ = judge(out, habit, 0)

@@ -81,6 +81,16 @@ class LiveTest : public WindowFixture {
     QVERIFY(figure("(model)", RssDelta).endsWith("B"));
   }
 
+  void aHeapFindingLeadsToTheTrainersHeap() {
+    const QString path = scratch.filePath("heap.tidemark");
+    QCOMPARE(QProcess::execute(built("tidemark"), {"run", "-o", path, "--", built("heap_user")}), 0);
+    open({path});
+    followLink(1);
+    QCOMPARE(session().source().device.kind, DeviceKind::Heap);
+    QCOMPARE(currentTab(), "Leaks");
+    QVERIFY(cell("leaks", 0, 0).startsWith("heap_user.cpp"));
+  }
+
   void attachesToATrainer_data() { addTrainers(); }
   void attachesToATrainer() {
     QFETCH(const QStringList, command);

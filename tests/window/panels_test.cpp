@@ -26,13 +26,6 @@ class PanelsTest : public WindowFixture {
     return label->isVisible() ? label->text() : QString();
   }
 
-  /// By keyboard, counting from 1.
-  void followLink(int number) {
-    find("findings")->setFocus();
-    for (int i = 0; i < number; ++i) press("findings", Qt::Key_Tab);
-    press("findings", Qt::Key_Return);
-  }
-
  private Q_SLOTS:
   void init() { showWindow(); }
   void cleanup() { window.reset(); }

@@ -53,6 +53,13 @@ class WindowFixture : public QObject {
   }
   std::ptrdiff_t litBlocks() const { return session().lit() ? std::ranges::count(*session().lit(), 1) : 0; }
 
+  /// By keyboard, counting from 1.
+  void followLink(int number) {
+    find("findings")->setFocus();
+    for (int i = 0; i < number; ++i) press("findings", Qt::Key_Tab);
+    press("findings", Qt::Key_Return);
+  }
+
   void open(const QStringList& paths, const QString& tab = {}) {
     window->openPaths(paths);
     settle();

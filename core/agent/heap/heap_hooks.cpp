@@ -104,6 +104,18 @@ void release(void* address) {
   original<release>.load()(address);
 }
 
+/// One of each for objects and for arrays, since each has its own original.
+template <bool kArray>
+void* allocateInCpp(std::size_t size) {
+  return notice(original<allocateInCpp<kArray>>.load()(size), size);
+}
+
+template <bool kArray, class... Size>
+void releaseInCpp(void* address, Size... size) {
+  forget(address);
+  original<releaseInCpp<kArray, Size...>>.load()(address, size...);
+}
+
 void* mapArena(void* wanted, std::size_t size, int protection, int flags, int file, off_t offset) {
   void* address = original<mapArena>.load()(wanted, size, protection, flags, file, offset);
   const bool isHeap = address != MAP_FAILED && (flags & MAP_ANONYMOUS) && !(flags & MAP_NORESERVE) &&
@@ -141,6 +153,18 @@ void addHeapHooks(HookList& list) {
   add<allocateZeroed>(list, "calloc");
   add<allocateAligned>(list, "aligned_alloc");
   add<allocateAlignedInto>(list, "posix_memalign");
+  // The usual operator new calls malloc(). That of jemalloc or tcmalloc does not.
+  const auto homeOf = [&](const char* symbol) {
+    return list.libraries.objectAt(list.libraries.findFirstDefinition(symbol));
+  };
+  if (homeOf("_Znwm") == homeOf("malloc")) {
+    add<releaseInCpp<false>>(list, "_ZdlPv");
+    add<releaseInCpp<true>>(list, "_ZdaPv");
+    add<releaseInCpp<false, std::size_t>>(list, "_ZdlPvm");
+    add<releaseInCpp<true, std::size_t>>(list, "_ZdaPvm");
+    add<allocateInCpp<false>>(list, "_Znwm");
+    add<allocateInCpp<true>>(list, "_Znam");
+  }
   if (const PythonApi* python = PythonApi::get()) {
     add<unmapArena>(list, "munmap", python->code);
     add<mapArena>(list, "mmap64", python->code);

@@ -36,6 +36,12 @@ std::optional<Pool> judgeWorkers(const DeviceIndex& index, const Steps& steps) {
                idleSteps);
 }
 
+bool lastsToJudgeWorkers(const DeviceIndex& index, const Steps& steps) {
+  constexpr Microseconds kSecond = 1'000'000;
+  return index.device.timeAt(steps.list.back().last) - index.device.timeAt(steps.list.front().first) >=
+         kSecond;
+}
+
 std::optional<Pool> judgeGpuOutsideAllocator(const DeviceIndex& index, const Steps& steps) {
   std::vector<Track::Sample> samples = samplesOf(index.device, Track::Kind::ProcessGpu);
   for (Track::Sample& sample : samples) sample.bytes -= index.levels.at(sample.moment).reserved;

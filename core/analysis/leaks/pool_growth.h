@@ -18,6 +18,8 @@ struct Pool {
 /// What the DataLoader's workers and other children hold privately. Empty if there were none.
 std::optional<Pool> judgeWorkers(const DeviceIndex& index, const Steps& steps);
 
+/// Workers are read by the clock, so a brief run has too few readings, however many steps it has.
+bool lastsToJudgeWorkers(const DeviceIndex& index, const Steps& steps);
 /// What NVML counts for the process, less what the allocator reserves. Empty without NVML.
 std::optional<Pool> judgeGpuOutsideAllocator(const DeviceIndex& index, const Steps& steps);
 

@@ -32,7 +32,8 @@ class MemrayHeap {
   void setTime(Microseconds time) { now_ = std::max(now_, time + 1); }
   Moment lastMoment() const { return trace.pairedEvents.size(); }
 
-  DeviceTrace trace{.kind = DeviceKind::Cpu, .initialState = DeviceState()};
+  DeviceTrace trace{
+      .kind = DeviceKind::Cpu, .initialState = DeviceState(), .atMost = {.reserved = true, .tensors = false}};
 
  private:
   Moment add(Action action, BlockId block) {

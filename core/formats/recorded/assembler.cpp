@@ -44,7 +44,7 @@ Assembler::DeviceInProgress& Assembler::device(Field code) {
   DeviceTrace& trace = devices_[code].trace;
   trace.kind = code == kCpu ? DeviceKind::Cpu : DeviceKind::Accelerator;
   trace.index = code == kCpu ? 0 : static_cast<int>(code - 1);
-  if (code == kHeap) trace = {.kind = DeviceKind::Heap, .atMost = {.addresses = false}};
+  if (code == kHeap) trace = {.kind = DeviceKind::Heap, .atMost = {.addresses = false, .tensors = false}};
   trace.initialState.emplace();
   trace.hasSegments = trace.kind == DeviceKind::Accelerator;
   return devices_[code];

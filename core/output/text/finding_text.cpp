@@ -65,16 +65,32 @@ std::string_view poolName(Pool::Kind kind) {
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
+std::string_view placeName(const LeakSearch::Judged& judged) {
+  return judged.isHeap ? "the host heap" : std::string_view(judged.device);
+}
+
+std::vector<std::string_view> placesOfGrowth(const LeakSearch& search) {
+  std::vector<std::string_view> places;
+  for (const LeakSearch::Judged& judged : search.devices) {
+    if (judged.grows) places.push_back(placeName(judged));
+  }
+  for (const Pool& pool : search.pools) {
+    if (pool.bytesPerStep > 0) places.push_back(poolName(pool.kind));
+  }
+  return places;
+}
+
 std::string describeWhatWasJudged(const LeakSearch& search) {
   std::vector<std::string> parts;
   parts.reserve(search.devices.size() + search.pools.size());
   for (const LeakSearch::Judged& judged : search.devices)
-    parts.push_back(fmt::format("{}, down to {} a step", judged.isHeap ? "the host heap" : judged.device,
-                                formatBytes(judged.slowestVisible)));
-  for (const Pool::Kind pool : search.pools) parts.emplace_back(poolName(pool));
+    parts.push_back(
+        fmt::format("{}, down to {} a step", placeName(judged), formatBytes(judged.slowestVisible)));
+  for (const Pool& pool : search.pools) parts.emplace_back(poolName(pool.kind));
   const bool seesHeap = std::ranges::any_of(search.devices, &LeakSearch::Judged::isHeap);
   return fmt::format(
-      "Judged: {}.{}", fmt::join(parts, "; "),
+      "Judged: {}.{}{}", fmt::join(parts, "; "),
+      search.workersTooBrief ? " The run was too short to judge its workers." : "",
       seesHeap ? "" : " The rest of the process is not in this file; tidemark run records it.");
 }
 
@@ -128,7 +144,7 @@ struct Wording {
                     interval == 1 ? "step" : countOf(interval, "step"), formatBytes(trend->bytes),
                     older ? "by the end" : "after " + countOf(std::ssize(trend->held), "step")),
         fmt::format("{} still alive at the end.", countOf(std::ssize(trend->blocks), "block"))};
-    if (trend->keepsGraph) {
+    if (trend->keepsGraph && source.device.has.tensors) {
       statement.detail +=
           " They are the tensors of whole forward passes, so something keeps a result of this line with "
           "its autograd graph: use .detach(), .item() or torch.no_grad().";
@@ -143,14 +159,15 @@ struct Wording {
     return {fmt::format("{} replaces a block with one {} larger every step: {} by the end.",
                         source.sites.label(trend->site), formatBytes(trend->bytesPerStep),
                         formatBytes(trend->bytes)),
-            "That is what torch.cat onto a history does, and so do ever longer inputs."};
+            fmt::format("That is what {} does, and so do ever longer inputs.",
+                        source.device.has.tensors ? "torch.cat onto a history" : "appending to an array")};
   }
 
   Statement operator()(const Finding::Cycle&) const {
     return {fmt::format("{} piles up {} a step, to {}, until Python's collector frees it.",
                         source.sites.label(trend->site), formatBytes(trend->bytesPerStep),
                         formatBytes(trend->bytes)),
-            "A reference cycle probably holds these tensors."};
+            "A reference cycle probably holds these blocks."};
   }
 
   Statement operator()(const Finding::GrowthElsewhere& elsewhere) const {
@@ -264,7 +281,8 @@ Statement describeLeakSearch(const LeakSearch& search) {
                   ? fmt::format("The filter hides {}.", countOf(search.hiddenByFilter, "leak"))
                   : ""};
     case LeakSearch::Outcome::FoundElsewhere:
-      return {fmt::format("Memory outside this device's blocks grows over {}.", steps)};
+      return {
+          fmt::format("Memory grows over {}, in {}.", steps, fmt::join(placesOfGrowth(search), " and in "))};
     case LeakSearch::Outcome::NoneOnThisDevice:
       return {fmt::format("This memory does not grow in {}.", steps)};
     case LeakSearch::Outcome::OnlySmallGrowth:

@@ -51,7 +51,9 @@ std::string describeLeakRule(const Gate& gate, const Verdict& verdict) {
   if (verdict.doubt != Doubt::None)
     return fmt::format("The recording cannot rule out leaks: {}.", describeDoubt(gate, verdict.doubt));
   std::string text = describeLeakSearch(verdict.leakSearch).joined();
-  for (const Pool& pool : verdict.pools) text += " " + describePool(pool).headline;
+  for (const Pool& pool : verdict.leakSearch.pools) {
+    if (pool.bytesPerStep > 0) text += " " + describePool(pool).headline;
+  }
   return text;
 }
 

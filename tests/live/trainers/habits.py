@@ -80,6 +80,18 @@ def own_allocator():
         time.sleep(0.03)
 
 
+def fragments():
+    """Each block shrinks in place, and leaves a hole that is just too small for the next."""
+    libc = ctypes.CDLL(None)
+    libc.malloc.restype = ctypes.c_void_p
+    for _ in train(60):
+        blocks = [libc.malloc(100_000) for _ in range(20)]
+        for address in blocks:
+            ctypes.memset(address, 1, 100_000)
+            libc.realloc(ctypes.c_void_p(address), 200)
+        time.sleep(0.03)
+
+
 class Caching(torch.utils.data.Dataset):
     def __len__(self):
         return 60
@@ -115,6 +127,11 @@ def mapped_dataset():
         rows = np.memmap(file.name, np.uint8, "r", shape=(100, MIB))
         for step in train(100):
             rows[step].sum()
+
+
+def prepares():
+    torch.empty(10 * MIB)
+    list(train(10))
 
 
 def evaluates():
