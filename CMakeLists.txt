@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(Tidemark VERSION 0.1.0 LANGUAGES CXX)
 
 option(TIDEMARK_GUI "Build the window, which needs Qt 6" ON)
@@ -8,7 +8,7 @@ include(CMakeDependentOption)
 cmake_dependent_option(TIDEMARK_LIVE "Build the recorder of running processes" ON
   "LINUX;CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64" OFF)
 
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)

@@ -3,7 +3,7 @@ channels:
   - conda-forge
 dependencies:
   # Toolchain
-  - gxx=15
+  - gxx=16
   - cmake=4.4
   - ninja=1.13
   - ccache=4.14
@@ -24,7 +24,7 @@ dependencies:
   - python=3.13
   - pytorch-cpu=2.14
   - libtorch=2.14
-  - gtest=1.17
+  - gtest=1.18
   - pytest=9
   - memray=1.19
   - firefox=157

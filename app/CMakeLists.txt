@@ -32,7 +32,8 @@ if(TIDEMARK_GUI)
     add_layer(app/gui/recording app/gui/live core/live)
     set(controls app/gui/recording)
   endif()
-  add_layer(app/gui app app/gui/live ${controls} widgets/tabs widgets/tabs/allocator widgets/tabs/compare)
+  add_layer(app/gui app app/gui/live ${controls} widgets/tabs widgets/tabs/allocator widgets/tabs/compare
+            widgets/tabs/holders)
 
   add_executable(tidemark-gui gui/main.cpp)
   target_link_libraries(tidemark-gui PRIVATE app_gui)

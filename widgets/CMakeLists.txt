@@ -7,6 +7,7 @@ add_layer(widgets/charts widgets/charts/timeline)
 add_layer(widgets/details widgets/session)
 add_layer(widgets/tabs widgets/charts widgets/details)
 add_layer(widgets/tabs/allocator widgets/charts)
+add_layer(widgets/tabs/holders widgets/session)
 add_layer(widgets/tabs/compare widgets/charts)
 
 target_link_libraries(widgets_common PUBLIC Qt6::Concurrent Qt6::Widgets)

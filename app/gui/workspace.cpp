@@ -15,6 +15,7 @@
 #include "widgets/details/details_panel.h"
 #include "widgets/tabs/allocations_panel.h"
 #include "widgets/tabs/allocator/segments_panel.h"
+#include "widgets/tabs/holders/holders_panel.h"
 #include "widgets/tabs/leaks_panel.h"
 #include "widgets/tabs/modules_panel.h"
 #include "widgets/tabs/stacks_panel.h"
@@ -118,6 +119,7 @@ void Workspace::addTabs() {
   addTab(summary, "Summary", Need::Nothing);
   addTab(new StacksPanel(session_), "Stacks", Need::Allocations);
   addTab(new LeaksPanel(session_), "Leaks", Need::Allocations);
+  addTab(new HoldersPanel(session_), "Holders", Need::Holders);
   addTab(steps, "Steps", Need::History);
   addTab(new ModulesPanel(session_), "Modules", Need::Modules);
   addTab(new AllocationsPanel(session_), "Allocations", Need::Allocations);
@@ -173,7 +175,7 @@ void Workspace::addViewActions(QWidget* timeline) {
     viewActions_ << addAction(name, keys, this, run);
   };
   for (int i = 0; i < tabs_->count(); ++i) {
-    add(tabs_->tabText(i), QKeySequence(QString("Ctrl+%1").arg((i + 1) % 10)), [this, i] { focusTab(i); });
+    add(tabs_->tabText(i), i < 10 ? QKeySequence(QString("Ctrl+%1").arg((i + 1) % 10)) : QKeySequence(), [this, i] { focusTab(i); });
   }
   add("Timeline", QKeySequence("Ctrl+T"), [timeline] { timeline->setFocus(); });
   add("Filter", QKeySequence("Ctrl+L"), [this] { filter_->setFocus(Qt::ShortcutFocusReason); });

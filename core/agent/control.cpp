@@ -14,6 +14,8 @@
 #include "core/agent/rank.h"
 #include "core/agent/recorder/recorder.h"
 #include "core/agent/torch_hooks.h"
+#include "core/agent/holders/schedule.h"
+#include "core/agent/operator_hooks.h"
 
 namespace tidemark::agent {
 
@@ -111,6 +113,7 @@ void startRecording(Descriptor collector, bool launched) {
   if (hooks) state.hooks = std::move(hooks);
   state.hooks->install(libraries);
   process.samplesHeap = state.hooks->seesHeap();
+  process.id = getpid();
   prepareForCuda(*recorder);
   // The collector names the file by the rank, so that comes first.
   if (const std::optional<live::Rank> rank = launched ? currentRank() : std::nullopt)
@@ -119,6 +122,7 @@ void startRecording(Descriptor collector, bool launched) {
   describeLimits(*recorder, process);
   state.collector = std::move(collector);
   shared.recorder = recorder.release();
+  watchOperators(shared.wantsOperators = true);
   joinCudaAllocator();
   if (!launched) noteIfCudaIsUnrecordable();
   syncPythonHooks(launched);
@@ -145,6 +149,7 @@ void keepUp() {
   if (control().exiting) return;
   if (libraries) control().hooks->install(*libraries);
   syncPythonHooks(false);
+  searchIfDue();
 }
 
 bool healthy() {
@@ -157,6 +162,12 @@ bool healthy() {
   return writable;
 }
 
+bool asksForSearch(const Descriptor& peer) {
+  live::Request request;
+  if (live::trustedPeer(peer)) live::receiveRequest(peer, request);
+  return request.onlySearch;
+}
+
 void* serve(void* /*unused*/) try {
   Control& state = control();
   while (state.collector || state.listener.intact()) {
@@ -164,11 +175,16 @@ void* serve(void* /*unused*/) try {
     const int listener = state.listener.intact() ? state.listener.number() : -1;
     std::array<pollfd, 2> sockets{{{state.collector.number(), POLLIN, 0}, {listener, POLLIN, 0}}};
     poll(sockets.data(), sockets.size(), state.collector ? kTickMilliseconds : -1);
+    if (state.collector && sockets[0].revents != 0) searchAndWait(Occasion::End);
     if (state.collector && (!healthy() || sockets[0].revents != 0)) stopRecording();
     if (state.collector) keepUp();
     if (sockets[1].revents == 0 || !state.listener.intact()) continue;
-    Descriptor collector(accept4(listener, nullptr, nullptr, SOCK_CLOEXEC));
-    if (!state.collector) startRecording(std::move(collector), false);
+    Descriptor peer(accept4(listener, nullptr, nullptr, SOCK_CLOEXEC));
+    if (!state.collector) {
+      startRecording(std::move(peer), false);
+    } else if (asksForSearch(peer)) {
+      searchAndWait(Occasion::Request);
+    }
   }
   return nullptr;
 } catch (const std::bad_alloc&) {

@@ -3,6 +3,7 @@
 #include "core/agent/control.h"
 #include "core/agent/cuda/cuda_hooks.h"
 #include "core/agent/rank.h"
+#include "core/agent/holders/schedule.h"
 
 // exports.map lists these too.
 #define ALLOC_CPU "_ZN3c109alloc_cpuEm"
@@ -28,10 +29,6 @@ auto originalOf(const char* symbol) {
   return original<kReplacement>.load();
 }
 
-live::Field numberOf(const void* address) {
-  return reinterpret_cast<std::uintptr_t>(address);
-}
-
 }  // namespace
 
 void* allocCpu(std::size_t bytes) {
@@ -44,6 +41,7 @@ void* allocCpu(std::size_t bytes) {
       if (!address) return recorder.ring.write(live::Oom{live::kCpu, bytes, recorder.currentStack()});
       recorder.ring.write(recorder.describeAllocation(live::kCpu, numberOf(address), bytes));
     });
+    if (!address) searchAndWait(Occasion::OutOfMemory);
   }};
   const HeapHooksPause pause;
   return address = allocate(bytes);

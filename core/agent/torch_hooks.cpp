@@ -7,6 +7,7 @@
 #include "core/agent/entry_points.h"
 #include "core/agent/heap/heap_hooks.h"
 #include "core/agent/rank.h"
+#include "core/agent/operator_hooks.h"
 
 namespace tidemark::agent {
 namespace {
@@ -51,7 +52,7 @@ void evaluateNode(void* engine, void* task, const void* node, void* inputs, void
   });
   const Finally end{[&] {
     withRecorder([&](Recorder& recorder) {
-      if (recorder.serial == serial) recorder.endNode(outer);
+      if (recorder.serial == serial) recorder.endNode(node, outer);
     });
   }};
   original<evaluateNode>.load()(engine, task, node, inputs, queue);
@@ -78,6 +79,7 @@ std::vector<Hook> findHooks(const Libraries& libraries) {
   addRankHooks(list);
   addHeapHooks(list);
   addRuntimeHooks(list);
+  addOperatorHooks(list);
   list.add<evaluateNode>(
       "_ZN5torch8autograd6Engine17evaluate_functionERSt10shared_ptrINS0_9GraphTaskEEPNS0_4NodeERNS0_"
       "11InputBufferERKS2_INS0_10ReadyQueueEE");
@@ -118,6 +120,7 @@ void TorchHooks::install(const Libraries& libraries) {
 
 TorchHooks::~TorchHooks() {
   if (scopeCallback_) removeCallback_(*scopeCallback_);
+  watchOperators(false);
 }
 
 bool TorchHooks::seesHeap() const {

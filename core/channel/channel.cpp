@@ -71,6 +71,13 @@ bool sendRequest(const Descriptor& socket, Request request, const Descriptor& ri
   return sendmsg(socket.number(), &message.header, MSG_NOSIGNAL) == sizeof request;
 }
 
+bool requestSearch(pid_t pid) {
+  const Descriptor agent = connectTo(agentSocketName(pid));
+  const Request request{.onlySearch = true};
+  return agent && trustedPeer(agent) == pid &&
+         send(agent.number(), &request, sizeof request, MSG_NOSIGNAL) == sizeof request;
+}
+
 Descriptor receiveRequest(const Descriptor& socket, Request& request) {
   const timeval patience{.tv_sec = 5};
   setsockopt(socket.number(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);

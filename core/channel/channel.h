@@ -45,11 +45,13 @@ struct Ring {
 
 struct Request {
   /// An agent stays loaded for good, so it may be older than the collector.
-  static constexpr std::uint32_t kProtocol = 2;
+  static constexpr std::uint32_t kProtocol = 3;
   enum class Stacks : std::uint8_t { ByLanguage, Python, All };
 
   std::uint32_t protocol = kProtocol;
   Stacks stacks = Stacks::ByLanguage;
+  /// It asks for no recording, but for a search for holders in the one that is running.
+  bool onlySearch = false;
 };
 
 /// Where the agent in process `pid` waits to be attached to.
@@ -61,6 +63,8 @@ Descriptor connectTo(const std::string& name);
 std::optional<pid_t> trustedPeer(const Descriptor& socket);
 
 bool sendRequest(const Descriptor& socket, Request request, const Descriptor& ring);
+/// Returns whether the agent in that process could be asked. It answers in its recording.
+bool requestSearch(pid_t pid);
 /// Returns the ring's memory; nothing if the collector declines or stays silent.
 Descriptor receiveRequest(const Descriptor& socket, Request& request);
 

@@ -1,5 +1,7 @@
 #include "core/findings/findings.h"
 
+#include "core/analysis/leaks/trend_holders.h"
+
 #include <ranges>
 
 namespace tidemark {
@@ -47,8 +49,17 @@ void addTrends(const Summary& summary, std::vector<Finding>& findings) {
   for (const Trend* trend : summary.cycles | std::views::take(kMostOfAKind))
     add(Finding::Cycle(), trend->bytes, trend);
   for (std::size_t device = 0; device < summary.process.devices.size(); ++device) {
-    for (const Trend* trend : summary.process.devices[device].trends | std::views::take(kMostOfAKind))
-      add(Finding::GrowthElsewhere{device, trend}, trend->bytes);
+    for (const Trend* trend : summary.process.devices[device].trends | std::views::take(kMostOfAKind)) {
+      const auto same = std::ranges::find_if(found, [&](const auto& entry) {
+        return entry.second.trend && haveOneHolder(*summary.source().recording, *entry.second.trend, *trend);
+      });
+      if (same == found.end()) {
+        add(Finding::GrowthElsewhere{device, trend}, trend->bytes);
+      } else {
+        same->first += trend->bytes;
+        same->second.withSameHolder.push_back({device, trend});
+      }
+    }
   }
   for (const Pool& pool : summary.process.pools) {
     if (pool.bytesPerStep > 0) add(pool, pool.gain);

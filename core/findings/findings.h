@@ -92,6 +92,8 @@ struct Finding {
   BlockId block = kNoBlock;
   const Trend* trend = nullptr;
   const Trial* trial = nullptr;
+  /// What the holder of this growth also keeps on other devices.
+  std::vector<GrowthElsewhere> withSameHolder;
 };
 
 /// Most important first.

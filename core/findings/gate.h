@@ -41,6 +41,8 @@ struct Verdict {
     std::string function;
     /// What it holds at the peak, holds more than in the baseline, or leaks in a step.
     Bytes bytes = 0;
+    /// Of a leak, if that is known.
+    std::string holder;
   };
 
   Rule rule = Rule::MaxPeak;

@@ -68,6 +68,7 @@ OomVerdict explainOom(const Source& source, const Oom& oom) {
   std::vector<BlockId> live;
   source.live.forEach(oom.moment, BlockId(), [&](BlockId id) { live.push_back(id); });
   verdict.filledBy = totalsBySite(source, live);
+  verdict.heldBy = mainHolders(buildHolderTree(source, live, oom.moment));
   verdict.breakdown = breakDown(source.device, source.categories(), live);
   verdict.leaked = leakedAt(source, oom.moment);
   if (verdict.cause == OomVerdict::Cause::Capacity) verdict.culprit = findCulprit(verdict, source.device.has);

@@ -28,6 +28,7 @@ struct OomVerdict {
   /// Free bytes that each site's live blocks keep from being given back.
   std::vector<SiteTotal> pinnedBy;
   std::vector<SiteTotal> filledBy;
+  std::vector<HolderTotal> heldBy;
   Breakdown breakdown;
   /// What leaks held at that moment, by the leak's site.
   std::vector<SiteTotal> leaked;

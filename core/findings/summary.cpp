@@ -13,6 +13,7 @@ Summary refilter(Summary summary, std::shared_ptr<const View> view) {
   if (!summary.topSites.empty() &&
       2 * summary.topSites[0].bytes > view->levels().at(summary.peak.moment).requested)
     summary.beneathTopSite = totalsBeneath(source, summary.topSites[0].site, atPeak);
+  summary.topHolders = mainHolders(buildHolderTree(source, atPeak, summary.peak.moment));
   summary.atPeak = breakDown(source.device, source.categories(), atPeak);
   summary.hiddenAtPeak = view->hiddenAt(summary.peak.moment);
   summary.leaks = shownAmong(source.growth().leaks, *view);

@@ -20,6 +20,8 @@ struct Summary {
   /// If one line of the user's made most of the peak through a library, such as `trainer.train()`: the
   /// library's lines.
   std::vector<SiteTotal> beneathTopSite;
+  /// Of the blocks at the peak that a search found.
+  std::vector<HolderTotal> topHolders;
   Breakdown atPeak;
   Hidden hiddenAtPeak;
   std::vector<const Trend*> leaks;

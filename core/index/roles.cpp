@@ -15,6 +15,8 @@ enum class Marker : std::uint8_t {
   State,
   Communication,
   Sharding,
+  KvCache,
+  Workspace,
   Plain
 };
 
@@ -23,6 +25,7 @@ Marker nativeMarker(std::string_view function) {
   if (containsAny(name, {"autograd::Engine::", "torch::autograd::backward", "Tensor::_backward"}))
     return Marker::Backward;
   if (name.starts_with("torch::optim::")) return Marker::Optimizer;
+  if (containsAny(name, {"getCurrentCUDABlasHandle", "getCUDABlasLtWorkspace", "getNewWorkspace"})) return Marker::Workspace;
   if (name.starts_with("c10d::")) return Marker::Communication;
   if (contains(name, "torch::nn::Module::to") || name.ends_with("Impl::reset")) return Marker::Setup;
   return name.ends_with("Impl::forward") ? Marker::Module : Marker::None;
@@ -47,6 +50,7 @@ Marker pythonMarker(std::string_view path, std::string_view function) {
     return isOneOf(function, {"_init_group", "__init__", "load_state_dict"}) ? Marker::State
                                                                              : Marker::Optimizer;
   }
+  if (endsWithAny(path, {"transformers/cache_utils.py", "/kv_cache.py"})) return Marker::KvCache;
   if (contains(path, "torch/nn/modules/")) {
     if (isOneOf(function, {"_apply", "__init__", "flatten_parameters", "load_state_dict"}))
       return Marker::Setup;
@@ -97,6 +101,8 @@ Roles::Roles(const StackTable& stacks, const Sites& sites) {
       case Marker::Optimizer: role.role = Role::Optimizer; break;
       case Marker::Communication: role.role = Role::Communication; break;
       case Marker::Sharding: role.role = role.role == Role::Setup ? Role::Setup : Role::Communication; break;
+      case Marker::KvCache: role.makesCache = true; break;
+      case Marker::Workspace: role.makesWorkspace = true; break;
       case Marker::Module:
         role.role = Role::Module;
         if (role.moduleCall == kEmptyStack) role.moduleCall = stack;

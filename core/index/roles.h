@@ -22,6 +22,9 @@ struct StackRole {
   bool backward = false;
   /// Frames that only make state, such as Adam's `_init_group`.
   bool makesState = false;
+  /// Frames that only make a language model's cache of keys and values, or a library's scratch space.
+  bool makesCache = false;
+  bool makesWorkspace = false;
   /// The stack at which the outermost module call starts; empty outside any.
   StackId moduleCall = kEmptyStack;
   /// The outermost function of the outline, which tells threads apart.

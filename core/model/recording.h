@@ -8,7 +8,7 @@
 
 #include "core/base/provenance.h"
 #include "core/model/allocator_settings.h"
-#include "core/model/block_attribute.h"
+#include "core/model/block_details.h"
 #include "core/model/modules.h"
 #include "core/model/notes.h"
 #include "core/model/stack_table.h"
@@ -33,6 +33,8 @@ struct Context {
   ModuleId module = kNoModule;
   /// Where the file states it.
   std::optional<Category> category;
+  OriginId origin = kNoOrigin;
+  ShapeId shape = kNoShape;
 
   bool operator==(const Context&) const = default;
 };
@@ -178,6 +180,10 @@ struct Device {
   std::vector<ModuleCall> moduleCalls;
   /// Metadata attached after the allocation.
   BlockAttribute<StringId> lateMetadata;
+  BlockAttribute<BlockName> names;
+  BlockAttribute<Sighting> sightings;
+  /// In order. Empty if the recording cannot tell what holds a block.
+  std::vector<HolderSearch> searches;
 
   Moment lastMoment() const { return static_cast<Moment>(events.size()); }
   Range wholeRange() const { return {0, lastMoment()}; }
@@ -217,6 +223,12 @@ struct Recording {
   bool seesTeardown = false;
   /// What module calls refer to.
   std::vector<KeptStorage> keptStorages;
+  /// The first of each stands for an unknown one.
+  std::vector<Shape> shapes{1};
+  std::vector<Origin> origins{1};
+  std::vector<Holder> holders{1};
+  /// Of the process that `tidemark run` or `attach` recorded, else 0.
+  std::uint64_t processId = 0;
   Provenance provenance;
 
   bool lacks(Loss loss) const { return notes.tellOf(loss); }

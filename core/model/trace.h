@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <vector>
+#include <variant>
 
 #include "core/model/recording.h"
 
@@ -34,6 +35,14 @@ struct Annotation {
   std::optional<std::uint32_t> position;
 };
 
+/// What became known of the block that was alive at an address.
+struct LateFact {
+  /// How many of the device's events came before it.
+  std::uint32_t position = 0;
+  Address address = 0;
+  std::variant<BlockName, Sighting> what;
+};
+
 struct DeviceTrace {
   DeviceKind kind = DeviceKind::Accelerator;
   int index = 0;
@@ -53,6 +62,9 @@ struct DeviceTrace {
   /// In these, a moment is a number of events of this trace.
   std::vector<Track> tracks;
   std::vector<ModuleCall> moduleCalls;
+  std::vector<HolderSearch> searches;
+  /// In order.
+  std::vector<LateFact> lateFacts;
   /// What the format can tell at best. The builder works out history, clock and stacks.
   Coverage atMost{.reserved = true};
   /// How many events the file holds, where `events` has others that stand for its totals.
@@ -68,6 +80,9 @@ class Tables {
  public:
   StackTable stacks;
   std::vector<Context> contexts{Context{}};
+  std::vector<Shape> shapes{1};
+  std::vector<Origin> origins{1};
+  std::vector<Holder> holders{1};
 
   ContextId intern(const Context& context) {
     if (context != contexts[lastContext_]) lastContext_ = find(context);
@@ -94,6 +109,7 @@ struct Trace {
   Statistics statistics;
   bool seesTeardown = false;
   std::vector<KeptStorage> keptStorages;
+  std::uint64_t processId = 0;
 };
 
 }  // namespace tidemark

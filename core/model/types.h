@@ -24,12 +24,18 @@ struct Stacks {
 };
 struct Blocks {};
 struct Modules {};
+struct Holders {};
+struct Shapes {};
+struct Origins {};
 }  // namespace tables
 
 using FrameId = Id<tables::Frames>;
 using StackId = Id<tables::Stacks>;
 using BlockId = Id<tables::Blocks>;
 using ModuleId = Id<tables::Modules>;
+using HolderId = Id<tables::Holders>;
+using ShapeId = Id<tables::Shapes>;
+using OriginId = Id<tables::Origins>;
 static_assert(!std::is_convertible_v<FrameId, StackId> && !std::is_convertible_v<std::uint32_t, BlockId>);
 using StringId = std::uint32_t;
 using ContextId = std::uint32_t;
@@ -42,6 +48,9 @@ constexpr BlockId kNoBlock = BlockId::none();
 constexpr StackId kEmptyStack{};
 constexpr StringId kEmptyString = 0;
 constexpr ModuleId kNoModule{};
+constexpr HolderId kNoHolder{};
+constexpr ShapeId kNoShape{};
+constexpr OriginId kNoOrigin{};
 
 constexpr Bytes kKiB = 1024;
 constexpr Bytes kMiB = 1024 * kKiB;
@@ -77,6 +86,9 @@ enum class Category : std::uint8_t {
   Activations,
   Temporaries,
   Communication,
+  KvCache,
+  /// Scratch space that a library such as cuBLAS keeps.
+  Workspace,
   Other,
 };
 

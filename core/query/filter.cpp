@@ -92,6 +92,16 @@ std::vector<std::string> filterCompletions(const Source& source) {
     if (seen.insert(term).second) completions.push_back(term);
   }
   for (const std::string_view key : kCategoryKeys) completions.push_back(fmt::format("category:{}", key));
+  const Recording& recording = *source.recording;
+  std::set<std::string> named;
+  const auto offer = [&](std::string_view key, StringId text) {
+    if (text != kEmptyString) named.insert(fmt::format("{}:{}", key, quotedIfNeeded(source.stacks.text(text))));
+  };
+  for (const Holder& holder : recording.holders) offer("holder", holder.parent == kNoHolder ? holder.step : kEmptyString);
+  for (const Module& module : recording.modules) offer("module", module.name);
+  for (const Origin& origin : recording.origins) offer("op", origin.operatorName);
+  for (const Shape& shape : recording.shapes) offer("dtype", shape.type);
+  completions.append_range(named);
   return completions;
 }
 

@@ -1,5 +1,7 @@
 #include "core/query/source.h"
 
+#include "core/analysis/training/known_categories.h"
+
 namespace tidemark {
 
 Source::Source(std::shared_ptr<const Recording> recording, std::size_t deviceSlot, Hints hints,
@@ -35,7 +37,7 @@ const std::vector<Category>& Source::categories() const {
     for (const Trend& leak : growth().leaks) {
       for (const BlockId id : leak.blocks) categories[id] = Category::Other;
     }
-    applyStatedCategories(*this, categories);
+    applyKnownCategories(*this, categories);
     return categories;
   });
 }

@@ -44,12 +44,21 @@ enum class Kind : std::uint8_t {
   HeapFree,
   Collection,
   GraphLaunch,
+  Shape,
+  Origin,
+  Named,
+  Holder,
+  HolderSize,
+  Search,
+  Held,
   // The collector replaces these, so they are never stored.
   NativeFrame = 100,
   NodeFrame,
   Totals,
   HasOptimizer,
   Card,
+  SavedBy,
+  OwnedBy,
 };
 
 /// A device is kCpu, or one more than its CUDA index.
@@ -68,6 +77,8 @@ struct Process {
   Field lacksOlderTensors;
   /// HeapAlloc records follow.
   Field samplesHeap;
+  /// Of the process, whose agent can be asked for a search while it is recorded.
+  Field id;
 };
 /// The process's place in a job of several. A later one corrects an earlier one.
 struct Rank {
@@ -114,17 +125,99 @@ struct Module {
   Field parent, parameterBytes, sizeUnknown;
 };
 
+/// Text: the type of the elements, NUL, the sizes, as in "float32" and "[64, 1024]". Either may be empty.
+struct Shape {
+  static constexpr Kind kKind = Kind::Shape;
+  Field unused;
+};
+
+/// An origin is a place that makes the same tensor in every step. This tells one fact about all of its
+/// blocks, also about earlier ones. Text: the fact; an empty one takes it back.
+struct Origin {
+  static constexpr Kind kKind = Kind::Origin;
+  enum Fact : std::uint8_t { Operator, SavedByNode, GradientOf, FactCount };
+  Field id, fact;
+};
+
+/// What a block's tensor is. Shapes are numbered in the order of their definition; 0 is unknown.
+struct Identity {
+  Field origin, shape;
+};
+
 /// `size` is 0 where it equals `requested` or is unknown.
 struct Alloc {
   static constexpr Kind kKind = Kind::Alloc;
   Field device, address, requested, stack, module, size, stream;
 };
+/// The same record, with the fields that follow.
+struct IdentifiedAlloc {
+  static constexpr Kind kKind = Kind::Alloc;
+  Alloc block;
+  Identity identity;
+};
+
 enum Purpose : std::uint8_t { NoPurpose, Parameter, Gradient, OptimizerState };
 /// Alive since before the first event, wherever this record stands. A repeat only adds a purpose.
 struct OlderBlock {
   static constexpr Kind kKind = Kind::OlderBlock;
   Alloc block;
   Field purpose, released;
+  Identity identity;
+};
+
+/// Text: the name of a live block, such as "layers.3.up.weight".
+struct Named {
+  static constexpr Kind kKind = Kind::Named;
+  Field device, address, purpose;
+};
+
+/// A live block is the gradient of a parameter, or an optimizer's state for it. Text: the state's key.
+struct OwnedBy {
+  static constexpr Kind kKind = Kind::OwnedBy;
+  Field device, address, purpose, parameterDevice, parameter;
+};
+
+/// Text: the class of an autograd node that keeps this block for the backward pass.
+struct SavedBy {
+  static constexpr Kind kKind = Kind::SavedBy;
+  Field device, address;
+};
+
+/// A path from a name in the program to memory, as one more step after `parent`. Holders are numbered in the
+/// order of their definition; 0 is none. Text: the step, such as "main():meter", ".values" or "[*]".
+struct Holder {
+  static constexpr Kind kKind = Kind::Holder;
+  Field parent;
+};
+
+/// One search found that a holder's path leads to about this many objects which have memory beneath them.
+struct HolderSize {
+  static constexpr Kind kKind = Kind::HolderSize;
+  Field holder, objects;
+};
+
+/// A search for holders starts, or ends. Its Held records lie between the two.
+struct Search {
+  static constexpr Kind kKind = Kind::Search;
+  /// `Near` covers the program's own variables and those of running functions, and `Whole` every object.
+  enum Stage : std::uint8_t { Starts, CutShort, Near, Whole };
+  Field stage;
+  /// With `Whole`: the holder of every tensor that the search did not find.
+  Field holderOfRest;
+  /// The program has ended, so the variables of its functions are gone.
+  Field atExit;
+};
+
+/// What holds a live block from now on. A file has one only where that changes.
+struct Held {
+  static constexpr Kind kKind = Kind::Held;
+  Field device, address, holder;
+  /// It is a sample of the heap, and `device` means nothing.
+  Field inHeap;
+  /// Only a whole search gets to it.
+  Field far;
+  /// Of the tensor through which it is held, which may be a small view of the block.
+  Field shape, tensorBytes;
 };
 /// The program let go of a block, which other streams may still use.
 struct Release {
@@ -249,6 +342,7 @@ using HasOptimizer = Mark<Kind::HasOptimizer>;
 
 constexpr std::size_t kMostFields = 12;
 constexpr std::size_t kLongestText = 8192;
+constexpr std::string_view kNoPythonHolder = "<no Python object>";
 constexpr std::string_view kOptimizerPhase = "Optimizer.step#";
 
 /// Any of the above, with its time in microseconds since the recording began.

@@ -25,9 +25,9 @@ build:
 
 requirements:
   build:
-    - gxx_linux-64 15.*
+    - gxx_linux-64 16.*
     - sysroot_linux-64 2.28.*
-    - cmake >=3.25
+    - cmake >=4.4
     - esbuild
     - ninja
   host:

@@ -3,7 +3,7 @@ channels:
   - conda-forge
 dependencies:
   - sysroot_linux-64=2.28
-  - gxx=15
+  - gxx=16
   - cmake=4.4
   - ninja=1.13
   - esbuild=0.28

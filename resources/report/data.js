@@ -14,6 +14,7 @@
  * @typedef {{site: number, bytes: number, count: number}} SiteTotal
  * @typedef {{index: number, first: number, last: number, allocated: Figure, reserved: Figure, final: number}} Step
  * @typedef {{name: string, className: string, parent: number, calls: number, figures: Figure[]}} Module
+ * @typedef {{path: string, parent: number, bytes: number, count: number, perStep: number}} Holder
  *
  * @typedef {object} Allocations
  * @property {number} first
@@ -23,10 +24,11 @@
  * @property {string} hidden
  * @property {TimelineData | null} timeline
  * @property {Blocks} atPeak Its trees are by site, by own caller and by every caller.
- * @property {(Group & {bytes: number, labels: string[]})[]} largest
+ * @property {(Group & {bytes: number, holder: string, labels: string[]})[]} largest
+ * @property {{rows: Holder[], unknown: number} | null} holders At the peak.
  * @property {Blocks} neverFreed
  * @property {string} leakSearch
- * @property {(SiteTotal & {kind: string, stack: number, perStep: number, held: number[]})[]} trends
+ * @property {(SiteTotal & {kind: string, stack: number, holder: string, perStep: number, held: number[]})[]} trends
  * @property {(Finding & {moment: number, pinned: boolean, stack: number, sites: SiteTotal[]})[]} ooms
  * @property {{count: number, rows: Step[]}} steps
  * @property {{scope: string, rows: Module[]}} modules
@@ -54,7 +56,7 @@ function unpack() {
 
 export const report = await unpack();
 
-const CATEGORY_HUES = [212, 355, 268, 135, 40, 180, null];
+const CATEGORY_HUES = [212, 355, 268, 135, 40, 180, 310, 80, null];
 /** @type {Frame} */
 const MERGED = { label: "smaller stacks, merged", path: "", line: 0, own: false, hue: null };
 

@@ -3,6 +3,7 @@
 import { report, stacksPassing } from "./data.js";
 import { button, find, html, size } from "./dom.js";
 import { countOf } from "./format.js";
+import { holdersPart } from "./holders.js";
 import { overviewPart } from "./overview.js";
 import {
   findingsPart,
@@ -32,6 +33,7 @@ function partsOf(device) {
   if (allocations.ooms.length > 0) list.push(oomPart(allocations, device.findings));
   list.push(peakPart(allocations));
   if (chart) list.push(leaksPart(allocations, device.range === ""));
+  if (allocations.holders?.rows.length) list.push(holdersPart(allocations.holders));
   if (chart && allocations.steps.count > 0) list.push(stepsPart(allocations, chart));
   if (allocations.modules.rows.length > 0) list.push(modulesPart(allocations));
   return list;

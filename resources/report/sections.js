@@ -25,9 +25,9 @@ import { flameGraph, frameTable, sumTree, treeTable } from "./trees.js";
 /** @param {Finding} finding */
 export function findingCard({ headline, detail, tone }) {
   const [title, text] = [headline, detail].map((words) =>
-    words.replace(/(\d) (?=[KMGT]?i?B\b)/g, "$1\u00a0"),
+    words.replace(/(\d) (?=[KMGT]?i?B\b)/g, "$1\u00a0").split("`").map((part, i) => (i % 2 ? html("code", {}, part) : part)),
   );
-  return html("div", { class: `finding ${tone}` }, html("h3", {}, title), html("p", {}, text));
+  return html("div", { class: `finding ${tone}` }, html("h3", {}, ...title), html("p", {}, ...text));
 }
 
 /** @param {Device} device */
@@ -75,6 +75,11 @@ function stackDetails(text, stack) {
   return html("details", {}, html("summary", {}, text), stackList(stack));
 }
 
+/** @param {string} path Empty if it is not known. */
+function heldBy(path) {
+  return path && html("div", { class: "faint" }, "held by ", html("code", {}, path));
+}
+
 /**
  * @param {Allocations} allocations
  * @returns {Part}
@@ -96,12 +101,12 @@ export function peakPart(allocations) {
     () => frameTable(sumTree(atPeak, callers, passes), "Call", 0.2),
     () =>
       table(
-        ["Site", "Category", "Module, shapes and metadata", ">Requested"],
+        ["Site", "Category", "What it is", ">Requested"],
         largest.filter((block) => passes[block.stack]),
         (block) => [
           frameLabel(block.site),
           report.categories[block.category],
-          block.labels.join(" · "),
+          html("div", {}, block.labels.join(" · "), heldBy(block.holder)),
           bar(block.bytes, largest[0].bytes),
         ],
       ),
@@ -151,7 +156,7 @@ export function leaksPart({ leakSearch, trends, neverFreed }, whole) {
     filter(passes) {
       const shown = trends.filter((trend) => passes[trend.stack]);
       const rows = table(["Site", "Kind", ">A step", ">Held", ">Blocks", "By step"], shown, (trend) => [
-        html("div", {}, frameLabel(trend.site), sourceOf(trend.site), stackDetails("Stack", trend.stack)),
+        html("div", {}, frameLabel(trend.site), heldBy(trend.holder), sourceOf(trend.site), stackDetails("Stack", trend.stack)),
         trend.kind,
         size(trend.perStep),
         size(trend.bytes),

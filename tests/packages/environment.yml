@@ -5,7 +5,7 @@ channels:
 dependencies:
   - python=3.13
   - pytorch-cpu=2.14
-  - gxx=15
+  - gxx=16
   - cmake=4.4
   - ninja=1.13
   - sysroot_linux-64=2.28

@@ -51,7 +51,7 @@ QColor Theme::site(const Source& source, SiteId site) const {
 }
 
 QColor Theme::category(Category category) const {
-  constexpr std::array kHues{212, 355, 268, 135, 40, 180};
+  constexpr std::array kHues{212, 355, 268, 135, 40, 180, 310, 80};
   return category == Category::Other ? mix(background, text, 0.33)
                                      : tint(kHues.at(static_cast<int>(category)), 1);
 }

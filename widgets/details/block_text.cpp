@@ -1,5 +1,6 @@
 #include "widgets/details/block_text.h"
 
+#include "core/index/identity.h"
 #include "core/output/text/finding_text.h"
 #include "widgets/common/qt_text.h"
 #include "widgets/session/selection.h"
@@ -14,6 +15,7 @@ QString lifetimeText(const Device& device, const Block& block) {
 }
 
 QList<std::pair<QString, QString>> blockFacts(const Source& source, BlockId id, bool analysed) {
+  constexpr int kMostListed = 100;
   const Block& block = source.device.blocks[id];
   const Context& context = source.recording->contexts[block.context];
   const auto when = [&](Moment moment) -> QString {
@@ -26,11 +28,21 @@ QList<std::pair<QString, QString>> blockFacts(const Source& source, BlockId id, 
   const auto add = [&](const QString& name, const QString& value) {
     if (!value.isEmpty()) facts.emplace_back(name, value.left(4000).trimmed());
   };
+  const Identity identity = identityOf(source, id);
+  add("Name", qt(identity.name));
+  add("Tensor", qt(identity.tensor()));
+  for (const auto& [same, sighting] : source.device.sightings.of(id) | std::views::take(kMostListed)) {
+    if (sighting.holder == kNoHolder) continue;
+    const bool isView = sighting.tensorBytes > 0 && sighting.tensorBytes < block.requested;
+    add("Held by", qt(pathOf(*source.recording, sighting.holder)) + (isView ? ", through a view of " + bytesText(sighting.tensorBytes) : ""));
+  }
   add("Size", QString("%1 (%2 bytes)").arg(bytesText(block.requested), countText(block.requested)));
   if (block.size != block.requested)
     add("Block", QString("%1 (%2 bytes)").arg(bytesText(block.size), countText(block.size)));
   if (analysed) add("Category", qt(nameOf(source.categories()[id])));
   if (context.module != kNoModule) add("Module", moduleLabel(source, context.module));
+  add("Operator", qt(identity.operatorName));
+  add("Saved by", qt(identity.savedBy));
   add("Input shapes", qt(source.stacks.text(context.shapes)));
   add("Allocated", when(block.born));
   // The two halves of a free are next to each other unless a stream delayed the second.
@@ -43,7 +55,7 @@ QList<std::pair<QString, QString>> blockFacts(const Source& source, BlockId id, 
     add("Pool", QString("(%1, %2)").arg(context.pool.first).arg(context.pool.second));
   if (source.device.has.addresses) add("Address", hexText(block.address));
   add("Metadata", qt(source.stacks.text(context.metadata)));
-  for (const auto& entry : source.device.lateMetadata.of(id) | std::views::take(100))
+  for (const auto& entry : source.device.lateMetadata.of(id) | std::views::take(kMostListed))
     add("Metadata", qt(source.stacks.text(entry.value)));
   add("Compiled in", qt(source.stacks.text(context.compileContext)));
   add("Forward call", qt(source.stacks.text(context.forwardFrames)));

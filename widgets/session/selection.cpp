@@ -92,6 +92,15 @@ Selection Selection::ofModule(const Source& source, ModuleId module) {
       {.module = module, .title = moduleLabel(source, module), .again = again});
 }
 
+Selection Selection::ofHolder(const Source& source, HolderId holder) {
+  if (holder == kNoHolder || holder >= source.recording->holders.size()) return {};
+  // A holder keeps its id for the whole of a recording.
+  return groupOf(source, blocksHeldBy(*source.recording, source.device, holder),
+                 {.holder = holder,
+                  .title = qt(pathOf(*source.recording, holder)),
+                  .again = [holder](const Source& later) { return ofHolder(later, holder); }});
+}
+
 Selection Selection::carried(const Source& before, const Source& after) const {
   if (!lit || &before == &after) return *this;
   if (again) return again(after);

@@ -14,6 +14,7 @@ struct Selection {
   BlockId block = kNoBlock;
   StackId stack = kEmptyStack;
   ModuleId module = kNoModule;
+  HolderId holder = kNoHolder;
   QString title;
   QString description;
   /// The blocks to light; null if nothing is selected.
@@ -28,6 +29,9 @@ struct Selection {
   static Selection ofCategory(const Source& source, Category category);
   /// With its children.
   static Selection ofModule(const Source& source, ModuleId module);
+
+  /// With the holders within it.
+  static Selection ofHolder(const Source& source, HolderId holder);
 
   /// The same choice in a later recording of the same process, whose analyses have ended.
   Selection carried(const Source& before, const Source& after) const;

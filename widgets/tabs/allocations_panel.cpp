@@ -4,6 +4,7 @@
 #include <QHeaderView>
 
 #include "core/analysis/stacks/block_order.h"
+#include "core/index/identity.h"
 #include "widgets/common/qt_text.h"
 #include "widgets/common/theme.h"
 #include "widgets/details/block_text.h"
@@ -13,6 +14,8 @@ namespace {
 
 /// In the order of BlockKey.
 const std::vector<Column> kColumns{{"Site"},
+{"Tensor"},
+{"Holder"},
                                    {"Requested", 11, true},
                                    {"Block", 9, true, true},
                                    {"Category", 12},
@@ -28,6 +31,16 @@ Cell cellOf(const Source& source, const Theme& theme, BlockId id, BlockKey key) 
   switch (key) {
     case BlockKey::Site:
       return {qt(source.sites.label(site)), qt(source.sites.location(site)), theme.site(source, site)};
+    case BlockKey::Tensor: {
+      const Identity identity = identityOf(source, id);
+      QStringList parts{qt(identity.tensor()), qt(identity.name.empty() ? identity.operatorName : identity.name)};
+      parts.removeAll("");
+      return {parts.join("  "), parts.join('\n')};
+    }
+    case BlockKey::Holder: {
+      const QString path = qt(pathOf(*source.recording, mainHolderOf(source.device, id)));
+      return {path, path};
+    }
     case BlockKey::Requested: return {bytesText(block.requested), countText(block.requested) + " bytes"};
     case BlockKey::Size: return {bytesText(block.size), countText(block.size) + " bytes"};
     case BlockKey::Category: return {qt(nameOf(source.categories()[id]))};
@@ -86,6 +99,8 @@ void AllocationsPanel::refresh() {
         caption_->setText(
             QString("%1: %2").arg(everything ? "In the whole recording" : session.describeScope(),
                                   qt(countOf(std::ssize(rows_), "block"))));
+        table_->setColumnHidden(static_cast<int>(BlockKey::Tensor), source_->recording->origins.size() == 1);
+        table_->setColumnHidden(static_cast<int>(BlockKey::Holder), source_->device.searches.empty());
         model_->setRows(rows_.size(), [this](int row, int column) {
           return cellOf(*source_, Theme(palette()), rows_[row], static_cast<BlockKey>(column));
         });

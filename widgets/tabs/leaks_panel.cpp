@@ -65,6 +65,7 @@ LeaksPanel::LeaksPanel(Session& session)
     : Panel(session, {&Session::summaryChanged}),
       verdict_(captionLabel("leakVerdict")),
       model_(new RowModel({{"Site"},
+{"Held by"},
                            {"Kind", 10},
                            {"A step", 9, true},
                            {"Held", 9, true},
@@ -96,6 +97,7 @@ void LeaksPanel::refresh() {
     rows_.emplace_back(trend, trend->keepsGraph ? "leak (graph)" : "leak");
   for (const Trend* trend : summary->growing) rows_.emplace_back(trend, "growing");
   for (const Trend* trend : summary->cycles) rows_.emplace_back(trend, "likely cycle");
+  table_->setColumnHidden(1, summary->source().device.searches.empty());
   // Read once for each row, and only when it is shown.
   const auto lines = std::make_shared<QHash<int, QString>>();
   model_->setRows(rows_.size(), [this, summary, lines](int row, int column) -> Cell {
@@ -105,13 +107,17 @@ void LeaksPanel::refresh() {
       case 0:
         return {qt(source.sites.label(trend.site)), qt(source.sites.location(trend.site)),
                 Theme(palette()).site(source, trend.site)};
-      case 1: return {rows_[row].second};
-      case 2:
+      case 1: {
+        const QString path = qt(pathOf(*source.recording, trend.holder.holder));
+        return {path, path};
+      }
+      case 2: return {rows_[row].second};
+      case 3:
         return {bytesText(trend.bytesPerStep),
                 trend.interval > 1 ? QString("On average; it grows every %1 steps").arg(trend.interval) : ""};
-      case 3: return {bytesText(trend.bytes)};
-      case 4: return {countText(std::ssize(trend.blocks))};
-      case 5: return {.sparkline = sparklineOf(trend.held)};
+      case 4: return {bytesText(trend.bytes)};
+      case 5: return {countText(std::ssize(trend.blocks))};
+      case 6: return {.sparkline = sparklineOf(trend.held)};
       default:
         if (!lines->contains(row)) {
           lines->insert(row, readSourceLines(qt(source.stacks.file(trend.site)))

@@ -10,17 +10,20 @@ struct Tensor {
   const void* impl;
 };
 
-/// An at::RecordFunctionCallback for user scopes alone, so that operators cost nothing.
+/// An at::RecordFunctionCallback for one kind of scope, so that the others cost nothing.
 struct ScopeCallback {
+  /// With room for flags that a later release may add.
+  using Flags = std::array<bool, 4 * TorchLayout::kCallbackSize>;
+  static constexpr Flags only(std::size_t scope) {
+    Flags flags{};
+    flags[scope] = true;
+    return flags;
+  }
+
   std::unique_ptr<char> (*start)(const void*);
   void (*end)(const void*, void*);
   double samplingProbability = 1;
-  /// With room for flags that a later release may add.
-  std::array<bool, 4 * TorchLayout::kCallbackSize> flags = [] {
-    std::array<bool, 4 * TorchLayout::kCallbackSize> userScope{};
-    userScope[TorchLayout::kUserScope] = true;
-    return userScope;
-  }();
+  Flags flags = only(TorchLayout::kUserScope);
 };
 
 /// Has PyTorch make objects with known contents, and looks whether those are where a layout says. Nothing

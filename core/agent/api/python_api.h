@@ -26,6 +26,8 @@ struct PythonApi {
   bool hasGil = true;
   PyObject *none, *yes;
   PyObject *dictType, *listType, *tupleType, *functionType;
+  PyObject *typeType, *moduleType, *textType, *bytesType, *floatType, *integerType, *codeType, *cellType, *frameType,
+      *tracebackType, *generatorType, *coroutineType, *asyncGeneratorType, *getterType;
   /// Any address in the interpreter's code.
   const void* code;
 
@@ -39,6 +41,8 @@ struct PythonApi {
   int (*isSubtype)(const void*, const void*);
   int (*addPendingCall)(int (*)(void*), void*);
 
+  /// That of the thread which has the GIL; from 3.12 on, null unless the caller has it.
+  void* (*runningThreadState)();
   int (*takeGil)();
   void (*releaseGil)(int);
   const char* (*interpreterState)();
@@ -62,9 +66,21 @@ struct PythonApi {
   PyObject* (*tupleItem)(PyObject*, ssize_t);
   ssize_t (*toNumber)(PyObject*);
   const char* (*toUtf8)(PyObject*);
+  const void* (*firstThread)(const void* interpreter);
+  const void* (*nextThread)(const void*);
+  int (*isCollected)(PyObject*);
+  /// These two are null before 3.10, where there is no layout either.
+  int (*disableCollector)();
+  int (*enableCollector)();
+  /// What a class or one of its bases defines under a name. It is borrowed, and not called.
+  PyObject* (*classAttribute)(PyObject*, PyObject*);
+  PyObject* (*moduleDict)(PyObject*);
+  PyObject* (*newList)(ssize_t);
+  ssize_t (*hash)(PyObject*);
   /// Null before 3.12.
   void (*setVectorcall)(PyObject*, Vectorcall);
 
+  bool holdsGil() const { return runningThreadState() && runningThreadState() == thisThreadState(); }
   bool running() const { return isInitialized() && !isFinalizing(); }
 };
 

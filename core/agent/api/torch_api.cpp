@@ -74,7 +74,10 @@ bool TorchApi::meetPython(const PyObject* parameterClass) {
 }
 
 Storage TorchApi::storageOf(const Tensor& tensor) {
-  const auto* storage = fieldOf<const void*>(tensor.impl, TorchLayout::kTensorStorage);
+  return storageAt(fieldOf<const void*>(tensor.impl, TorchLayout::kTensorStorage));
+}
+
+Storage TorchApi::storageAt(const void* storage) {
   const auto word = [&](std::size_t at) { return fieldOf<std::uint64_t>(storage, at); };
   if (!storage || word(TorchLayout::kStorageData) == 0) return {};
   return {word(TorchLayout::kStorageData), word(TorchLayout::kStorageBytes),

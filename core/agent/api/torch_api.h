@@ -26,6 +26,8 @@ struct Storage {
   TorchDevice device{};
   /// False for memory that a tensor only borrows, as from NumPy.
   bool ownsData = false;
+
+  bool isRecorded() const { return data != 0 && device.type <= TorchDevice::kCuda; }
 };
 
 /// Reads the tensors of the process's PyTorch. It calls nothing that could throw, warn or copy one.
@@ -41,6 +43,7 @@ class TorchApi {
   /// Whether it is recent enough that its layouts may be the known ones.
   bool mayBeKnown = false;
   bool knowsScopeCallbacks = false;
+  bool hasOldAbi() const { return oldBuildOptions_ != nullptr; }
   /// Null if none fits; then nothing below may be used.
   const TorchLayout* layout = nullptr;
 
@@ -53,6 +56,8 @@ class TorchApi {
   Tensor gradientOf(const Tensor& tensor) const { return *gradient_(tensor.impl); }
 
   static Storage storageOf(const Tensor& tensor);
+  /// Of a StorageImpl, which may be null.
+  static Storage storageAt(const void* storage);
   std::uint64_t bytesOf(const Tensor& tensor) const;
   bool isDefined(const Tensor& tensor) const { return tensor.impl != undefined_; }
   /// Such as the 0.5 of `x * 0.5`, which saved_tensors_hooks never see.

@@ -6,6 +6,7 @@
 #include "core/agent/cuda/cards.h"
 #include "core/agent/cuda/malloc_async.h"
 #include "core/agent/cuda/request.h"
+#include "core/agent/holders/schedule.h"
 
 namespace tidemark::agent {
 namespace {
@@ -65,6 +66,7 @@ void throwException(void* exception, const std::type_info* type, void (*destroy)
   if (std::string_view(type->name()).ends_with("16OutOfMemoryErrorE")) {
     recordOom(CudaAllocator::get()->currentDevice(), cudaRequest().bytes);
     cudaRequest() = {};
+    searchAndWait(Occasion::OutOfMemory);
   }
   original<throwException>.load()(exception, type, destroy);
 }

@@ -29,10 +29,6 @@ struct Countdown {
 };
 thread_local constinit Countdown countdown;
 
-std::uintptr_t numberOf(const void* address) {
-  return reinterpret_cast<std::uintptr_t>(address);
-}
-
 void forget(const void* address) {
   if (!HeapSamples::mayHold(numberOf(address)) || heapHooksPaused > 0) [[likely]]
     return;
@@ -57,7 +53,7 @@ void forget(const void* address) {
         static_cast<live::Field>(exact ? bytes : bytes / -std::expm1(-bytes / kBytesPerSample));
     withRecorder([&](Recorder& recorder) {
       recorder.endIfShuttingDown();
-      recorder.heap.add(numberOf(address));
+      recorder.heap.add(numberOf(address), exact ? size : 0);
       recorder.ring.write(
           live::HeapAlloc{numberOf(address), standsFor, recorder.currentStack(), recorder.currentModule()});
     });

@@ -87,6 +87,7 @@ void ModuleNames::defineTree(const Object& module, const PyObject* parent, const
   // A wrapper shares the row of what it wraps. But DataParallel's call would count again in its replicas'.
   for (const Object& layer : layers)
     define(layer, parent, name, isDataParallel(layer) ? "" : className, bytes);
+  nameTensorsOf(classes_, inner);
   for (const auto& [key, child] : childrenOf(inner)) {
     // A model keeps its names when something wraps it later, as torch.export does.
     if (!roots_.contains(child.get()))

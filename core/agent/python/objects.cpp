@@ -5,20 +5,12 @@
 namespace tidemark::agent {
 namespace {
 
-PyObject* typeOf(const PyObject* object) {
-  return fieldOf<PyObject*>(object, PythonLayout::kObjectType);
-}
-
 /// gc.freeze() moves every object to a list that Python does not give out. That list is a ring, so it can be
 /// walked from any object in it, and `sys.modules` is older than any call of gc.freeze().
 template <class Visit>
 void forEachFrozen(const Object& collector, PyObject* start, Visit visit) {
   const Object counted = Object::owned(python().callMethod(collector.get(), "get_freeze_count", nullptr));
   const ssize_t frozen = counted && python().layout ? python().toNumber(counted.get()) : 0;
-  const auto next = [](char* links) {
-    auto* tagged = fieldOf<char*>(links, 0);
-    return tagged - (reinterpret_cast<std::uintptr_t>(tagged) & 3);
-  };
   // One link of the ring has no object behind it. It lies near the start of the interpreter's state.
   constexpr std::uintptr_t kNearStart = 1 << 16;
   const auto state = reinterpret_cast<std::uintptr_t>(python().interpreterState());
@@ -30,13 +22,13 @@ void forEachFrozen(const Object& collector, PyObject* start, Visit visit) {
   ssize_t length = 0;
   ssize_t heads = 0;
   for (char* links = first; links && length <= frozen && (length == 0 || links != first);
-       links = next(links)) {
+       links = nextLink(links)) {
     ++length;
     heads += isHead(links);
-    if (length > frozen && next(links) != first) return;
+    if (length > frozen && nextLink(links) != first) return;
   }
   if (frozen <= 0 || length != frozen + 1 || heads != 1) return;
-  for (char* links = first; length-- > 0; links = next(links)) {
+  for (char* links = first; length-- > 0; links = nextLink(links)) {
     if (!isHead(links)) visit(reinterpret_cast<PyObject*>(links + PythonLayout::kCollectorLinks));
   }
 }

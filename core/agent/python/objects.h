@@ -15,6 +15,15 @@ inline const PythonApi& python() {
   return *PythonApi::get();
 }
 
+inline PyObject* typeOf(const PyObject* object) {
+  return fieldOf<PyObject*>(object, PythonLayout::kObjectType);
+}
+
+/// The next link in a list of the collector. Its low bits are flags.
+inline char* nextLink(const char* links) {
+  return pointerTo<char>(fieldOf<std::uintptr_t>(links, 0) & ~std::uintptr_t{3});
+}
+
 /// A counted reference, which may be empty. On an empty one, every question has an empty answer.
 class Object {
  public:
@@ -53,6 +62,23 @@ class Object {
  private:
   PyObject* object_ = nullptr;
 };
+
+/// A Python function that runs `kFunction` on its one argument, and returns None.
+template <void (*kFunction)(PyObject*)>
+Object newFunction(const char* name) {
+  /// A PyMethodDef.
+  static const struct {
+    const char* name;
+    PyObject* (*function)(PyObject*, PyObject*) = [](PyObject*, PyObject* argument) {
+      kFunction(argument);
+      python().addReference(python().none);
+      return python().none;
+    };
+    int takesOneObject = 0x8;
+    const char* documentation = nullptr;
+  } kMethod{name};
+  return Object::owned(python().newFunction(&kMethod, nullptr, nullptr));
+}
 
 /// Empty if the program has not imported it.
 Object importedModule(const char* name);

@@ -27,14 +27,6 @@ std::atomic<std::uint64_t> hookedSerial = 0;
 /// The process in which a sync is under way, since a forked child inherits this but not the thread.
 std::atomic<pid_t> syncingIn = 0;
 
-/// Exceptions must not pass into the interpreter.
-template <class Work>
-void unlessOutOfMemory(Work work) try {
-  work();
-} catch (const std::bad_alloc&) {
-  withRecorder([](Recorder& recorder) { recorder.ring.fail(live::Ring::OutOfMemory); });
-}
-
 /// Returns the module as which the call was recorded, if it was.
 [[gnu::noinline]] const PyObject* enter(PyObject* module) {
   bool current = false;
@@ -66,23 +58,10 @@ PyObject* callModule(PyObject* function, PyObject* const* arguments, std::size_t
   return result;
 }
 
-PyObject* forgetModule(PyObject* /*self*/, PyObject* reference) {
+void forgetModule(PyObject* reference) {
   unlessOutOfMemory([&] {
     if (hooked().names) hooked().names->forget(reference);
   });
-  python().addReference(python().none);
-  return python().none;
-}
-
-Object newForgetFunction() {
-  /// A PyMethodDef.
-  static const struct {
-    const char* name = "forget_module";
-    PyObject* (*function)(PyObject*, PyObject*) = forgetModule;
-    int takesOneObject = 0x8;
-    const char* documentation = nullptr;
-  } kMethod;
-  return Object::owned(python().newFunction(&kMethod, nullptr, nullptr));
 }
 
 Vectorcall& runnerOf(const Object& function) {
@@ -109,7 +88,7 @@ void noteLack(std::string_view text) {
 
 void hook(const TorchClasses& classes) {
   Hooked& state = hooked();
-  state.names = std::make_shared<ModuleNames>(classes, newForgetFunction());
+  state.names = std::make_shared<ModuleNames>(classes, newFunction<forgetModule>("forget_module"));
   const Object function = Object::borrowed(classes.module).field("_wrapped_call_impl");
   if (!function.isA(python().functionType)) {
     noteLack("This PyTorch calls its modules in a way that is not known, so modules are missing.");
@@ -125,15 +104,9 @@ void hook(const TorchClasses& classes) {
   }
 }
 
-std::uint64_t wantedSerial() {
-  std::uint64_t serial = 0;
-  withRecorder([&](Recorder& recorder) { serial = recorder.serial; });
-  return serial;
-}
-
 /// Needs the GIL.
 void sync() {
-  for (std::uint64_t wanted = 0; (wanted = wantedSerial()) != hookedSerial; hookedSerial = wanted) {
+  for (std::uint64_t wanted = 0; (wanted = currentSerial()) != hookedSerial; hookedSerial = wanted) {
     unhook();
     if (wanted == 0) continue;
     const std::optional<TorchClasses> classes = TorchClasses::find();
@@ -162,7 +135,7 @@ void* syncOnOwnThread(void* /*unused*/) {
 }  // namespace
 
 void syncPythonHooks(bool onMainThread) {
-  if (!PythonApi::get() || !python().hasGil || !python().running() || wantedSerial() == hookedSerial) return;
+  if (!PythonApi::get() || !python().hasGil || !python().running() || currentSerial() == hookedSerial) return;
   if (onMainThread) {
     python().addPendingCall(syncOnMainThread, nullptr);
   } else if (syncingIn.exchange(getpid()) != getpid()) {

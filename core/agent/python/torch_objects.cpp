@@ -35,7 +35,7 @@ std::optional<Tensor> TorchClasses::localTensorOf(const Object& object) const {
 
 void adopt(const Tensor& tensor, live::Purpose purpose) {
   const Storage storage = TorchApi::storageOf(tensor);
-  if (storage.data == 0 || storage.device.type > TorchDevice::kCuda) return;
+  if (!storage.isRecorded()) return;
   withRecorder([&](Recorder& recorder) {
     if (purpose == live::Parameter) recorder.markParameterStorage(storage.data);
     // The CUDA allocator lists its own blocks; those only get a purpose here.
@@ -43,6 +43,25 @@ void adopt(const Tensor& tensor, live::Purpose purpose) {
     recorder.ring.write(
         live::OlderBlock{{storage.device.code(), storage.data, sized ? storage.bytes : 0}, purpose});
   });
+}
+
+void nameTensorsOf(const TorchClasses& classes, const Object& module) {
+  std::optional<std::string> owner;
+  withRecorder([&](Recorder& recorder) { owner = recorder.nameOfModule(module.get()); });
+  if (!owner) return;
+  for (const auto& [table, purpose] : {std::pair("_parameters", live::Parameter), {"_buffers", live::NoPurpose}}) {
+    for (const auto& [key, value] : module.field(table).items()) {
+      const std::optional<Tensor> tensor = classes.localTensorOf(value);
+      const Storage storage = tensor ? TorchApi::storageOf(*tensor) : Storage();
+      // A view is part of a flat block, which is no one's alone.
+      if (!storage.isRecorded() || TorchApi::get().bytesOf(*tensor) != storage.bytes) continue;
+      const std::string name = (owner->empty() ? "" : *owner + ".").append(key.text());
+      withRecorder([&](Recorder& recorder) {
+        recorder.ring.write(live::Named{storage.device.code(), storage.data, purpose},
+                            name);
+      });
+    }
+  }
 }
 
 void adoptAllTensors(const TorchClasses& classes) {

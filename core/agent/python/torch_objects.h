@@ -24,6 +24,8 @@ struct TorchClasses {
 /// Tells the recorder that a tensor is alive, and what for.
 void adopt(const Tensor& tensor, live::Purpose purpose);
 
+/// Tells the recorder the names of a module's own parameters and buffers.
+void nameTensorsOf(const TorchClasses& classes, const Object& module);
 /// Adopts all that the program holds. It runs beside the trainer, which may be inside PyTorch with the GIL
 /// let go. So it reads no gradient: while one is being reset, it points at a tensor that is being destroyed.
 void adoptAllTensors(const TorchClasses& classes);

@@ -64,7 +64,7 @@ void CudaTracker::follow(const void* entry, Field code, PoolId pool) {
   switch (fieldOf<Layout::TraceAction>(entry, 0)) {
     case Layout::Alloc:
       device.unsized = recorder_.describeAllocation(code, address, size);
-      device.unsized->stream = stream;
+      device.unsized->block.stream = stream;
       return;
     case Layout::FreeRequested: recorder_.beforeFree(); return send(live::Release{code, address});
     case Layout::FreeCompleted: return recorder_.free(code, address);
@@ -106,11 +106,11 @@ void CudaTracker::distrustTrace() {
 void CudaTracker::report(const UsageReport& report) {
   if (traces(report.device)) {
     DeviceState& device = devices_[report.device];
-    std::optional<live::Alloc> alloc = std::exchange(device.unsized, std::nullopt);
-    const bool agrees = (!alloc || (alloc->address == report.address && report.change > 0)) &&
+    std::optional<live::IdentifiedAlloc> alloc = std::exchange(device.unsized, std::nullopt);
+    const bool agrees = (!alloc || (alloc->block.address == report.address && report.change > 0)) &&
                         (state_ == State::Joining || device.reserved == report.reserved);
     if (agrees && alloc) {
-      alloc->size = report.change;
+      alloc->block.size = report.change;
       emit(live::Record(*alloc), report.device);
     }
     if (agrees) return;
@@ -132,8 +132,8 @@ void CudaTracker::reportTotals(const UsageReport& report) {
   recorder_.ring.write(live::Totals{report.device, before, report.reserved});
   if (report.address == 0) return;
   if (report.change <= 0) return recorder_.free(report.device, report.address, -report.change);
-  live::Alloc alloc = recorder_.describeAllocation(report.device, report.address, report.change);
-  alloc.size = report.change;
+  live::IdentifiedAlloc alloc = recorder_.describeAllocation(report.device, report.address, report.change);
+  alloc.block.size = report.change;
   recorder_.ring.write(alloc);
 }
 

@@ -50,7 +50,7 @@ class CudaTracker {
   struct DeviceState {
     live::Field reserved = 0;
     /// Traced, and waiting for the report of its size.
-    std::optional<live::Alloc> unsized;
+    std::optional<live::IdentifiedAlloc> unsized;
   };
 
   bool traces(live::Field device) const {

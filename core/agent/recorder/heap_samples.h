@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "core/base/hash_map.h"
+#include <map>
 
 namespace tidemark::agent {
 
@@ -22,16 +23,22 @@ class HeapSamples {
     return countAt(address).load(std::memory_order_relaxed) != 0;
   }
 
-  void add(std::uintptr_t address) {
+  /// `exactBytes` is its size, if blocks of that size are all recorded; else 0.
+  void add(std::uintptr_t address, std::size_t exactBytes) {
+    if (exactBytes > 0) large_[address] = exactBytes;
     if (addresses_.insert(address).second && countAt(address) < kStuck) ++countAt(address);
   }
 
   /// Returns whether it was one.
   bool remove(std::uintptr_t address) {
     if (addresses_.erase(address) == 0) return false;
+    large_.erase(address);
     if (countAt(address) < kStuck) --countAt(address);
     return true;
   }
+
+  /// The size of each block that is no mere sample, by its address.
+  const std::map<std::uintptr_t, std::size_t>& large() const { return large_; }
 
  private:
   static constexpr int kHashBits = 18;
@@ -41,10 +48,12 @@ class HeapSamples {
   /// How many samples have the same hash as `address`.
   static std::atomic<std::uint8_t>& countAt(std::uintptr_t address) {
     static constinit std::array<std::atomic<std::uint8_t>, 1 << kHashBits> counts{};
-    return counts[(address * 0x9e3779b97f4a7c15) >> (64 - kHashBits)];
+    // Neighbours share a line of the cache, since a program reuses a few addresses again and again.
+    return counts[((address >> 4) + ((address >> (kHashBits + 4)) * 0x9e3779b1)) % counts.size()];
   }
 
   HashSet<std::uintptr_t> addresses_;
+  std::map<std::uintptr_t, std::size_t> large_;
 };
 
 }  // namespace tidemark::agent

@@ -77,12 +77,17 @@ live::Field Recorder::currentModule() {
   return state.depth > state.node.openModules ? openCalls_[state.innermostCall].module : state.node.module;
 }
 
-live::Alloc Recorder::describeAllocation(live::Field device, live::Field address, live::Field bytes) {
+live::IdentifiedAlloc Recorder::describeAllocation(live::Field device, live::Field address, live::Field bytes) {
   ThreadState& state = thread();
   state.gpus |= live::gpuBit(device);
   sampleMallocHeap();
   if (infersModules() && !state.node.mangledClass) sampleRss();
-  return {device, address, bytes, currentStack(), currentModule()};
+  const live::Alloc block{device, address, bytes, currentStack(), currentModule()};
+  const live::Identity identity = identities.identify(block.stack, block.module);
+  shared.wantsOperators.store(identities.wantsToObserve(), std::memory_order_relaxed);
+  searchCue.countAllocation();
+  if (searchCue.takeDue()) shared.wantsSearch = true;
+  return {block, identity};
 }
 
 void Recorder::endIfShuttingDown() {
@@ -99,6 +104,7 @@ void Recorder::beforeFree() {
 void Recorder::free(live::Field device, live::Field address, live::Field bytes) {
   beforeFree();
   parameterStorages_.erase(address);
+  searchCue.countFree();
   cuda.emit(live::Record(live::Free{device, address, bytes}), device);
 }
 
@@ -114,9 +120,16 @@ void Recorder::defineModule(const void* object, const void* parent, std::string_
   const auto [known, added] = modules_.try_emplace({parentId, texts}, modules_.size() + 1);
   if (added) {
     moduleDepths_.push_back(moduleDepths_[parentId] + 1);
+    moduleNames_.emplace_back(name);
     ring.write(live::Module{parentId, parameterBytes.value_or(0), !parameterBytes}, texts);
   }
   moduleOfObject_[object] = known->second;
+}
+
+std::optional<std::string> Recorder::nameOfModule(const void* object) const {
+  const auto known = moduleOfObject_.find(object);
+  if (known == moduleOfObject_.end() || known->second == 0) return std::nullopt;
+  return moduleNames_[known->second];
 }
 
 bool Recorder::enterModule(const void* object) {
@@ -176,12 +189,14 @@ RunningNode Recorder::startNode(const void* node, const char* mangledClass) {
         {.urgent = true});
   }
   if (state.depth == 0 && !state.node.mangledClass) state.gpus = 0;
+  identities.observeStart(node);
   ring.write(live::NodeStart{state.lastNodeModule, state.id});
   return std::exchange(state.node, {mangledClass, origin.stack, state.lastNodeModule,
                                     stacks_.innermostPythonFrame(), state.depth});
 }
 
-void Recorder::endNode(const RunningNode& outer) {
+void Recorder::endNode(const void* node, const RunningNode& outer) {
+  identities.observeEnd(node);
   ThreadState& state = thread();
   state.node = outer;
   ring.write(live::NodeEnd{state.id, state.gpus});

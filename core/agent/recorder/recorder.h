@@ -7,6 +7,8 @@
 #include "core/agent/recorder/heap_samples.h"
 #include "core/agent/recorder/node_origins.h"
 #include "core/agent/recorder/stack_recorder.h"
+#include "core/agent/recorder/identities.h"
+#include "core/agent/recorder/search_cue.h"
 
 namespace tidemark::agent {
 
@@ -30,7 +32,7 @@ class Recorder {
   void note(std::string_view text, live::Note flags = {});
   live::Field currentStack();
   live::Field currentModule();
-  live::Alloc describeAllocation(live::Field device, live::Field address, live::Field bytes);
+  live::IdentifiedAlloc describeAllocation(live::Field device, live::Field address, live::Field bytes);
   void free(live::Field device, live::Field address, live::Field bytes = 0);
   /// What a program held when it ended says more than the zero that Python's shutdown leaves.
   void endIfShuttingDown();
@@ -41,6 +43,8 @@ class Recorder {
   void defineModule(const void* object, const void* parent, std::string_view name, std::string_view className,
                     std::optional<live::Field> parameterBytes);
   void forgetModule(const void* object) { moduleOfObject_.erase(object); }
+  /// As named_modules() has it, if the module is defined and not hidden.
+  std::optional<std::string> nameOfModule(const void* object) const;
   /// Returns false if the module has to be defined first.
   bool enterModule(const void* object);
   void exitModule(const void* object);
@@ -50,13 +54,15 @@ class Recorder {
   void numberNode(std::uint64_t torchThread, std::uint64_t sequence);
   /// Returns the node that was running, for endNode().
   RunningNode startNode(const void* node, const char* mangledClass);
-  void endNode(const RunningNode& outer);
+  void endNode(const void* node, const RunningNode& outer);
 
   /// Differs from that of every earlier recording in this process.
   const std::uint64_t serial;
   RingWriter ring;
   CudaTracker cuda{*this};
   HeapSamples heap;
+  Identities identities{ring};
+  SearchCue searchCue;
   /// See findCollectorFlag().
   const int* collectorFlag = nullptr;
 
@@ -94,6 +100,7 @@ class Recorder {
   HashSet<live::Field> parameterStorages_;
   /// By id.
   std::vector<std::size_t> moduleDepths_{0};
+  std::vector<std::string> moduleNames_{1};
   /// The first stands for no call.
   std::vector<OpenCall> openCalls_{1};
   std::vector<std::size_t> spareCalls_;
@@ -106,6 +113,9 @@ struct SharedRecorder {
   std::atomic<Recorder*> recorder = nullptr;
   /// That of the newest recorder.
   std::atomic<std::uint64_t> serial = 0;
+  /// What the recorder wants done, but cannot do under its lock. See operator_hooks.h.
+  std::atomic<bool> wantsOperators = false;
+  std::atomic<bool> wantsSearch = false;
 };
 extern SharedRecorder shared;
 
@@ -125,6 +135,21 @@ void withRecorder(Use use) {
   } catch (const std::bad_alloc&) {
     recorder->ring.fail(live::Ring::OutOfMemory);
   }
+}
+
+/// Of the recording that is on; 0 for none.
+inline std::uint64_t currentSerial() {
+  std::uint64_t serial = 0;
+  withRecorder([&](Recorder& recorder) { serial = recorder.serial; });
+  return serial;
+}
+
+/// Exceptions must not pass into the interpreter.
+template <class Work>
+void unlessOutOfMemory(Work work) try {
+  work();
+} catch (const std::bad_alloc&) {
+  withRecorder([](Recorder& recorder) { recorder.ring.fail(live::Ring::OutOfMemory); });
 }
 
 }  // namespace tidemark::agent

@@ -4,22 +4,13 @@
 
 #include <filesystem>
 #include <ranges>
+#include "core/agent/recorder/mix.h"
+#include "core/agent/api/python_frames.h"
 
 namespace tidemark::agent {
 namespace {
 
 constexpr std::size_t kDeepest = 2000;
-
-/// Stacks are told apart by this hash alone: among a million, two are confused once in 10^7 runs.
-std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
-  const __uint128_t product =
-      static_cast<__uint128_t>(hash ^ value ^ 0x2d358dccaa6c78a5) * 0x9e3779b97f4a7c15;
-  return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
-}
-
-std::uint64_t numberOf(const void* address) {
-  return reinterpret_cast<std::uintptr_t>(address);
-}
 
 }  // namespace
 
@@ -31,11 +22,7 @@ const void* StackRecorder::innermostPythonFrame() const {
   // A thread's own frames stand still while it is in here, so they can be read without the GIL.
   const void* thread =
       python_ && python_->layout && !python_->isFinalizing() ? python_->thisThreadState() : nullptr;
-  if (!thread) return nullptr;
-  const auto* frame = fieldOf<const void*>(thread, python_->layout->threadFrame);
-  return frame && python_->layout->cFrameFrame >= 0
-             ? fieldOf<const void*>(frame, python_->layout->cFrameFrame)
-             : frame;
+  return thread ? innermostFrameOf(thread, *python_->layout) : nullptr;
 }
 
 void StackRecorder::walkPython() {
@@ -43,9 +30,8 @@ void StackRecorder::walkPython() {
   for (const void* frame = innermostPythonFrame(); frame && pythonFrames_.size() < kDeepest;
        frame = fieldOf<const void*>(frame, python_->layout->frameCaller)) {
     const PythonLayout& layout = *python_->layout;
-    if (layout.frameOwner && fieldOf<char>(frame, layout.frameOwner) >= kFirstShimOwner) continue;
-    const auto* code = fieldOf<const char*>(frame, layout.frameCode);
-    code -= numberOf(code) & 3;  // from 3.14 on, the low bits are a tag
+    if (isShim(frame, layout)) continue;
+    const auto* code = pointerTo<const char>(referenceIn(frame, layout.frameCode));
     const int offset = layout.codeInstructions
                            ? static_cast<int>(fieldOf<const char*>(frame, layout.frameInstruction) - code -
                                               layout.codeInstructions)

@@ -4,6 +4,7 @@
 
 #include "core/analysis/leaks/growth_rules.h"
 #include "core/analysis/leaks/rising_total.h"
+#include "core/analysis/leaks/trend_holders.h"
 #include "core/base/cancellation.h"
 #include "core/base/text.h"
 #include "core/index/device_index.h"
@@ -37,6 +38,7 @@ class GrowthFinder {
     for (std::vector<Trend>* trends : {&growth.leaks, &growth.cycles}) {
       if (!sampled_) *trends = mergeGraphs(std::move(*trends));
     }
+    addHolders(index_, found_, growth);
     for (std::vector<Trend>* trends : {&growth.leaks, &growth.growing, &growth.cycles}) {
       std::ranges::stable_sort(*trends, std::greater(), &Trend::bytesPerStep);
     }

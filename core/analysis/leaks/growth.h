@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/analysis/holders/holder_tree.h"
 #include "core/analysis/training/steps.h"
 #include "core/index/device_index.h"
 
@@ -29,6 +30,18 @@ struct Trend {
   std::vector<BlockId> blocks;
   /// Requested bytes at the last event; for a cycle, the most that piled up.
   Bytes bytes = 0;
+
+  /// The parts of `bytes` that a search found, largest first.
+  std::vector<HolderTotal> heldBy;
+  /// If one list, dict or the like holds most of it: that, and the longest path that its parts have in common.
+  HolderId container = kNoHolder;
+  HolderTotal holder;
+  /// If most blocks are held through views that are much smaller, the size of one of those.
+  Bytes viewBytes = 0;
+  /// The lines besides `site` whose blocks go into the same container.
+  std::vector<SiteId> otherSites;
+
+  bool hasNamedHolder(const Recording& recording) const { return container != kNoHolder && recording.holders[container].isInPython; }
 };
 
 /// Each list has the fastest first.

@@ -4,6 +4,8 @@
 
 #include <numeric>
 
+#include "core/analysis/holders/block_holders.h"
+#include "core/index/identity.h"
 #include "core/base/cancellation.h"
 #include "core/base/text.h"
 
@@ -32,6 +34,8 @@ void sortBlocks(const DeviceIndex& index, std::span<const Category> categories, 
     const Block& block = index.device.blocks[id];
     switch (key) {
       case BlockKey::Site: return ranks[index.siteOf(id)];
+      case BlockKey::Tensor: return shapeOf(index, id);
+      case BlockKey::Holder: return mainHolderOf(index.device, id);
       case BlockKey::Requested: return block.requested;
       case BlockKey::Size: return block.size;
       case BlockKey::Category: return static_cast<std::uint64_t>(categories[id]);

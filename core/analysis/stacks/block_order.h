@@ -8,6 +8,8 @@ namespace tidemark {
 
 enum class BlockKey : std::uint8_t {
   Site,
+  Tensor,
+  Holder,
   Requested,
   Size,
   Category,

@@ -48,6 +48,8 @@ class Categorizer {
   Category of(const Block& block) {
     const StackRole& role = roles_[block.stack];
     if (role.role == Role::Communication) return Category::Communication;
+    if (role.makesCache && !role.backward) return Category::KvCache;
+    if (role.makesWorkspace && block.freed == kNever) return Category::Workspace;
     if (role.makesState) return Category::OptimizerState;
     if (role.role == Role::Setup && !role.backward) {
       return block.freed == kNever || endsAfterAStep(block) ? Category::Parameters : Category::Temporaries;
@@ -198,14 +200,6 @@ std::vector<Category> inferCategories(const DeviceIndex& index, const Steps& ste
   }
   findParametersByGradient(index, steps, categories);
   return categories;
-}
-
-void applyStatedCategories(const DeviceIndex& index, std::vector<Category>& categories) {
-  const std::vector<Context>& contexts = index.recording->contexts;
-  if (std::ranges::none_of(contexts, [](const Context& each) { return each.category.has_value(); })) return;
-  for (BlockId id{}; id < categories.size(); ++id) {
-    categories[id] = contexts[index.device.blocks[id].context].category.value_or(categories[id]);
-  }
 }
 
 std::vector<Category> Breakdown::ranked() const {

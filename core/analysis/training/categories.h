@@ -12,18 +12,15 @@
 namespace tidemark {
 
 /// As JSON and filters spell them.
-constexpr std::array<std::string_view, 7> kCategoryKeys{
-    "parameters", "gradients", "optimizer_state", "activations", "temporaries", "communication", "other"};
+constexpr auto kCategoryKeys = std::to_array<std::string_view>({"parameters", "gradients", "optimizer_state", "activations", "temporaries", "communication", "kv_cache", "workspace", "other"});
 
 constexpr std::string_view nameOf(Category category) {
+  if (category == Category::KvCache) return "KV cache";
   return category == Category::OptimizerState ? "optimizer state" : kCategoryKeys[static_cast<int>(category)];
 }
 
 /// By block, from stacks and lifetimes. docs/findings.md gives the rules.
 std::vector<Category> inferCategories(const DeviceIndex& index, const Steps& steps);
-/// Where the file states a block's category, that is believed.
-void applyStatedCategories(const DeviceIndex& index, std::vector<Category>& categories);
-
 struct Breakdown {
   /// Requested bytes by category.
   std::array<Bytes, kCategoryKeys.size()> bytes{};

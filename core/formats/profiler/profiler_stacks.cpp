@@ -30,6 +30,7 @@ struct Position {
   StackId stack = kEmptyStack;
   ModuleId module = kNoModule;
   StringId shapes = kEmptyString;
+  OriginId origin = kNoOrigin;
   bool inOperator = false;
   /// When this scope or one around it ends.
   Nanoseconds validUntil = std::numeric_limits<Nanoseconds>::max();
@@ -37,7 +38,7 @@ struct Position {
 
 class Frames {
  public:
-  explicit Frames(StackTable& stacks) : stacks_(stacks) {}
+  explicit Frames(Tables& tables) : stacks_(tables.stacks), origins_(tables.origins) {}
 
   Position enter(Position position, const ProfilerScope& scope, bool threadHasPython) {
     position.validUntil = std::min(position.validUntil, scope.end);
@@ -51,6 +52,7 @@ class Frames {
     position.stack = stacks_.push(position.stack, name.frame);
     position.inOperator = scope.kind <= Kind::BackwardNode;
     if (scope.shapes != kEmptyString || !position.inOperator) position.shapes = scope.shapes;
+    position.origin = name.origin;
     return position;
   }
 
@@ -61,6 +63,8 @@ class Frames {
     bool isStep = false;
     /// The operator that calls it says more.
     bool onlyAllocates = false;
+    /// If it is an operator's.
+    OriginId origin = kNoOrigin;
   };
 
   Name nameOf(StringId id) {
@@ -69,6 +73,10 @@ class Frames {
       const std::string_view text = stacks_.text(id);
       entry->second = {internProfilerFrame(stacks_, text), text.starts_with("ProfilerStep#"),
                        startsWithAny(text, {"aten::empty", "aten::resize_", "aten::new_empty"})};
+      if (contains(text, "::") && !containsAny(text, {" ", "autograd::"})) {
+        entry->second.origin = OriginId(origins_.size());
+        origins_.push_back({.operatorName = id});
+      }
     }
     return entry->second;
   }
@@ -87,6 +95,7 @@ class Frames {
   }
 
   StackTable& stacks_;
+  std::vector<Origin>& origins_;
   HashMap<StringId, Name> names_;
   HashMap<StringId, StackId> callStacks_;
 };
@@ -154,7 +163,7 @@ void findStacks(ProfilerEvents& events, Tables& tables) {
   for (ProfilerDevice& device : events.devices) {
     for (ProfilerMemoryEvent& event : device.events) byThread[event.thread].push_back(&event);
   }
-  Frames frames(tables.stacks);
+  Frames frames(tables);
   for (std::size_t thread = 0; thread < byThread.size(); ++thread) {
     std::ranges::stable_sort(byThread[thread], {}, &ProfilerMemoryEvent::time);
     ScopeCursor cursor(events.threads[thread], frames);
@@ -162,7 +171,7 @@ void findStacks(ProfilerEvents& events, Tables& tables) {
       const Position& position = cursor.at(event->time);
       event->stack = position.stack;
       if (event->bytes >= 0)
-        event->context = tables.intern({.shapes = position.shapes, .module = position.module});
+        event->context = tables.intern({.shapes = position.shapes, .module = position.module, .origin = position.origin});
     }
   }
 }

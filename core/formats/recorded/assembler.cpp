@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "core/base/errors.h"
+#include "core/formats/recorded/require.h"
 #include "core/model/allocator_conf.h"
 #include "core/model/frame_modules.h"
 #include "core/model/limits.h"
@@ -12,24 +12,6 @@ namespace {
 
 /// Among the devices, the heap comes last.
 constexpr Field kHeap = limits::kDevices;
-
-void require(bool holds) {
-  if (!holds) throw InputError("its records are malformed");
-}
-
-Bytes bytesOf(Field bytes) {
-  limits::check(bytes, limits::kBlockBytes, "bytes in one block");
-  return static_cast<Bytes>(bytes);
-}
-
-std::optional<Category> categoryOf(Field purpose) {
-  switch (purpose) {
-    case Parameter: return Category::Parameters;
-    case Gradient: return Category::Gradients;
-    case OptimizerState: return Category::OptimizerState;
-    default: return std::nullopt;
-  }
-}
 
 }  // namespace
 
@@ -69,7 +51,7 @@ void Assembler::add(const Record& record) {
   // A time of 0 would mean that there is no clock.
   now_ = static_cast<Microseconds>((process_.startedAt + record.time) % limits::kTime) + 1;
   switch (record.kind) {
-    case Kind::Alloc: return addAlloc(record.as<Alloc>());
+    case Kind::Alloc: return addAlloc(record.as<IdentifiedAlloc>());
     case Kind::Release:
       return addEvent(record.as<Release>().device, Action::FreeRequested, record.as<Release>().address, 0,
                       freeStack_);
@@ -95,12 +77,25 @@ void Assembler::add(const Record& record) {
     case Kind::Frame: return defineFrame(record);
     case Kind::Stack: return defineStack(record.as<Stack>());
     case Kind::Module: return defineModule(record);
+    case Kind::Shape:
+    case Kind::Origin:
+    case Kind::Holder:
+    case Kind::HolderSize: return details_.define(record);
+    case Kind::Held: {
+      const auto held = record.as<Held>();
+      return addLateFact(held.inHeap ? kHeap : held.device, {.address = held.address, .what = details_.sightingOf(held)});
+    }
+    case Kind::Named: {
+      const auto named = record.as<Named>();
+      return addLateFact(named.device, {.address = named.address, .what = BlockName{trace_.tables.stacks.intern(record.text), categoryOf(named.purpose)}});
+    }
     default: return addMarker(record);
   }
 }
 
 void Assembler::describeProcess(const Process& process) {
   process_ = process;
+  trace_.processId = process.id;
   if (process.samplesHeap) device(kHeap);
   calls_.countsSaved = process.countsSaved;
   if (process.attached) trace_.notes.add(Loss::Start);
@@ -167,7 +162,7 @@ void Assembler::addMarker(const Record& record) {
     case Kind::Saved: {
       const auto saved = record.as<Saved>();
       bytesOf(std::max(saved.bytes, saved.storageBytes));
-      if (saved.stack != 0) return sightings_.push_back({place_, stackOf(saved.stack), rss_, saved});
+      if (saved.stack != 0) return glimpses_.push_back({place_, stackOf(saved.stack), rss_, saved});
       return calls_.save(saved);
     }
     case Kind::Enter:
@@ -194,6 +189,9 @@ void Assembler::addMarker(const Record& record) {
       return;
     }
     case Kind::Sample: return addSample(record.as<Sample>());
+    case Kind::Search:
+      if (record.as<Search>().stage != Search::Starts) searches_.push_back({place_, record.as<Search>().atExit != 0});
+      return;
     default: return;  // a later release may add kinds that change no figure
   }
 }
@@ -206,13 +204,20 @@ void Assembler::addEvent(Field code, Action action, Address address, Field size,
   target.places.push_back(place_++);
 }
 
-void Assembler::addAlloc(const Alloc& alloc) {
+void Assembler::addLateFact(Field code, LateFact fact) {
+  DeviceTrace& trace = device(code).trace;
+  fact.position = trace.events.size();
+  trace.lateFacts.push_back(fact);
+}
+
+void Assembler::addAlloc(const IdentifiedAlloc& identified) {
+  const Alloc& alloc = identified.block;
   if (alloc.device != kCpu) currentGpu_ = alloc.device;
   // On a GPU, the builder would take a missing stack for the backward pass.
   const StackId stack = alloc.stack == 0 && alloc.device != kCpu ? StackId{NoStack} : stackOf(alloc.stack);
-  if (process_.nativeStacks && trace_.modules.size() == 1) sightings_.push_back({place_, stack, rss_});
+  if (process_.nativeStacks && trace_.modules.size() == 1) glimpses_.push_back({place_, stack, rss_});
   addEvent(alloc.device, Action::Alloc, alloc.address, alloc.requested, stack,
-           trace_.tables.intern({.stream = alloc.stream, .module = moduleOf(alloc.module)}));
+           details_.contextOf({.stream = alloc.stream, .module = moduleOf(alloc.module)}, identified.identity));
   if (alloc.device != kCpu) device(alloc.device).trace.blockSizes.push_back(bytesOf(alloc.size));
 }
 
@@ -236,8 +241,8 @@ void Assembler::addOlderBlock(const OlderBlock& older) {
       .size = bytesOf(alloc.size),
       .released = older.released ? 0 : kNever,
       .stack = stackOf(alloc.stack),
-      .context = trace_.tables.intern(
-          {.stream = alloc.stream, .module = moduleOf(alloc.module), .category = categoryOf(older.purpose)})};
+      .context = details_.contextOf(
+          {.stream = alloc.stream, .module = moduleOf(alloc.module), .category = categoryOf(older.purpose)}, older.identity)};
 }
 
 void Assembler::addGraphLaunch(Field graph) {
@@ -289,22 +294,23 @@ void Assembler::inferModules() {
   const auto backward = stacks.derive<char>(false, [&](char outer, StackId stack) {
     return static_cast<char>(outer || stacks.innermost(stack) == BackwardPass);
   });
-  for (const Sighting& sighting : sightings_) {
-    const ModuleId module = inferred.of[sighting.stack];
-    if (backward[sighting.stack]) {
-      calls_.startNode(0, module, sighting.place);
-      calls_.endNode({}, sighting.place + 1);
+  for (const Glimpse& glimpse : glimpses_) {
+    const ModuleId module = inferred.of[glimpse.stack];
+    if (backward[glimpse.stack]) {
+      calls_.startNode(0, module, glimpse.place);
+      calls_.endNode({}, glimpse.place + 1);
       continue;
     }
-    calls_.moveTo(0, module, sighting.place, sighting.rss);
-    if (sighting.saved)
-      calls_.save({0, sighting.saved->bytes, sighting.saved->storage, sighting.saved->storageBytes});
+    calls_.moveTo(0, module, glimpse.place, glimpse.rss);
+    if (glimpse.saved)
+      calls_.save({0, glimpse.saved->bytes, glimpse.saved->storage, glimpse.saved->storageBytes});
   }
   for (auto& [code, target] : devices_) {
     for (TraceEvent& event : target.trace.events) {
       if (event.action != Action::Alloc) continue;
-      event.context = trace_.tables.intern(
-          {.stream = trace_.tables.contexts[event.context].stream, .module = inferred.of[event.stack]});
+      Context context = trace_.tables.contexts[event.context];
+      context.module = inferred.of[event.stack];
+      event.context = trace_.tables.intern(context);
     }
   }
   trace_.notes.add(
@@ -314,7 +320,7 @@ void Assembler::inferModules() {
 }
 
 Trace Assembler::finish() {
-  if (trace_.modules.size() == 1 && !sightings_.empty()) inferModules();
+  if (trace_.modules.size() == 1 && !glimpses_.empty()) inferModules();
   calls_.finish(place_);
   for (auto& [code, target] : devices_) {
     DeviceTrace& trace = trace_.devices.emplace_back(std::move(target.trace));
@@ -324,6 +330,10 @@ Trace Assembler::finish() {
     };
     trace.annotations = annotations_;
     for (Annotation& annotation : trace.annotations) convert(*annotation.position);
+    trace.searches = searches_;
+    for (HolderSearch& search : trace.searches) convert(search.moment);
+    // A checkpoint restates what earlier searches found.
+    if (searches_.empty() && trace_.tables.holders.size() > 1) trace.searches.emplace_back();
     trace.atMost.collections = seesCollections_;
     trace.atMost.sharedClock = process_.startedAt != 0;
     if (code != kHeap) trace.moduleCalls = calls_.callsOn(code);

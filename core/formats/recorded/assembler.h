@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/formats/recorded/call_list.h"
+#include "core/formats/recorded/detail_tables.h"
 #include "core/model/trace.h"
 #include "core/wire/chunks.h"
 
@@ -23,7 +24,7 @@ class Assembler {
     HashMap<Address, std::size_t> olderBlocks;
   };
   /// Where a program names no modules, what its stacks showed along the way.
-  struct Sighting {
+  struct Glimpse {
     Moment place;
     StackId stack;
     Bytes rss;
@@ -38,7 +39,8 @@ class Assembler {
   void defineStack(const Stack& defined);
   void defineModule(const Record& record);
   void addMarker(const Record& record);
-  void addAlloc(const Alloc& alloc);
+  void addAlloc(const IdentifiedAlloc& identified);
+  void addLateFact(Field code, LateFact fact);
   void addHeapSample(const HeapAlloc& sample);
   void addOlderBlock(const OlderBlock& older);
   void addGraphLaunch(Field graph);
@@ -65,7 +67,9 @@ class Assembler {
   std::map<std::pair<Field, Field>, std::vector<Track::Sample>> samples_;
   Bytes rss_ = 0;
   CallList calls_{trace_.modules};
-  std::vector<Sighting> sightings_;
+  std::vector<Glimpse> glimpses_;
+  DetailTables details_{trace_.tables};
+  std::vector<HolderSearch> searches_;
   Process process_{};
   std::string stepName_;
   /// That of the frees that come now. Only those of Python's collector have one.

@@ -13,6 +13,15 @@ Field sizeOf(const Alloc& alloc) {
   return std::max(alloc.size, alloc.requested);
 }
 
+template <class Live>
+std::vector<const Live*> oldestFirst(const HashMap<Field, Live>& all) {
+  std::vector<const Live*> ordered;
+  ordered.reserve(all.size());
+  for (const Live& each : all | std::views::values) ordered.push_back(&each);
+  std::ranges::sort(ordered, {}, [](const Live* each) { return each->facts.serial; });
+  return ordered;
+}
+
 }  // namespace
 
 Ledger::DeviceLedger& Ledger::device(Field code) {
@@ -53,14 +62,74 @@ void Ledger::add(const Record& record) {
     case Kind::Note:
     case Kind::Frame:
     case Kind::Stack:
-    case Kind::Module: definitions_ += encoder_.encode(record); break;
+    case Kind::Shape:
+    case Kind::Holder:
+    case Kind::HolderSize:
+    case Kind::Module: return define(record);
+    case Kind::Origin: return facts_.describeOrigin(record.as<Origin>(), record.text, now_);
+    case Kind::Search: return addSearch(record);
+    case Kind::Held:
+    case Kind::Named:
+    case Kind::OwnedBy:
+    case Kind::SavedBy: return addFact(record);
     default: break;
   }
   sink_(record);
 }
 
+void Ledger::define(const Record& record) {
+  definitions_ += encoder_.encode(record);
+  sink_(record);
+}
+
+Ledger::LiveBlock* Ledger::find(Field code, Field address) {
+  HashMap<Field, LiveBlock>& blocks = device(code).blocks;
+  const auto found = blocks.find(address);
+  return found == blocks.end() ? nullptr : &found->second;
+}
+
+void Ledger::addFact(const Record& record) {
+  // They all start with the block's device and address.
+  const auto held = record.as<Held>();
+  if (record.kind == Kind::Held && held.inHeap) {
+    if (const auto sample = heap_.find(held.address); sample != heap_.end()) facts_.hold(sample->second.facts, held, now_);
+    return;
+  }
+  const auto owned = record.as<OwnedBy>();
+  const LiveBlock* parameter = record.kind == Kind::OwnedBy ? find(owned.parameterDevice, owned.parameter) : nullptr;
+  const std::string owner = parameter ? parameter->facts.name : "";
+  LiveBlock* block = find(held.device, held.address);
+  if (!block) return;
+  const Field origin = block->state.identity.origin;
+  switch (record.kind) {
+    case Kind::Held: return facts_.hold(block->facts, held, now_);
+    case Kind::Named: return facts_.name(block->facts, record.as<Named>(), record.text, now_);
+    case Kind::SavedBy: return facts_.describeOrigin({origin, Origin::SavedByNode}, record.text, now_);
+    default: break;
+  }
+  if (owned.purpose == Gradient) facts_.describeOrigin({origin, Origin::GradientOf}, owner, now_);
+  const std::string part(owned.purpose == Gradient ? "grad" : record.text);
+  facts_.name(block->facts, record.as<Named>(), owner.empty() ? part : part + " of " + owner, now_);
+}
+
+void Ledger::addSearch(const Record& record) {
+  const auto search = record.as<Search>();
+  if (search.stage == Search::Starts) {
+    facts_.startSearch(serial_);
+  } else {
+    for (DeviceLedger& ledger : devices_) {
+      for (auto& [address, block] : ledger.blocks) {
+        if (!block.state.released && address != kBaselineAddress)
+          facts_.settle(block.facts, {block.state.block.device, address}, search, now_);
+      }
+    }
+    for (auto& [address, sample] : heap_) facts_.settle(sample.facts, {.address = address, .inHeap = true}, search, now_);
+  }
+  sink_(record);
+}
+
 void Ledger::hold(DeviceLedger& ledger, const OlderBlock& state, bool older) {
-  ledger.blocks[state.block.address] = {state, serial_++, older};
+  ledger.blocks[state.block.address] = {state, older, {serial_++}};
   if (!state.released) ledger.allocated += sizeOf(state.block);
   ledger.peakAllocated = std::max(ledger.peakAllocated, ledger.allocated);
 }
@@ -73,7 +142,7 @@ void Ledger::allocate(const Record& record) {
     if (known->second.state.block.requested == alloc.requested && !known->second.older) return;
     free(Record(Free{alloc.device, alloc.address}, now_));
   }
-  hold(ledger, {alloc}, false);
+  hold(ledger, {.block = alloc, .identity = record.as<IdentifiedAlloc>().identity}, false);
   sink_(record);
 }
 
@@ -115,7 +184,7 @@ void Ledger::free(const Record& record) {
 
 void Ledger::holdHeapSample(const HeapAlloc& sample) {
   if (heap_.contains(sample.address)) sink_(Record(HeapFree{sample.address}, now_));
-  heap_[sample.address] = {serial_++, sample};
+  heap_[sample.address] = {sample, {serial_++}};
 }
 
 void Ledger::changeSegment(const Record& record) {
@@ -178,16 +247,16 @@ void Ledger::restate(const Sink& sink) const {
   if (settings_) sink(Record(Settings{}, now_, *settings_));
   for (const DeviceLedger& ledger : devices_) {
     for (const OlderSegment& segment : ledger.segments | std::views::values) sink(Record(segment, now_));
-    std::vector<std::pair<Field, const Held*>> blocks;
-    for (const Held& held : ledger.blocks | std::views::values) blocks.emplace_back(held.serial, &held);
-    std::ranges::sort(blocks);
-    for (const Held* held : blocks | std::views::values) sink(Record(held->state, now_));
+    for (const LiveBlock* block : oldestFirst(ledger.blocks)) {
+      sink(Record(block->state, now_));
+      FactFilter::restate(block->facts, block->state.block.device, block->state.block.address, now_, sink);
+    }
   }
-  std::map<Field, HeapAlloc> samples;
-  for (const auto& [serial, sample] : heap_ | std::views::values) samples.emplace(serial, sample);
-  for (HeapAlloc& sample : samples | std::views::values) {
-    sample.older = true;
-    sink(Record(sample, now_));
+  for (const LiveSample* sample : oldestFirst(heap_)) {
+    HeapAlloc older = sample->state;
+    older.older = true;
+    sink(Record(older, now_));
+    FactFilter::restate(sample->facts, kCpu, older.address, now_, sink);
   }
   if (rss_ != 0) sink(Record(Sample{Rss, rss_}, now_));
   for (const auto& [key, bytes] : otherSamples_) {

@@ -7,15 +7,15 @@
 
 #include "core/base/hash_map.h"
 #include "core/wire/records.h"
+#include "core/live/store/block_facts.h"
 
 namespace tidemark::live {
-
-using Sink = std::function<void(const Record&)>;
 
 /// What a process holds. It passes on only records that pair up, and can restate all of it for a checkpoint.
 class Ledger {
  public:
   explicit Ledger(Sink sink) : sink_(std::move(sink)) {}
+  Ledger(const Ledger&) = delete;
 
   void add(const Record& record);
   /// The records from which a reader can start now.
@@ -30,13 +30,19 @@ class Ledger {
   Peaks takePeaks();
 
  private:
-  struct Held {
+  struct LiveBlock {
     OlderBlock state;
-    Field serial = 0;
     bool older = false;
+    BlockFacts facts;
   };
+
+  struct LiveSample {
+    HeapAlloc state;
+    BlockFacts facts;
+  };
+
   struct DeviceLedger {
-    HashMap<Field, Held> blocks;
+    HashMap<Field, LiveBlock> blocks;
     /// Disjoint, by address.
     std::map<Field, OlderSegment> segments;
     Field allocated = 0;
@@ -52,14 +58,19 @@ class Ledger {
   void adopt(OlderBlock older);
   void free(const Record& record);
   void holdHeapSample(const HeapAlloc& sample);
+  void define(const Record& record);
+  LiveBlock* find(Field code, Field address);
+  void addFact(const Record& record);
+  void addSearch(const Record& record);
   void changeSegment(const Record& record);
   void matchTotals(const Totals& totals);
 
   Sink sink_;
   std::vector<DeviceLedger> devices_{1};
-  /// By address, with their serial numbers.
-  HashMap<Field, std::pair<Field, HeapAlloc>> heap_;
-  /// Encoded frames, stacks, modules and notes.
+  /// By address.
+  HashMap<Field, LiveSample> heap_;
+  FactFilter facts_{sink_, [this](const Record& record) { define(record); }};
+  /// Encoded frames, stacks, modules, notes, shapes, origins and holders.
   std::string definitions_;
   Encoder encoder_;
   std::optional<Rank> rank_;

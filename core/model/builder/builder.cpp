@@ -183,6 +183,8 @@ Device buildDevice(DeviceTrace& trace, Recording& recording, Notes& notes) {
   for (ModuleCall& call : device.moduleCalls) {
     call.range = {repairs.momentAfter(call.range.first), repairs.momentAfter(call.range.last)};
   }
+  device.searches = std::move(trace.searches);
+  for (HolderSearch& search : device.searches) search.moment = repairs.momentAfter(search.moment);
   if (trace.initialState) return device;
   notes = notesOn(device, repairs, segmentsAddUp, eventsHaveStacks);
   return device;
@@ -224,7 +226,7 @@ Recording buildRecording(Trace trace, Progress& progress) {
                       std::move(trace.modules),
                       std::move(trace.statistics),
                       trace.seesTeardown,
-                      std::move(trace.keptStorages)};
+                      std::move(trace.keptStorages), std::move(trace.tables.shapes), std::move(trace.tables.origins), std::move(trace.tables.holders), trace.processId};
   std::erase_if(trace.devices, [](const DeviceTrace& device) {
     return device.events.empty() && !device.initialState &&
            (!device.finalState || device.finalState->segments.empty());

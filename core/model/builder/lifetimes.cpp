@@ -11,6 +11,7 @@ class Pairing {
       : contexts_(contexts),
         device_(device),
         blockSizes_(trace.blockSizes),
+        lateFacts_(trace.lateFacts),
         hasFreeRequests_(std::ranges::any_of(
             trace.events, [](const TraceEvent& event) { return event.action == Action::FreeRequested; })) {
     if (!trace.initialState) return;
@@ -18,6 +19,7 @@ class Pairing {
   }
 
   void add(const TraceEvent& event) {
+    addFactsDue();
     // Threads read the clock before they take the allocator's lock, so times can step back.
     now_ = std::max(now_, event.time);
     switch (event.action) {
@@ -34,6 +36,20 @@ class Pairing {
     }
     while (device_.events.size() > position_ + 1 + repairs.added.size()) repairs.added.push_back(position_);
     ++position_;
+  }
+
+  /// Those that come before the next event.
+  void addFactsDue() {
+    for (; !lateFacts_.empty() && lateFacts_.front().position <= position_; lateFacts_ = lateFacts_.subspan(1)) {
+      const LateFact& fact = lateFacts_.front();
+      const BlockId block = liveAt(fact.address);
+      if (block == kNoBlock) continue;
+      if (const auto* name = std::get_if<BlockName>(&fact.what)) {
+        names.push_back({block, *name});
+      } else {
+        sightings.emplace_back(block, std::get<Sighting>(fact.what)).value.moment = device_.lastMoment();
+      }
+    }
   }
 
   /// Makes the blocks that are left equal those of `state`.
@@ -89,11 +105,15 @@ class Pairing {
     for (Event& event : device_.events) {
       if (event.action <= Action::FreeCompleted) event.subject = newId[event.subject];
     }
-    for (auto& [block, text] : lateMetadata) block = newId[block];
+    for (auto& entry : lateMetadata) entry.block = newId[entry.block];
+    for (auto& entry : names) entry.block = newId[entry.block];
+    for (auto& entry : sightings) entry.block = newId[entry.block];
   }
 
   Repairs repairs;
   std::vector<BlockAttribute<StringId>::Entry> lateMetadata;
+  std::vector<BlockAttribute<BlockName>::Entry> names;
+  std::vector<BlockAttribute<Sighting>::Entry> sightings;
 
  private:
   Moment emit(Action action, std::uint32_t subject) {
@@ -176,15 +196,20 @@ class Pairing {
 
   void annotate(const TraceEvent& event) {
     emit(Action::Other, 0);
-    const auto known = latest_.find(event.address);
-    if (known != latest_.end() && device_.blocks[known->second].freed == kNever) {
-      lateMetadata.push_back({known->second, contexts_[event.context].metadata});
-    }
+    if (const BlockId block = liveAt(event.address); block != kNoBlock)
+      lateMetadata.push_back({block, contexts_[event.context].metadata});
+  }
+
+  BlockId liveAt(Address address) const {
+    const auto known = latest_.find(address);
+    return known != latest_.end() && device_.blocks[known->second].freed == kNever ? known->second : kNoBlock;
   }
 
   const std::vector<Context>& contexts_;
   Device& device_;
   const std::vector<Bytes>& blockSizes_;
+  /// Those that are still to come.
+  std::span<const LateFact> lateFacts_;
   std::size_t allocs_ = 0;
   std::uint32_t position_ = 0;
   bool hasFreeRequests_;
@@ -204,9 +229,12 @@ Repairs pairLifetimes(const DeviceTrace& trace, const std::vector<Context>& cont
   device.blocks.reserve(trace.events.size() + initialBlocks + finalBlocks);
   Pairing pairing(trace, contexts, device);
   for (const TraceEvent& event : trace.events) pairing.add(event);
+  pairing.addFactsDue();
   if (trace.finalState) pairing.anchor(*trace.finalState);
   pairing.moveOlderBlocksFirst();
   device.lateMetadata = BlockAttribute<StringId>(std::move(pairing.lateMetadata));
+  device.names = BlockAttribute<BlockName>(std::move(pairing.names));
+  device.sightings = BlockAttribute<Sighting>(std::move(pairing.sightings));
   return pairing.repairs;
 }
 

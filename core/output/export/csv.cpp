@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/files/output_file.h"
+#include "core/index/identity.h"
 #include "core/output/export/export.h"
 
 namespace tidemark {
@@ -38,6 +39,12 @@ std::string contextCells(const Source& source, ContextId id) {
                      context.stream, cell(source.stacks.text(context.metadata)));
 }
 
+std::string identityCells(const Source& source, BlockId id) {
+  const Identity identity = identityOf(source, id);
+  return fmt::format(FMT_COMPILE("{},{},{},{},{},{}"), cell(identity.type), cell(identity.sizes), cell(identity.operatorName), cell(identity.savedBy),
+                     cell(identity.name), cell(pathOf(*source.recording, mainHolderOf(source.device, id))));
+}
+
 void writeRows(const View& view, OutputFile& file, Progress& progress) {
   const Source& source = view.source;
   const Device& device = source.device;
@@ -46,6 +53,7 @@ void writeRows(const View& view, OutputFile& file, Progress& progress) {
   const Steps& steps = source.steps();
   std::vector<std::string> stacks(source.stacks.stackCount());
   std::vector<std::string> contexts(source.recording->contexts.size());
+  std::vector<std::string> identities(contexts.size());
   std::vector<std::string> labels(source.stacks.frameCount());
   fmt::memory_buffer row;
   for (const BlockId id : view.allocatedIn(device.wholeRange())) {
@@ -53,11 +61,13 @@ void writeRows(const View& view, OutputFile& file, Progress& progress) {
     const Block& block = device.blocks[id];
     if (stacks[block.stack].empty()) stacks[block.stack] = stackCells(source, block.stack, labels);
     if (contexts[block.context].empty()) contexts[block.context] = contextCells(source, block.context);
+    const bool hasOwnDetails = !device.names.of(id).empty() || !device.sightings.of(id).empty();
+    if (!hasOwnDetails && identities[block.context].empty()) identities[block.context] = identityCells(source, id);
     const bool born = block.born != 0;
     const bool freed = block.freed != kNever;
     const std::optional<std::size_t> step = born ? steps.indexAt(block.born) : std::nullopt;
     row.clear();
-    fmt::format_to(std::back_inserter(row), FMT_COMPILE("{},{},{},{},{},{},{},{},{},{},{},{}\r\n"), name,
+    fmt::format_to(std::back_inserter(row), FMT_COMPILE("{},{},{},{},{},{},{},{},{},{},{},{},{}\r\n"), name,
                    device.has.addresses ? fmt::format(FMT_COMPILE("{:#x}"), block.address) : "",
                    numberIf(device.has.requested, block.requested), block.size, numberIf(born, block.born),
                    numberIf(freed, block.freed),
@@ -65,7 +75,7 @@ void writeRows(const View& view, OutputFile& file, Progress& progress) {
                    numberIf(freed && device.has.clock, device.timeAt(freed ? block.freed : 0)),
                    numberIf(step.has_value(), static_cast<std::int64_t>(step.value_or(0))),
                    kCategoryKeys.at(static_cast<std::size_t>(categories[id])), stacks[block.stack],
-                   contexts[block.context]);
+                   contexts[block.context], hasOwnDetails ? identityCells(source, id) : identities[block.context]);
     file.write({row.data(), row.size()});
   }
 }
@@ -75,7 +85,7 @@ void writeRows(const View& view, OutputFile& file, Progress& progress) {
 void writeCsv(const Views& views, OutputFile& file, Progress& progress) {
   file.write(
       "device,address,requested,size,allocated_event,freed_event,allocated_us,freed_us,step,category,"
-      "site,function,stack,module,stream,metadata\r\n");
+      "site,function,stack,module,stream,metadata,dtype,shape,op,saved_by,name,holder\r\n");
   for (const auto& view : views) writeRows(*view, file, progress);
 }
 

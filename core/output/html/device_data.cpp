@@ -7,7 +7,9 @@
 
 #include "core/analysis/modules/module_costs.h"
 #include "core/analysis/stacks/call_tree.h"
+#include "core/analysis/leaks/trend_holders.h"
 #include "core/findings/step_table.h"
+#include "core/index/identity.h"
 #include "core/output/html/timeline_data.h"
 #include "core/output/text/finding_text.h"
 #include "core/output/text/statistics_table.h"
@@ -90,7 +92,7 @@ Json blocksData(const Source& source, std::vector<BlockId> blocks,
   return data;
 }
 
-Json largestData(const Source& source, std::vector<BlockId> blocks, Names& names) {
+Json largestData(const Source& source, std::vector<BlockId> blocks, Moment moment, Names& names) {
   constexpr std::size_t kMostBlocks = 200;
   std::ranges::stable_sort(blocks, std::greater(),
                            [&](BlockId id) { return source.device.blocks[id].requested; });
@@ -99,17 +101,36 @@ Json largestData(const Source& source, std::vector<BlockId> blocks, Names& names
     const Block& block = source.device.blocks[id];
     const Context& context = source.recording->contexts[block.context];
     Json labels = Json::array();
-    for (const StringId label :
-         {source.recording->modules[context.module].name, context.shapes, context.metadata}) {
-      if (label != kEmptyString) labels.push_back(fmt::format("{:.200}", source.stacks.text(label)));
+    const Identity identity = identityOf(source, id);
+    for (const std::string_view label : std::initializer_list<std::string_view>{identity.name, identity.tensor(), identity.operatorName, identity.module, source.stacks.text(context.shapes), source.stacks.text(context.metadata)}) {
+      if (!label.empty()) labels.push_back(fmt::format("{:.200}", label));
     }
     list.push_back({{"site", names.frame(source.siteOf(id))},
                     {"stack", names.stack(block.stack)},
                     {"bytes", block.requested},
                     {"category", static_cast<int>(source.categories()[id])},
-                    {"labels", labels}});
+                    {"holder", pathOf(*source.recording, holderNear(source.device, id, moment))},
+{"labels", labels}});
   }
   return list;
+}
+
+/// Null if no search was made.
+Json holdersData(const View& view, std::span<const BlockId> blocks, Moment moment) {
+  const Source& source = view.source;
+  if (source.device.searches.empty()) return nullptr;
+  const HolderTree tree = buildHolderTree(source, blocks, moment, growthByHolder(trendsThatMatter(view)));
+  Json rows = Json::array();
+  // Level by level, so that a tree too large for the page loses its leaves.
+  std::vector<std::pair<std::size_t, std::int64_t>> queue{{0, -1}};
+  for (std::size_t at = 0; at < queue.size() && at <= kMostRows; ++at) {
+    const auto [place, parent] = queue[at];
+    const HolderTree::Node& node = tree.nodes[place];
+    for (const std::size_t child : node.children) queue.emplace_back(child, static_cast<std::int64_t>(at) - 1);
+    if (place == 0) continue;
+    rows.push_back({{"path", pathOf(*source.recording, node.total.holder)}, {"parent", parent}, {"bytes", node.total.bytes}, {"count", node.total.count}, {"perStep", node.bytesPerStep}});
+  }
+  return {{"rows", rows}, {"unknown", tree.unknown.bytes}};
 }
 
 Json trendsData(const Summary& summary, Names& names) {
@@ -126,6 +147,7 @@ Json trendsData(const Summary& summary, Names& names) {
       list.push_back({{"kind", kind},
                       {"site", names.frame(trend->site)},
                       {"stack", names.stack(trend->stack)},
+                      {"holder", pathOf(*summary.source().recording, trend->holder.holder)},
                       {"perStep", trend->bytesPerStep},
                       {"bytes", trend->bytes},
                       {"count", trend->blocks.size()},
@@ -252,7 +274,8 @@ Json deviceData(const Excerpt& excerpt, std::size_t deviceCount, Names& names) {
        blocksData(source, atPeak,
                   {kBySite, {TreeShape::TopDown, Fold::OwnCode}, {TreeShape::TopDown, Fold::NoPlumbing}},
                   names)},
-      {"largest", largestData(source, atPeak, names)},
+      {"largest", largestData(source, atPeak, peak, names)},
+{"holders", holdersData(view, atPeak, peak)},
       {"neverFreed",
        blocksData(source,
                   view.survivorsOf(excerpt.whole() ? Range{0, source.steps().endOfWork} : excerpt.range),

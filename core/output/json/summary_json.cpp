@@ -4,6 +4,7 @@
 
 #include "core/analysis/modules/module_costs.h"
 #include "core/findings/step_table.h"
+#include "core/index/identity.h"
 #include "core/output/json/json.h"
 #include "core/output/text/finding_text.h"
 #include "core/output/text/statistics_table.h"
@@ -28,6 +29,14 @@ Json sitesJson(const Source& source, const std::vector<SiteTotal>& totals) {
   return list;
 }
 
+/// Null if the recording cannot tell.
+Json holdersJson(const Source& source, const std::vector<HolderTotal>& totals) {
+  Json list;
+  for (const HolderTotal& total : totals | std::views::take(kMostSites))
+    list.push_back({{"path", pathOf(*source.recording, total.holder)}, {"bytes", total.bytes}});
+  return list;
+}
+
 Json breakdownJson(const Breakdown& breakdown) {
   Json object;
   for (std::size_t i = 0; i < kCategoryKeys.size(); ++i)
@@ -46,6 +55,12 @@ Json trendsJson(const Source& source, const std::vector<const Trend*>& trends) {
     entry["bytes"] = trend->bytes;
     entry["blocks"] = trend->blocks.size();
     entry["keeps_graph"] = trend->keepsGraph;
+    entry["held_by"] = holdersJson(source, trend->heldBy);
+    Json& others = entry["other_sites"] = Json::array();
+    for (const SiteId site : trend->otherSites) others.push_back(siteJson(source, site));
+    const Identity typical = identityOf(source, typicalOf(source, trend->blocks).block);
+    for (const auto& [key, text] : {std::pair("dtype", typical.type), {"shape", typical.sizes}, {"op", typical.operatorName}})
+      entry[key] = text.empty() ? Json() : Json(text);
   }
   return list;
 }
@@ -77,6 +92,7 @@ Json oomJson(const Source& source, const OomVerdict& verdict) {
   object["outside_allocator"] = orNull(verdict.outsideAllocator);
   object["pinned_by"] = source.device.has.segments ? sitesJson(source, verdict.pinnedBy) : Json();
   object["filled_by"] = sitesJson(source, verdict.filledBy);
+  object["held_by"] = holdersJson(source, verdict.heldBy);
   object["leaked"] = sitesJson(source, verdict.leaked);
   object["categories"] = breakdownJson(verdict.breakdown);
   object["difference"] = differenceJson(source, verdict.difference);
@@ -173,17 +189,17 @@ Json modulesJson(const View& view) {
 Json hostGrowthJson(std::span<const Summary> devices) {
   constexpr std::array kPlaces{"workers", "gpu_outside_allocator", "unexplained", "fragmentation"};
   Json list;
-  const auto add = [&](const char* where, const Json& site, Bytes bytesPerStep, Bytes bytes) {
+  const auto add = [&](const char* where, const Json& site, Bytes bytesPerStep, Bytes bytes, const Json& holders = {}) {
     Json& entry = list.emplace_back(Json{{"where", where}});
     entry.update(site);
-    entry.update({{"bytes_per_step", bytesPerStep}, {"bytes", bytes}});
+    entry.update({{"bytes_per_step", bytesPerStep}, {"bytes", bytes}, {"held_by", holders}});
   };
   for (const Summary& summary : devices) {
     for (const ProcessGrowth::OtherDevice& other : summary.process.devices) {
       if (!other.isHeap()) continue;
       if (list.is_null() && other.view->source.growth().conclusive) list = Json::array();
       for (const Trend* trend : other.trends)
-        add("heap", siteJson(other.view->source, trend->site), trend->bytesPerStep, trend->bytes);
+        add("heap", siteJson(other.view->source, trend->site), trend->bytesPerStep, trend->bytes, holdersJson(other.view->source, trend->heldBy));
     }
     for (const Pool& pool : summary.process.pools) {
       if (pool.bytesPerStep > 0)
@@ -208,6 +224,7 @@ Json deviceJson(const Summary& summary) {
   for (const Finding& finding : findingsOf(summary))
     object["findings"].push_back(describe(summary, finding).joined());
   object["top_sites"] = device.has.allocations ? sitesJson(source, summary.topSites) : Json();
+  object["top_holders"] = holdersJson(source, summary.topHolders);
   object["hidden_by_filter"] = summary.hiddenAtPeak.bytes;
   object["steps"] = stepsJson(source);
   object["at_peak"] = device.has.history ? breakdownJson(summary.atPeak) : Json();

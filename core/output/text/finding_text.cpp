@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "core/base/text.h"
+#include "core/output/text/trend_text.h"
 #include "core/output/text/what_if_text.h"
 
 namespace tidemark {
@@ -94,14 +95,6 @@ std::string describeWhatWasJudged(const LeakSearch& search) {
       seesHeap ? "" : " The rest of the process is not in this file; tidemark run records it.");
 }
 
-Statement describeHeapGrowth(const Source& heap, const Trend& trend) {
-  return {
-      fmt::format("{} keeps about {} more of the host heap every step: {} by the end.",
-                  heap.sites.label(trend.site), formatBytes(trend.bytesPerStep), formatBytes(trend.bytes)),
-      "This is no tensor's storage. It may be arrays, Python objects, a library's cache, or autograd nodes, "
-      "as when losses are summed without .item()."};
-}
-
 /// The words for each kind of finding.
 struct Wording {
   const Summary& summary;
@@ -135,49 +128,18 @@ struct Wording {
   }
 
   Statement operator()(const Finding::Leak& leak) const {
-    if (source.device.kind == DeviceKind::Heap) return describeHeapGrowth(source, *trend);
-    const auto interval = static_cast<Bytes>(trend->interval);
-    const bool older = source.device.blocks[trend->blocks.front()].born == 0;
-    Statement statement{
-        fmt::format("{} keeps {} more every {}: {} {}.", source.sites.label(trend->site),
-                    formatBytes(trend->bytesPerStep * interval),
-                    interval == 1 ? "step" : countOf(interval, "step"), formatBytes(trend->bytes),
-                    older ? "by the end" : "after " + countOf(std::ssize(trend->held), "step")),
-        fmt::format("{} still alive at the end.", countOf(std::ssize(trend->blocks), "block"))};
-    if (trend->keepsGraph && source.device.has.tensors) {
-      statement.detail +=
-          " They are the tensors of whole forward passes, so something keeps a result of this line with "
-          "its autograd graph: use .detach(), .item() or torch.no_grad().";
-    }
+    Statement statement = describeLeak(source, *trend);
     if (leak.stepsUntilFull > 0)
-      statement.detail +=
-          fmt::format(" At this rate memory runs out in about {}.", countOf(*leak.stepsUntilFull, "step"));
+      statement.detail += fmt::format(" At this rate memory runs out in about {}.", countOf(*leak.stepsUntilFull, "step"));
     return statement;
   }
 
-  Statement operator()(const Finding::GrowingBlock&) const {
-    return {fmt::format("{} replaces a block with one {} larger every step: {} by the end.",
-                        source.sites.label(trend->site), formatBytes(trend->bytesPerStep),
-                        formatBytes(trend->bytes)),
-            fmt::format("That is what {} does, and so do ever longer inputs.",
-                        source.device.has.tensors ? "torch.cat onto a history" : "appending to an array")};
-  }
+  Statement operator()(const Finding::GrowingBlock&) const { return describeGrowingBlock(source, *trend); }
 
-  Statement operator()(const Finding::Cycle&) const {
-    return {fmt::format("{} piles up {} a step, to {}, until Python's collector frees it.",
-                        source.sites.label(trend->site), formatBytes(trend->bytesPerStep),
-                        formatBytes(trend->bytes)),
-            "A reference cycle probably holds these blocks."};
-  }
+  Statement operator()(const Finding::Cycle&) const { return describeCycle(source, *trend); }
 
   Statement operator()(const Finding::GrowthElsewhere& elsewhere) const {
-    const ProcessGrowth::OtherDevice& other = summary.process.devices[elsewhere.device];
-    const Source& there = other.view->source;
-    const Trend& growth = *elsewhere.trend;
-    if (other.isHeap()) return describeHeapGrowth(there, growth);
-    return {fmt::format("On {}, {} holds {} more every step: {} by the end.", there.device.name(),
-                        there.sites.label(growth.site), formatBytes(growth.bytesPerStep),
-                        formatBytes(growth.bytes))};
+    return describeGrowthElsewhere(summary.process.devices[elsewhere.device].view->source, *elsewhere.trend);
   }
 
   Statement operator()(const Pool& pool) const { return describePool(pool); }
@@ -227,7 +189,13 @@ struct Wording {
 }  // namespace
 
 Statement describe(const Summary& summary, const Finding& finding) {
-  return std::visit(Wording{summary, summary.source(), finding.trend}, finding.what);
+  Statement statement = std::visit(Wording{summary, summary.source(), finding.trend}, finding.what);
+  for (const auto& [device, trend] : finding.withSameHolder) {
+    const ProcessGrowth::OtherDevice& other = summary.process.devices[device];
+    statement.detail += fmt::format(" It also holds {} more every step {}.", formatBytes(trend->bytesPerStep),
+                                    other.isHeap() ? "of the host heap" : "on " + other.view->source.device.name());
+  }
+  return statement;
 }
 
 std::string describeRequest(const FailedRequest& request) {
@@ -266,6 +234,7 @@ Statement describeOom(const Source& source, const OomVerdict& verdict) {
     }
     if (!verdict.filledBy.empty())
       detail += fmt::format(" By line: {}.", listSites(source, verdict.filledBy));
+    if (!verdict.heldBy.empty()) detail += fmt::format(" By holder: {}.", listHolders(*source.recording, verdict.heldBy));
     detail += adviseOnCapacity(source, verdict);
   }
   if (verdict.betterSetting) detail += " " + describeRecommendation(source, source.advice());

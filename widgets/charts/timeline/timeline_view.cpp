@@ -4,6 +4,7 @@
 
 #include "core/output/text/what_if_text.h"
 #include "widgets/charts/timeline/rulers.h"
+#include "core/index/identity.h"
 #include "widgets/common/qt_text.h"
 
 namespace tidemark {
@@ -211,7 +212,14 @@ QString TimelineView::describe(QPointF point) {
     if (const ModuleId module = source.recording->contexts[source.device.blocks[id].context].module;
         module != kNoModule)
       size += ", in " + moduleLabel(source, module);
-    text = qt(source.sites.label(source.siteOf(id))) + "\n" + size + "\n" + text;
+    const Identity identity = identityOf(source, id);
+    const HolderId holder = holderNear(source.device, id, column.moment);
+    QStringList what{qt(identity.name), qt(identity.tensor()), qt(identity.operatorName)};
+    what.removeAll("");
+    QStringList lines{qt(source.sites.label(source.siteOf(id))), size, what.join(", "),
+                      holder == kNoHolder ? "" : "Held by " + qt(pathOf(*source.recording, holder)), text};
+    lines.removeAll("");
+    text = lines.join('\n');
   }
   return text;
 }

@@ -1,0 +1,176 @@
+#include "core/agent/holders/schedule.h"
+
+#include "core/agent/holders/search.h"
+
+namespace tidemark::agent {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+const Clock::time_point kLoaded = Clock::now();
+
+Clock::duration age() {
+  return Clock::now() - kLoaded;
+}
+
+/// The time that one kind of search has taken.
+struct Account {
+  /// Whether one more would leave it within a hundredth of the run, divided by `thrift`.
+  bool affordsMore(int thrift = 1) const { return (spent.load() + last.load() - allowance) * 100 * thrift <= age(); }
+  void charge(Clock::duration cost) {
+    last = cost;
+    spent = spent.load() + cost;
+  }
+
+  Clock::duration allowance{};
+  std::atomic<Clock::duration> last{};
+  std::atomic<Clock::duration> spent{};
+};
+
+enum class Reach : std::uint8_t { None, Near, Whole };
+
+constinit Account nearSearches{.allowance = 10ms};
+constinit Account wholeSearches{.last = Clock::duration(60ms)};
+std::atomic<Reach> wanted = Reach::None;
+std::atomic<bool> searching = false;
+std::atomic<bool> cued = false;
+std::atomic<bool> mainThreadIsAsked = false;
+/// The process that has a helper thread, since a forked child inherits this but not the thread.
+std::atomic<pid_t> helperIn = 0;
+/// Of the last search.
+std::atomic<Clock::time_point> lastEnd;
+std::atomic<std::uint64_t> allocationsAtLast = 0;
+std::atomic<std::uint64_t> searchedSerial = 0;
+
+bool canSearch() {
+  return PythonApi::get() && python().layout && python().running() && currentSerial() != 0;
+}
+
+void want(Reach reach) {
+  for (Reach now = wanted; now < reach && !wanted.compare_exchange_weak(now, reach);) {
+  }
+}
+
+SearchCue countsNow() {
+  SearchCue counts;
+  withRecorder([&](Recorder& recorder) { counts = recorder.searchCue; });
+  return counts;
+}
+
+bool collectorIsRunning() {
+  // Not knowing counts as running: its lists and objects are then half taken apart.
+  static const int* flag = nullptr;
+  if (!flag) flag = findCollectorFlag();
+  return !flag || *flag != 0;
+}
+
+/// A short run can afford no whole search. It still gets one if many blocks have no holder nearby.
+bool needsFirstWholeSearch(std::size_t blocksFound) {
+  constexpr std::size_t kManyBlocks = 16;
+  return wholeSearches.spent.load() == 0s && countsNow().liveBlocks() >= blocksFound + kManyBlocks;
+}
+
+void searchAtExit(PyObject* /*none*/);
+
+/// Needs the GIL, which also guards its state.
+void searchIfWanted(bool atExit = false) {
+  static HolderSearch* search = nullptr;  // never destroyed, since the interpreter may be gone by then
+  if (wanted == Reach::None || searching || !canSearch()) return;
+  const std::optional<TorchClasses> torch = TorchClasses::find();
+  if (!torch || collectorIsRunning()) return;
+
+  searching = true;
+  cued = false;
+  const Reach reach = wanted.exchange(Reach::None);
+  const Clock::time_point began = Clock::now();
+  std::optional<Clock::time_point> wentFar;
+  const auto goesFar = [&](std::size_t blocksFound) {
+    if (reach == Reach::Whole || wholeSearches.affordsMore() || needsFirstWholeSearch(blocksFound)) wentFar = Clock::now();
+    return wentFar.has_value();
+  };
+  try {
+    if (const Object atexit = importedModule("atexit"); atexit && !search) {
+      if (const Object hook = newFunction<searchAtExit>("find_holders"))
+        Object::owned(python().callMethod(atexit.get(), "register", "OO", hook.get(), python().none));
+    }
+    if (const std::uint64_t serial = currentSerial(); searchedSerial.exchange(serial) != serial)
+      delete std::exchange(search, new HolderSearch);
+    if (search) search->run(*torch, atExit, goesFar);
+  } catch (const std::bad_alloc&) {
+    // The program may be short of memory, and the recording can go on without this search.
+    withRecorder([](Recorder& recorder) { recorder.ring.write(live::Search{live::Search::CutShort}); });
+  }
+  const Clock::time_point ended = lastEnd = Clock::now();
+  if (reach == Reach::Near) nearSearches.charge(wentFar.value_or(ended) - began);
+  if (reach == Reach::Near && wentFar) wholeSearches.charge(ended - *wentFar);
+  allocationsAtLast = countsNow().allocations();
+  searching = false;
+}
+
+void searchAtExit(PyObject* /*none*/) {
+  want(Reach::Whole);
+  searchIfWanted(true);
+}
+
+/// Python does it between two of the program's instructions.
+void searchOnMainThread() {
+  const auto run = [](void*) {
+    mainThreadIsAsked = false;
+    searchIfWanted();
+    return 0;
+  };
+  if (!mainThreadIsAsked.exchange(true) && python().addPendingCall(run, nullptr) != 0) mainThreadIsAsked = false;
+}
+
+void searchOnHelper() {
+  if (helperIn.exchange(getpid()) == getpid()) return;
+  startThread([](void*) -> void* {
+    if (python().running()) {
+      const int state = python().takeGil();
+      searchIfWanted();
+      python().releaseGil(state);
+    }
+    helperIn = 0;
+    return nullptr;
+  });
+}
+
+}  // namespace
+
+void searchSoon() {
+  cued = true;
+  if (!canSearch() || !nearSearches.affordsMore()) return;
+  want(Reach::Near);
+  gettid() == getpid() ? searchOnMainThread() : searchOnHelper();
+}
+
+void searchIfDue() {
+  if (!canSearch()) return;
+  // The main thread has not got to it, so it may be waiting for something.
+  if (wanted != Reach::None) return searchOnHelper();
+  const bool changed = countsNow().allocations() != allocationsAtLast || searchedSerial != currentSerial();
+  const bool isTime = Clock::now() - lastEnd.load() >= std::min<Clock::duration>(age() / 50, 10s);
+  // Time alone may use half of the share, so that there is some left when the program changes.
+  if (cued ? !nearSearches.affordsMore() : !(changed && isTime && nearSearches.affordsMore(2))) return;
+  want(Reach::Near);
+  searchOnMainThread();
+}
+
+void searchAndWait(Occasion occasion) {
+  constexpr int kFreeOoms = 3;
+  static std::atomic<int> ooms = 0;
+  if (!canSearch()) return;
+  // A program may catch thousands, as when it looks for the largest batch.
+  const bool isFree = occasion != Occasion::OutOfMemory || ooms++ < kFreeOoms;
+  if (!isFree && !nearSearches.affordsMore()) return;
+  want(isFree ? Reach::Whole : Reach::Near);
+  if (python().holdsGil()) return searchIfWanted();
+  // This thread may hold a lock of PyTorch's, for which the one with the GIL waits. So it must be able to give up.
+  for (const auto end = Clock::now() + 1200ms; (wanted != Reach::None || searching) && Clock::now() < end;) {
+    if (wanted != Reach::None) searchOnHelper();
+    std::this_thread::sleep_for(1ms);
+  }
+}
+
+}  // namespace tidemark::agent

@@ -1,0 +1,98 @@
+#include "core/agent/holders/unnamed.h"
+
+
+namespace tidemark::agent {
+namespace {
+
+class Leftovers {
+ public:
+  explicit Leftovers(Walk& walk) : walk_(walk) {
+    // A new object is the last of the youngest generation, so it leads to the start of that list.
+    const Object newest = Object::owned(python().newList(0));
+    if (!newest) return;
+    const char* youngest = nextLink(pointerTo<char>(numberOf(newest.get()) - PythonLayout::kCollectorLinks));
+    for (std::size_t generation = 0; generation < PythonLayout::kGenerations; ++generation) {
+      const char* start = youngest + (generation * PythonLayout::kGenerationBytes);
+      for (char* links = nextLink(start); links != start && walk.goesOn(); links = nextLink(links)) {
+        auto* object = reinterpret_cast<PyObject*>(links + PythonLayout::kCollectorLinks);
+        if (object == newest.get() || walk.hasSeen(object) || fieldOf<std::uint32_t>(object, 0) == 0) continue;
+        objects.push_back(object);
+        referrers_.try_emplace(object);
+      }
+    }
+  }
+
+  void countReferences() {
+    const Visit count = [](PyObject* referent, void* context) -> int {
+      auto& self = *static_cast<Leftovers*>(context);
+      if (const auto found = self.referrers_.find(referent); found != self.referrers_.end()) {
+        ++found->second.count;
+        found->second.one = self.current_;
+      }
+      return !self.walk_.goesOn();
+    };
+    for (PyObject* object : objects) {
+      if (const auto traverse = walk_.classes.of(current_ = object).traverse; traverse && walk_.goesOn()) traverse(object, count, this);
+    }
+  }
+
+  bool isHeldFromOutside(PyObject* object) const {
+    return fieldOf<std::uint32_t>(object, 0) > referrers_.at(object).count;
+  }
+
+  /// Goes from referrer to referrer until it comes round. Of that cycle, it picks an instance of a Python class
+  /// if it can, and the same one in every cycle of the same make.
+  PyObject* cycleAbove(PyObject* object) {
+    while (referrers_.at(object).one && !std::exchange(referrers_.at(object).passed, true)) object = referrers_.at(object).one;
+    const auto rank = [](const PyObject* each) {
+      const bool builtIn = !(fieldOf<unsigned long>(typeOf(each), PythonLayout::kTypeFlags) & PythonLayout::kHeapType);
+      return std::pair(builtIn, std::string_view(fieldOf<const char*>(typeOf(each), PythonLayout::kTypeName)));
+    };
+    PyObject* best = object;
+    for (PyObject* each = referrers_.at(object).one; each && each != object && walk_.goesOn(); each = referrers_.at(each).one)
+      best = std::ranges::min(best, each, {}, rank);
+    return best;
+  }
+
+  MappedVector<PyObject*> objects;
+
+ private:
+  /// Among the leftovers.
+  struct Referrers {
+    PyObject* one = nullptr;
+    std::uint32_t count = 0;
+    bool passed = false;
+  };
+
+  Walk& walk_;
+  boost::unordered_flat_map<PyObject*, Referrers, boost::hash<PyObject*>, std::equal_to<>,
+                            MappedAllocator<std::pair<PyObject* const, Referrers>>>
+      referrers_;
+  PyObject* current_ = nullptr;
+};
+
+bool follow(Walk& walk, PyObject* object) {
+  if (walk.hasSeen(object)) return false;
+  walk.addRoot(object, Walk::Link::Unnamed, {});
+  walk.finish();
+  return true;
+}
+
+}  // namespace
+
+void followUnnamed(Walk& walk) {
+  Leftovers leftovers(walk);
+  leftovers.countReferences();
+  // Python's collector tells them apart in the same way: a cycle has no reference from outside.
+  for (PyObject* object : leftovers.objects) {
+    if (!walk.goesOn() || !leftovers.isHeldFromOutside(object) || !follow(walk, object)) continue;
+    // But a reference from an autograd node only seems to come from outside.
+    Walk::Root& root = walk.roots.back();
+    if (root.closingLink != Walk::Link::Part) root.closesCycle = Walk::kNone;
+  }
+  for (PyObject* object : leftovers.objects) {
+    if (walk.goesOn() && !walk.hasSeen(object)) follow(walk, leftovers.cycleAbove(object));
+  }
+}
+
+}  // namespace tidemark::agent

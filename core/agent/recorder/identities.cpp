@@ -1,0 +1,92 @@
+#include "core/agent/recorder/identities.h"
+
+#include "core/agent/recorder/mix.h"
+
+namespace tidemark::agent {
+namespace {
+
+constexpr std::uint32_t kMostRepeats = 31;
+/// Beyond these, a new shape has only its type.
+constexpr std::size_t kMostShapes = 50'000;
+
+}  // namespace
+
+live::Field Identities::numberShape(const TensorShape& shape) {
+  if (shape.type == TensorShape::kUnknownType) return 0;
+  std::uint64_t key = mix(0, shape.type);
+  for (const std::int64_t size : shape.sizes) key = mix(key, size);
+  if (const auto known = shapes_.find(key); known != shapes_.end()) return known->second;
+
+  const bool withSizes = shapes_.size() < kMostShapes;
+  const auto [entry, added] = shapes_.try_emplace(withSizes ? key : shape.type, shapes_.size() + 1);
+  if (added) {
+    std::string sizes;
+    for (const std::int64_t size : shape.sizes) sizes += (sizes.empty() ? "" : ", ") + std::to_string(size);
+    ring_.write(live::Shape{}, live::joinTexts(TorchLayout::typeName(shape.type), withSizes ? "[" + sizes + "]" : ""));
+  }
+  return entry->second;
+}
+
+live::Identity Identities::identify(live::Field stack, live::Field module) {
+  Making& state = making();
+  const TensorShape shape = std::exchange(state.shape, {});
+  // One call may make several tensors, which are told apart by their order.
+  const std::uint64_t place = pairKey(stack, module);
+  state.repeats = std::exchange(state.lastPlace, place) == place ? std::min(state.repeats + 1, kMostRepeats) : 0;
+  const std::uint64_t key = mix(mix(0, place), pairKey(state.repeats, (shape.type << 8) + shape.sizes.size()));
+  Origin& origin = origins_.try_emplace(key, Origin{static_cast<std::uint32_t>(origins_.size() + 1)}).first->second;
+
+  ++allocations_;
+  observed_ += wantsToObserve();
+  if (!origin.observed) {
+    // The hook may have come in while this operator was running, so it takes two looks to say that there is none.
+    origin.observed = state.operatorName || (seesOperators && std::exchange(origin.lookedAt, true));
+    if (state.operatorName)
+      ring_.write(live::Origin{origin.id, live::Origin::Operator}, state.operatorName);
+    observeAgainFor(origin);
+    origin.lastSeen = allocations_;
+  }
+  return {origin.id, numberShape(shape)};
+}
+
+/// An operator is seen only from its start. So to see one that was missed, this goes on until it is due again.
+void Identities::observeAgainFor(const Origin& origin) {
+  constexpr std::uint64_t kAlwaysAffordable = 100'000;
+  const std::uint64_t period = origin.observed || origin.lastSeen == 0 ? 0 : allocations_ - origin.lastSeen;
+  const std::uint64_t length = kLeastObserved + period + (period / 4);
+  if (observed_ + length < kAlwaysAffordable + (allocations_ / 50))
+    observeUntil_ = std::max(observeUntil_, allocations_ + length);
+}
+
+Storage Identities::storageOf(TensorReader::Word tensor) {
+  const TensorReader::TensorFacts* facts = reader_.tensor(tensor);
+  return facts ? facts->storage : Storage();
+}
+
+void Identities::observeStart(const void* node) {
+  if (!wantsToObserve() || !TorchApi::get().layout) return;
+  reader_.memory.refresh();
+  const TensorReader::NodeFacts& facts = reader_.node(numberOf(node));
+  if (facts.className == "AccumulateGrad") return;
+  for (const TensorReader::Word tensor : facts.tensors) {
+    if (const Storage storage = storageOf(tensor); storage.isRecorded())
+      ring_.write(live::SavedBy{storage.device.code(), storage.data}, facts.className);
+  }
+}
+
+void Identities::observeEnd(const void* node) {
+  if (!wantsToObserve() || !TorchApi::get().layout) return;
+  reader_.memory.refresh();
+  if (reader_.memory.classOf(numberOf(node)) != "AccumulateGrad") return;
+  for (const TensorReader::Word tensor : reader_.node(numberOf(node)).tensors) {
+    const TensorReader::TensorFacts* facts = reader_.tensor(tensor);
+    const Storage parameter = facts ? facts->storage : Storage();
+    const TensorReader::TensorFacts* gradient = facts ? reader_.tensor(facts->gradient) : nullptr;
+    // A view is part of a bucket, which many gradients share.
+    if (!gradient || !gradient->storage.isRecorded() || gradient->bytes != gradient->storage.bytes) continue;
+    ring_.write(live::OwnedBy{gradient->storage.device.code(), gradient->storage.data, live::Gradient,
+                              parameter.device.code(), parameter.data});
+  }
+}
+
+}  // namespace tidemark::agent

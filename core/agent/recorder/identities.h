@@ -1,0 +1,67 @@
+#pragma once
+
+#include "core/agent/api/tensor_reader.h"
+#include "core/agent/recorder/ring_writer.h"
+#include "core/base/hash_map.h"
+
+namespace tidemark::agent {
+
+/// What the hooks know of the tensor that a thread is making.
+struct Making {
+  /// Unknown outside the functions that make a tensor's storage.
+  TensorShape shape;
+  /// Null outside any operator, and while operators are not observed.
+  const char* operatorName = nullptr;
+  /// The stack and module of the thread's last allocation, and how many in a row came from there.
+  std::uint64_t lastPlace = 0;
+  std::uint32_t repeats = 0;
+};
+
+inline Making& making() {
+  thread_local constinit Making state;
+  return state;
+}
+
+/// Tells what each block's tensor is. Its shape is cheap to see, but watching operators and autograd's nodes
+/// is not. So that is done for a few steps, and what it shows holds for all blocks of the same origin.
+class Identities {
+ public:
+  explicit Identities(RingWriter& ring) : ring_(ring) {}
+
+  /// Of the allocation that the calling thread is making.
+  live::Identity identify(live::Field stack, live::Field module);
+  live::Field numberShape(const TensorShape& shape);
+
+  bool wantsToObserve() const { return allocations_ < observeUntil_; }
+  /// Tells which blocks a node has saved, before it lets go of them.
+  void observeStart(const void* node);
+  /// Tells whose gradient a node has accumulated.
+  void observeEnd(const void* node);
+
+  /// Whether the hook on operators is in.
+  bool seesOperators = false;
+
+ private:
+  struct Origin {
+    std::uint32_t id = 0;
+    bool observed = false;
+    bool lookedAt = false;
+    /// The count of allocations at its last one; 0 for none.
+    std::uint64_t lastSeen = 0;
+  };
+
+  void observeAgainFor(const Origin& origin);
+  Storage storageOf(TensorReader::Word tensor);
+
+  static constexpr std::uint64_t kLeastObserved = 2048;
+
+  RingWriter& ring_;
+  TensorReader reader_;
+  HashMap<std::uint64_t, Origin> origins_;
+  HashMap<std::uint64_t, std::uint32_t> shapes_;
+  std::uint64_t allocations_ = 0;
+  std::uint64_t observed_ = 0;
+  std::uint64_t observeUntil_ = kLeastObserved;
+};
+
+}  // namespace tidemark::agent
