@@ -8,6 +8,10 @@ include(CMakeDependentOption)
 cmake_dependent_option(TIDEMARK_LIVE "Build the recorder of running processes" ON
   "LINUX;CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64" OFF)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Tidemark needs GCC 16, and this is ${CMAKE_CXX_COMPILER_VERSION}. ./dev installs its own.")
+endif()
+
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)

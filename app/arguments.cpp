@@ -19,12 +19,12 @@ void addSampleOption(CLI::App& command, Reading& reading, CLI::Option* file) {
 
 }  // namespace
 
-std::string Origin::title() const {
+std::string Location::title() const {
   if (sample) return "Sample";
   return path == "-" ? "Standard input" : std::filesystem::path(path).filename().string();
 }
 
-std::shared_ptr<const Recording> Origin::open(Progress& progress) const {
+std::shared_ptr<const Recording> Location::open(Progress& progress) const {
   if (empty()) throw InputError("FILE is required. See --help.");
   return sample ? parseRecording(sampleRecording(), progress) : openRecording(path, progress);
 }

@@ -16,7 +16,7 @@ namespace tidemark {
 enum ExitStatus : std::uint8_t { Success = 0, CheckFailed = 1, Unusable = 2 };
 
 /// A file, or the embedded sample.
-struct Origin {
+struct Location {
   std::string path;
   bool sample = false;
 
@@ -29,7 +29,7 @@ struct Origin {
 
 /// What to read, and how to look at it.
 struct Reading : Query {
-  Origin origin;
+  Location origin;
   /// Instead of `origin`: a folder, or more than one file.
   std::vector<std::filesystem::path> several;
 };

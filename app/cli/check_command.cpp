@@ -11,7 +11,7 @@ namespace {
 
 struct Request : Reading {
   Gate gate;
-  Origin baseline;
+  Location baseline;
   bool json = false;
 };
 

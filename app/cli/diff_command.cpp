@@ -9,13 +9,13 @@ namespace tidemark {
 namespace {
 
 struct Request : Reading {
-  Origin second;
+  Location second;
   Both<std::string> ranges;
   bool json = false;
 };
 
 Both<std::shared_ptr<const View>> openBoth(const Request& request) {
-  const auto open = [](const Origin& origin) {
+  const auto open = [](const Location& origin) {
     Progress progress;
     return origin.open(progress);
   };

@@ -51,7 +51,7 @@ void Exporter::addActionsTo(QMenu& menu) {
   menu.addMenu("E&xport")->addActions(actions_.mid(1));
 }
 
-void Exporter::setOrigin(Origin origin, std::shared_ptr<const Overview> overview, std::size_t member) {
+void Exporter::setOrigin(Location origin, std::shared_ptr<const Overview> overview, std::size_t member) {
   origin_ = std::move(origin);
   overview_ = std::move(overview);
   member_ = member;

@@ -21,7 +21,7 @@ class Exporter : public QObject {
   QAction* reportAction() const { return actions_.front(); }
   void addActionsTo(QMenu& menu);
   /// What is open, and the overview of which it is a member, if any.
-  void setOrigin(Origin origin, std::shared_ptr<const Overview> overview = nullptr, std::size_t member = 0);
+  void setOrigin(Location origin, std::shared_ptr<const Overview> overview = nullptr, std::size_t member = 0);
 
   /// With the filter and the range.
   void saveReport(const QString& path, const QString& sourceRoot = {});
@@ -45,7 +45,7 @@ class Exporter : public QObject {
   Session& session_;
   QWidget* window_;
   QList<QAction*> actions_;
-  Origin origin_;
+  Location origin_;
   std::shared_ptr<const Overview> overview_;
   std::size_t member_ = 0;
   LatestJob job_;

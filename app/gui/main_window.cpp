@@ -39,11 +39,11 @@ constexpr const char* kKeys = R"(<table cellpadding=3>
 <tr><td>Ctrl+T, Ctrl+L, Ctrl+F</td><td>Go to the timeline, the filter, the search</td></tr>
 <tr><td>Ctrl+1, Ctrl+2, …</td><td>Switch tabs</td></tr></table>)";
 
-QString pathOf(const Origin& origin) {
+QString pathOf(const Location& origin) {
   return QFile::decodeName(QByteArray::fromStdString(origin.path));
 }
 
-Origin originOf(const QString& path) {
+Location originOf(const QString& path) {
   return {QFile::encodeName(path).toStdString()};
 }
 
@@ -260,7 +260,7 @@ void MainWindow::openSeveral(const std::vector<std::filesystem::path>& paths, co
 
 void MainWindow::openMember(std::size_t index, const std::string& device) {
   const Member& member = overview_->members[index];
-  const Origin origin{member.path};
+  const Location origin{member.path};
   // The ranks in a file of counters are its devices.
   session_.open([origin](Progress& progress) { return origin.open(progress); },
                 member.has.allocations ? device : std::to_string(*member.tags.rank));
@@ -268,7 +268,7 @@ void MainWindow::openMember(std::size_t index, const std::string& device) {
   member_ = index;
 }
 
-void MainWindow::compareWith(const Origin& origin) {
+void MainWindow::compareWith(const Location& origin) {
   workspace_->comparePanel().setBaseline(qt(origin.title()),
                                          [origin](Progress& progress) { return origin.open(progress); });
 }
@@ -279,7 +279,7 @@ void MainWindow::reload() {
   if (!shown_.empty() && shown_.path != "-") open(shown_);
 }
 
-void MainWindow::open(const Origin& origin) {
+void MainWindow::open(const Location& origin) {
   live_->leave();
   if (LiveFeed::mayGrow(origin.path)) return live_->feed().follow(origin.path);
   session_.open([origin](Progress& progress) { return origin.open(progress); });
@@ -305,7 +305,7 @@ void MainWindow::start(const Arguments& arguments, Session::Loader loader,
   beginOpening(arguments.origin);
 }
 
-void MainWindow::beginOpening(const Origin& origin) {
+void MainWindow::beginOpening(const Location& origin) {
   overviewJob_.cancel();
   requested_ = origin;
   member_.reset();
@@ -339,7 +339,7 @@ void MainWindow::showOpened() {
   }
   workspace_->filesPanel().setOpenMember(member_);
   exporter_.setOrigin(shown_, member_ ? overview_ : nullptr, member_.value_or(0));
-  if (const QFileInfo file(pathOf(several_.size() == 1 ? Origin{several_.front()} : shown_));
+  if (const QFileInfo file(pathOf(several_.size() == 1 ? Location{several_.front()} : shown_));
       file.isFile() || file.isDir())
     preferences::addRecentFile(file.absoluteFilePath());
   showProgress();

@@ -22,11 +22,11 @@ class MainWindow : public QMainWindow {
   MainWindow();
   ~MainWindow() override;
 
-  void open(const Origin& origin);
+  void open(const Location& origin);
   /// One file, or else an overview of them all, and the one to look at first.
   void openPaths(const QStringList& paths);
   /// Makes it the baseline of the Compare tab.
-  void compareWith(const Origin& origin);
+  void compareWith(const Location& origin);
   /// Opens what the command line named, with `loader`, which may have started already; with none, follows it.
   void start(const Arguments& arguments, Session::Loader loader, const std::shared_ptr<Progress>& progress);
 
@@ -51,7 +51,7 @@ class MainWindow : public QMainWindow {
   void openSeveral(const std::vector<std::filesystem::path>& paths, const Query& query, const QString& tab);
   void openMember(std::size_t index, const std::string& device = {});
   void reload();
-  void beginOpening(const Origin& origin);
+  void beginOpening(const Location& origin);
   void beginWaiting(const QString& text);
   void showOpened();
   void showProblem(const QString& message);
@@ -72,8 +72,8 @@ class MainWindow : public QMainWindow {
   QLabel* opening_;
   QProgressBar* progress_;
   QTimer progressTimer_;
-  Origin requested_;
-  Origin shown_;
+  Location requested_;
+  Location shown_;
   std::string liveDevice_;
   /// What was opened, if it was a folder or several files.
   std::vector<std::filesystem::path> several_;

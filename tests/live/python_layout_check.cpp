@@ -49,4 +49,36 @@ static_assert(kRow.codeVersion == offsetof(PyCodeObject, co_firstlineno));
 static_assert(kRow.codeVersion == offsetof(PyCodeObject, co_version));
 #endif
 
+static_assert(PythonLayout::kTypeSize == offsetof(PyTypeObject, tp_basicsize));
+static_assert(PythonLayout::kTypeFlags == offsetof(PyTypeObject, tp_flags));
+static_assert(PythonLayout::kTypeTraverse == offsetof(PyTypeObject, tp_traverse));
+static_assert(PythonLayout::kTypeNext == offsetof(PyTypeObject, tp_iternext));
+static_assert(PythonLayout::kTypeMembers == offsetof(PyTypeObject, tp_members));
+static_assert(PythonLayout::kTypeBase == offsetof(PyTypeObject, tp_base));
+static_assert(PythonLayout::kTypeDict == offsetof(PyTypeObject, tp_dict));
+static_assert(PythonLayout::kTypeGet == offsetof(PyTypeObject, tp_descr_get));
+static_assert(PythonLayout::kTypeDictOffset == offsetof(PyTypeObject, tp_dictoffset));
+static_assert(PythonLayout::kTypeBases == offsetof(PyTypeObject, tp_mro));
+static_assert(PythonLayout::kHeapType == Py_TPFLAGS_HEAPTYPE && PythonLayout::kCollected == Py_TPFLAGS_HAVE_GC);
+static_assert(PythonLayout::kIsException == Py_TPFLAGS_BASE_EXC_SUBCLASS && PythonLayout::kIsType == Py_TPFLAGS_TYPE_SUBCLASS);
+static_assert(PythonLayout::kFunctionCode == offsetof(PyFunctionObject, func_code));
+static_assert(PythonLayout::kFunctionClosure == offsetof(PyFunctionObject, func_closure));
+
+constexpr PythonLayout::Variables kVariables = kRow.variables;
+static_assert(kVariables.codeConstants == offsetof(PyCodeObject, co_consts));
+static_assert(kVariables.codeConstants + PythonLayout::kNamesAfterConstants == offsetof(PyCodeObject, co_names));
+static_assert(kVariables.codeStackSize == offsetof(PyCodeObject, co_stacksize));
+#if PY_MINOR_VERSION == 10
+static_assert(kVariables.frameGlobals == offsetof(PyFrameObject, f_globals));
+static_assert(kVariables.frameLocals == offsetof(PyFrameObject, f_localsplus));
+static_assert(kVariables.codeLocalNames[0] == offsetof(PyCodeObject, co_varnames));
+static_assert(kVariables.codeLocalNames[1] == offsetof(PyCodeObject, co_cellvars));
+static_assert(kVariables.codeLocalNames[2] == offsetof(PyCodeObject, co_freevars));
+#else
+static_assert(kVariables.frameGlobals == offsetof(_PyInterpreterFrame, f_globals));
+static_assert(kVariables.frameLocals == offsetof(_PyInterpreterFrame, localsplus));
+static_assert(kVariables.generatorFrame == offsetof(PyGenObject, gi_iframe));
+static_assert(kVariables.codeLocalNames[0] == offsetof(PyCodeObject, co_localsplusnames));
+#endif
+
 }  // namespace tidemark::agent

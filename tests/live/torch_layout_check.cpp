@@ -40,6 +40,15 @@ static_assert(Layout::kStorageBytes == offsetof(StorageImpl, size_bytes_));
 static_assert(Layout::kCallbackSize == sizeof(at::RecordFunctionCallback));
 static_assert(Layout::kCallbackScopes == offsetof(at::RecordFunctionCallback, scopes_));
 static_assert(Layout::kUserScope == static_cast<std::size_t>(at::RecordScope::USER_SCOPE));
+static_assert(Layout::kOperatorScope == static_cast<std::size_t>(at::RecordScope::FUNCTION));
+static_assert(Layout::kTensorAutograd == offsetof(TensorImpl, autograd_meta_));
+static_assert(kRow.tensorPyObject + Layout::kSizesAfterPyObject == offsetof(TensorImpl, sizes_and_strides_));
+static_assert(Layout::kSizesInPlace == C10_SIZES_AND_STRIDES_MAX_INLINE_SIZE);
+static_assert(Layout::kGradient == offsetof(torch::autograd::AutogradMeta, grad_));
+static_assert(Layout::kGradient + sizeof(void*) == offsetof(torch::autograd::AutogradMeta, grad_fn_));
+static_assert(kSequence + Layout::kEdgesAfterSequence == offsetof(torch::autograd::Node, next_edges_));
+static_assert(std::ranges::count(Layout::kEdgeBytes, sizeof(torch::autograd::Edge)) == 1);
+static_assert(Layout::kNodeMembers <= sizeof(torch::autograd::Node));
 
 #define CHECK_ELEMENT(Type, name) \
   static_assert(Layout::elementBytes(static_cast<std::size_t>(c10::ScalarType::name)) == sizeof(Type));

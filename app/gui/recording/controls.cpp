@@ -8,6 +8,7 @@
 #include "app/gui/recording/dialogs.h"
 #include "app/gui/recording/recorder_process.h"
 #include "core/base/errors.h"
+#include "core/channel/channel.h"
 
 namespace tidemark {
 namespace {
@@ -32,12 +33,27 @@ void showOutput(const RecorderProcess& recorder, QWidget* parent) {
   text->show();
 }
 
+void addSearchButton(LiveBar& bar, Session& session) {
+  QPushButton* search = bar.addButton("Find holders", "findHolders");
+  search->setToolTip("Search all of the trainer's objects now. It waits for up to half a second.");
+  search->hide();
+  QObject::connect(&bar.feed(), &LiveFeed::stateChanged, search, [search, &bar] {
+    search->setVisible(bar.feed().state() == LiveFeed::State::Running && bar.feed().path() != "-");
+  });
+  QObject::connect(search, &QPushButton::clicked, &session, [&session] {
+    if (!session.view()) return;
+    if (!live::requestSearch(static_cast<pid_t>(session.source().recording->processId)))
+      Q_EMIT session.failed("The trainer cannot be reached. It must run on this machine, and as this user.");
+  });
+}
+
 }  // namespace
 
 QList<QAction*> addRecorderControls(LiveBar& bar, Session& session) {
   auto* recorder = new RecorderProcess(&bar);
   QPushButton* output = bar.addButton("Output", "recorderOutput");
   output->hide();
+  addSearchButton(bar, session);
   const auto fail = [&bar, &session](const QString& message) {
     constexpr int kLastLines = 8;
     bar.leave();

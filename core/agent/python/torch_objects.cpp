@@ -52,14 +52,9 @@ void nameTensorsOf(const TorchClasses& classes, const Object& module) {
   for (const auto& [table, purpose] : {std::pair("_parameters", live::Parameter), {"_buffers", live::NoPurpose}}) {
     for (const auto& [key, value] : module.field(table).items()) {
       const std::optional<Tensor> tensor = classes.localTensorOf(value);
-      const Storage storage = tensor ? TorchApi::storageOf(*tensor) : Storage();
-      // A view is part of a flat block, which is no one's alone.
-      if (!storage.isRecorded() || TorchApi::get().bytesOf(*tensor) != storage.bytes) continue;
+      if (!tensor) continue;
       const std::string name = (owner->empty() ? "" : *owner + ".").append(key.text());
-      withRecorder([&](Recorder& recorder) {
-        recorder.ring.write(live::Named{storage.device.code(), storage.data, purpose},
-                            name);
-      });
+      withRecorder([&](Recorder& recorder) { recorder.identities.name(*tensor, name, purpose); });
     }
   }
 }

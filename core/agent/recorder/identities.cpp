@@ -49,6 +49,13 @@ live::Identity Identities::identify(live::Field stack, live::Field module) {
   return {origin.id, numberShape(shape)};
 }
 
+void Identities::name(const Tensor& tensor, std::string_view name, live::Purpose purpose) {
+  const Storage storage = TorchApi::storageOf(tensor);
+  // A view is part of a flat block, which is no one's alone.
+  if (storage.isRecorded() && TorchApi::get().bytesOf(tensor) == storage.bytes)
+    ring_.write(live::Named{storage.device.code(), storage.data, purpose}, name);
+}
+
 /// An operator is seen only from its start. So to see one that was missed, this goes on until it is due again.
 void Identities::observeAgainFor(const Origin& origin) {
   constexpr std::uint64_t kAlwaysAffordable = 100'000;

@@ -31,6 +31,7 @@ class Identities {
   /// Of the allocation that the calling thread is making.
   live::Identity identify(live::Field stack, live::Field module);
   live::Field numberShape(const TensorShape& shape);
+  void name(const Tensor& tensor, std::string_view name, live::Purpose purpose);
 
   bool wantsToObserve() const { return allocations_ < observeUntil_; }
   /// Tells which blocks a node has saved, before it lets go of them.
