@@ -32,4 +32,10 @@ std::span<const ModuleCall> Device::callsIn(Range range) const {
           std::ranges::upper_bound(moduleCalls, range.last, {}, start)};
 }
 
+Sighting Device::sightingAt(BlockId block, Moment moment) const {
+  const auto seen = sightings.of(block);
+  const auto later = std::ranges::upper_bound(seen, moment, {}, [](const auto& entry) { return entry.value.moment; });
+  return later == seen.begin() ? Sighting() : std::prev(later)->value;
+}
+
 }  // namespace tidemark

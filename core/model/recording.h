@@ -205,6 +205,8 @@ struct Device {
   BlockId blocksBornBefore(Moment moment) const;
   /// One past the last block.
   BlockId endOfBlocks() const { return BlockId(blocks.size()); }
+  /// What the last search up to `moment` said of the block.
+  Sighting sightingAt(BlockId block, Moment moment) const;
   /// Those that start in `range`.
   std::span<const ModuleCall> callsIn(Range range) const;
 };

@@ -21,13 +21,13 @@ def started(*command, **options):
             process.terminate()
 
 
-def trainer(loop):
-    return started(sys.executable, Path(__file__).with_name("timed_trainer.py"), loop, stderr=DEVNULL)
+def trainer(loop, python=sys.executable, env=None):
+    return started(python, Path(__file__).with_name("timed_trainer.py"), loop, stderr=DEVNULL, env=env)
 
 
-def overhead(bench, out):
+def overhead(bench, out, gpu=None):
     """One process is timed in turns, so that all figures see the same machine."""
-    with trainer("on_request") as process:
+    with trainer("on_request", gpu.python, gpu.environment()) if gpu else trainer("on_request") as process:
 
         def step(request=""):
             print(request, file=process.stdin, flush=True)
@@ -42,8 +42,11 @@ def overhead(bench, out):
             "unrecorded": lambda: step() and step(),
             "recorded": recorded,
             "with --stacks all": lambda: recorded("--stacks", "all"),
-            "under torch.profiler": lambda: step("profile"),
         }
+        if gpu:
+            ways["under _record_memory_history"] = lambda: step("history")
+        else:
+            ways["under torch.profiler"] = lambda: step("profile")
         turns = [{name: way() for name, way in ways.items()} for _ in range(2 * bench.repeats)]
     for name in ways:
         slowdown = statistics.median(turn[name] / turn["unrecorded"] for turn in turns) - 1

@@ -9,16 +9,17 @@ import torch
 from torch import nn
 
 torch.set_num_threads(1)
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
 def make_step():
     """Small tensors, so that a recorder's cost for each is not hidden by arithmetic."""
     layers = (nn.Sequential(nn.Linear(128, 128), nn.LayerNorm(128), nn.GELU()) for _ in range(8))
-    model = nn.Sequential(*layers)
+    model = nn.Sequential(*layers).to(DEVICE)
     optimizer = torch.optim.Adam(model.parameters())
 
     def step():
-        model(torch.randn(64, 128)).square().mean().backward()
+        model(torch.randn(64, 128, device=DEVICE)).square().mean().backward()
         optimizer.step()
         optimizer.zero_grad()
 
@@ -31,13 +32,24 @@ def seconds(action):
     return time.perf_counter() - start
 
 
+@contextlib.contextmanager
+def history():
+    torch.cuda.memory._record_memory_history(stacks="python")
+    yield
+    torch.cuda.memory._record_memory_history(None)
+
+
 def on_request():
-    """For each line of input, the median of some steps; the line may ask for the profiler."""
+    """For each line of input, the median of some steps; the line may ask for one of PyTorch's own tools."""
     step = make_step()
-    for line in sys.stdin:
-        profiler = torch.profiler.profile(profile_memory=True, with_stack=True)
-        with profiler if line.strip() == "profile" else contextlib.nullcontext():
-            count = 40 if line.strip() else 200  # the profiler is slow to stop
+    tools = {
+        "profile": lambda: torch.profiler.profile(profile_memory=True, with_stack=True),
+        "history": history,
+        "": contextlib.nullcontext,
+    }
+    for line in map(str.strip, sys.stdin):
+        with tools[line]():
+            count = 40 if line == "profile" else 200  # the profiler is slow to stop
             print(statistics.median(seconds(step) for _ in range(count)), flush=True)
 
 

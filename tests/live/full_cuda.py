@@ -14,6 +14,7 @@ from recorder import (
     MIB,
     TRAINERS,
     advance,
+    allocations,
     attached,
     gpus,
     last_json,
@@ -223,3 +224,19 @@ def test_a_stripped_allocator_still_gives_its_totals(gpu, out, tmp_path):
     counters = last_json(record(out, [gpu.python, JOBS, "varying"], env=environment).stdout)
     assert_equal(out, counters, "peak_allocated", "final_allocated", "peak_reserved")
     assert any("out of reach" in note for note in summary(out)["notes"])
+
+
+def test_blocks_have_holders_and_identities(run, out):
+    run("leak")
+    [leak] = gpus(out)[0]["leaks"]
+    assert (leak["held_by"][0]["path"], leak["dtype"], leak["shape"]) == ("kept[*]", "float32", f"[{MIB}]")
+    rows = allocations(out, "--device", 0)
+    assert any(row["op"] == "aten::addmm" and row["shape"].startswith("[4096, ") for row in rows)
+    assert any(row["name"].startswith("exp_avg of ") for row in rows)
+    assert gpus(out)[0]["at_peak"]["workspace"] > 0
+
+
+def test_an_oom_has_holders(run, out):
+    run("oom_caught")
+    [oom] = gpus(out)[0]["ooms"]
+    assert oom["held_by"][0]["path"].endswith(".grad_fn")

@@ -52,7 +52,6 @@ static_assert(kRow.codeVersion == offsetof(PyCodeObject, co_version));
 static_assert(PythonLayout::kTypeSize == offsetof(PyTypeObject, tp_basicsize));
 static_assert(PythonLayout::kTypeFlags == offsetof(PyTypeObject, tp_flags));
 static_assert(PythonLayout::kTypeTraverse == offsetof(PyTypeObject, tp_traverse));
-static_assert(PythonLayout::kTypeNext == offsetof(PyTypeObject, tp_iternext));
 static_assert(PythonLayout::kTypeMembers == offsetof(PyTypeObject, tp_members));
 static_assert(PythonLayout::kTypeBase == offsetof(PyTypeObject, tp_base));
 static_assert(PythonLayout::kTypeDict == offsetof(PyTypeObject, tp_dict));

@@ -53,3 +53,91 @@ def test_each_kind_of_holder(out, kind):
     record(out, trainer("keepers", kind))
     assert growth_in(out)[0]["held_by"][0]["path"] == HOLDERS[kind]
     assert "secret" not in json.dumps(summary(out)) + str(allocations(out))
+
+
+def test_a_finding_says_what_the_blocks_are(out):
+    record(out, trainer("keepers", "view"))
+    [device] = summary(out)["devices"]
+    assert device["findings"][0].startswith(
+        "256.0 KiB more every step is held by `view():trainer.meter.values[*]`: 40 x float32[64, 1024], made at"
+    )
+    assert "by aten::addmm in `head`" in device["findings"][0]
+    assert "kept as a 4.0 KiB view" in device["findings"][0]
+    # Most of them were born after the last search.
+    assert device["top_holders"][0]["path"] == HOLDERS["view"]
+    assert device["top_holders"][0]["bytes"] >= 38 * 256 * 1024
+    kept = allocations(out, "--filter", "holder:meter.values op:addmm dtype:float32 module:head")
+    assert 38 <= len(kept) <= 40
+    assert allocations(out, "--filter", "dtype:bfloat16") == []
+    assert HOLDERS["view"] in tidemark("check", out, "--no-leaks", status=1).stdout
+
+
+def test_one_holder_is_one_finding(out):
+    record(out, trainer("keepers", "several_lines"))
+    [leak] = growth_in(out)
+    assert (leak["bytes_per_step"], len(leak["other_sites"])) == (3 * 256 * 1024, 2)
+
+
+def test_blocks_have_their_names_and_their_nodes(out):
+    record(out, trainer("keepers", "view"))
+    rows = allocations(out)
+    named = {row["name"]: (row["category"], row["shape"]) for row in rows}
+    assert named["head.weight"] == ("parameters", "[1024, 256]")
+    assert named["grad of head.weight"][0] == "gradients"
+    assert named["exp_avg of body.bias"] == ("optimizer_state", "[256]")
+    hidden = [row for row in rows if row["module"] == "act" and row["saved_by"]]
+    assert len(hidden) == 40
+    assert {(row["dtype"], row["shape"]) for row in hidden} == {("float32", "[64, 256]")}
+
+
+def test_libtorch_blocks_are_identified(out):
+    record(out, [*CPP_EXAMPLE, "--steps", 5])
+    rows = allocations(out)
+    assert any(row["name"].endswith(".weight") and row["category"] == "parameters" for row in rows)
+    assert any(row["op"] == "aten::addmm" and row["dtype"] == "float32" for row in rows)
+
+
+def test_an_oom_lists_who_holds_the_memory(out):
+    program = """
+        def main():
+            hoard = [torch.ones(1 << 20) for _ in range(3)]
+            torch.empty(1 << 50, dtype=torch.uint8)
+        main()
+    """
+    record(out, script(program), status=1)
+    [oom] = summary(out)["devices"][0]["ooms"]
+    assert oom["held_by"] == [{"path": "main():hoard[*]", "bytes": 12 << 20}]
+
+
+def test_after_an_attach(out):
+    program = """
+        import time
+        def main():
+            outputs = []
+            while True:
+                outputs.append(torch.ones(1 << 16))
+                print(flush=True)
+                time.sleep(0.005)
+        main()
+    """
+    with running(*ATTACHABLE, *script(program)) as process:
+        advance(process, 1)
+        with attached(process.pid, out):
+            advance(process, 100)
+    assert growth_in(out)[0]["held_by"][0]["path"] == "main():outputs[*]"
+
+
+def test_a_cache_of_keys_and_values_is_a_category(out):
+    program = """
+        past_key_values = []
+        for _ in range(50):
+            past_key_values.append(torch.ones(1 << 16))
+    """
+    record(out, script(program))
+    assert summary(out)["devices"][0]["at_peak"]["kv_cache"] == 50 << 18
+
+
+def test_a_huge_heap_ends_the_search_with_a_note(out):
+    record(out, trainer("keepers", "huge_heap"))
+    assert "a search for holders was cut short" in " ".join(summary(out)["notes"])
+    assert growth_in(out)[0]["held_by"][0]["path"] == HOLDERS["view"]

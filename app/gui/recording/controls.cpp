@@ -35,7 +35,7 @@ void showOutput(const RecorderProcess& recorder, QWidget* parent) {
 
 void addSearchButton(LiveBar& bar, Session& session) {
   QPushButton* search = bar.addButton("Find holders", "findHolders");
-  search->setToolTip("Search all of the trainer's objects now. It waits for up to half a second.");
+  search->setToolTip("Search all of the trainer's objects now. It waits for up to a second.");
   search->hide();
   QObject::connect(&bar.feed(), &LiveFeed::stateChanged, search, [search, &bar] {
     search->setVisible(bar.feed().state() == LiveFeed::State::Running && bar.feed().path() != "-");

@@ -53,7 +53,7 @@ struct PythonLayout {
   } variables;
 
   static constexpr std::size_t kObjectType = 8, kTypeName = 24, kTypeCallOffset = 56;
-  static constexpr std::size_t kTypeSize = 32, kTypeFlags = 168, kTypeTraverse = 184, kTypeNext = 224,
+  static constexpr std::size_t kTypeSize = 32, kTypeFlags = 168, kTypeTraverse = 184,
                                kTypeMembers = 240, kTypeBase = 256, kTypeDict = 264, kTypeGet = 272,
                                kTypeDictOffset = 288, kTypeBases = 344;
   static constexpr unsigned long kManagedDict = 1 << 4, kHeapType = 1 << 9, kCollected = 1 << 14,

@@ -69,6 +69,7 @@ struct PythonApi {
   const void* (*firstThread)(const void* interpreter);
   const void* (*nextThread)(const void*);
   int (*isCollected)(PyObject*);
+  int (*isIterator)(PyObject*);
   /// These two are null before 3.10, where there is no layout either.
   int (*disableCollector)();
   int (*enableCollector)();

@@ -115,6 +115,15 @@ const TensorReader::NodeFacts& TensorReader::context(Word object, std::size_t by
   return node_;
 }
 
+/// Older releases share nodes with a shared_ptr. Such a node points at itself, and has wider edges.
+bool TensorReader::isOlderNode(Word address) {
+  return memory.word(address + kWord) == address;
+}
+
+std::uint64_t TensorReader::sequenceOf(Word node) {
+  return memory.word(node + Layout::kNodeSequence[isOlderNode(node)]);
+}
+
 const TensorReader::NodeFacts& TensorReader::node(Word address) {
   clear(node_);
   node_.className = memory.classOf(address);
@@ -122,8 +131,7 @@ const TensorReader::NodeFacts& TensorReader::node(Word address) {
   words_.resize(bytesOfNode(address) / kWord);
   memory.read(address, words_);
 
-  // Older releases share nodes with a shared_ptr. Such a node points at itself, and has wider edges.
-  const bool older = words_[1] == address;
+  const bool older = isOlderNode(address);
   const std::size_t edgesAt = (Layout::kNodeSequence[older] + Layout::kEdgesAfterSequence) / kWord;
   const Word edges = words_[edgesAt];
   const Word edgeBytes = words_[edgesAt + 1] - edges;

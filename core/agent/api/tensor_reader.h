@@ -51,7 +51,11 @@ class TensorReader {
 
   ForeignMemory memory;
 
+  /// Rises with each node that a thread makes.
+  std::uint64_t sequenceOf(Word node);
+
  private:
+  bool isOlderNode(Word address);
   bool isTensor(Word address);
   std::size_t bytesOfNode(Word address);
   void findSaved(std::span<const Word> words);

@@ -14,24 +14,29 @@ constexpr double kBytesPerSample = 128 * 1024;
 /// Blocks from this size on are all recorded, and so are exact.
 constexpr std::size_t kAlwaysRecorded = std::size_t{512} * 1024;
 
-struct Countdown {
+/// Threads may share one. A lost update only moves a sample a little.
+struct alignas(64) Countdown {
   /// Until the next sample.
-  std::int64_t bytes = 0;
-  /// 0 until the thread's first allocation. The trainer's own generators are never touched.
-  std::uint64_t random = 0;
+  std::atomic<std::int64_t> bytes = 0;
+  /// 0 until its first allocation. The trainer's own generators are never touched.
+  std::atomic<std::uint64_t> random = 0;
 
   /// The gaps are random, since even ones could fall in step with the program's loop.
   void restart() {
-    random = (random * 6364136223846793005U) + 1442695040888963407U;
-    bytes = static_cast<std::int64_t>(-kBytesPerSample *
-                                      std::log(static_cast<double>((random >> 11) + 1) * 0x1p-53));
+    const std::uint64_t next = random = (random * 6364136223846793005U) + 1442695040888963407U;
+    bytes = static_cast<std::int64_t>(-kBytesPerSample * std::log(static_cast<double>((next >> 11) + 1) * 0x1p-53));
   }
 };
-thread_local constinit Countdown countdown;
 
-void forget(const void* address) {
-  if (!HeapSamples::mayHold(numberOf(address)) || heapHooksPaused > 0) [[likely]]
-    return;
+/// In a library, a thread_local costs a call, which is too much for every malloc().
+Countdown& threadsCountdown() {
+  constexpr int kBits = 10;
+  static constinit std::array<Countdown, 1 << kBits> all;
+  return all[(numberOf(__builtin_thread_pointer()) * 0x9e3779b97f4a7c15) >> (64 - kBits)];
+}
+
+[[gnu::noinline]] void forgetIfSample(const void* address) {
+  if (heapHooksPaused > 0) return;
   const int error = errno;
   withRecorder([&](Recorder& recorder) {
     recorder.endIfShuttingDown();
@@ -40,8 +45,13 @@ void forget(const void* address) {
   errno = error;
 }
 
+[[gnu::always_inline]] inline void forget(const void* address) {
+  if (HeapSamples::mayHold(numberOf(address))) [[unlikely]] forgetIfSample(address);
+}
+
 [[gnu::noinline]] void record(const void* address, std::size_t size) {
   const int error = errno;
+  Countdown& countdown = threadsCountdown();
   const bool isThreadsFirst = countdown.random == 0;
   if (isThreadsFirst) countdown.random = numberOf(&countdown) ^ __builtin_ia32_rdtsc();
   countdown.restart();
@@ -61,12 +71,14 @@ void forget(const void* address) {
   errno = error;
 }
 
-void* notice(void* address, std::size_t size) {
+[[gnu::always_inline]] inline void* notice(void* address, std::size_t size) {
   if (!address) return address;
   // A sample at this address has been freed, though perhaps by code that is not redirected.
   forget(address);
-  countdown.bytes -= static_cast<std::int64_t>(size);
-  if (countdown.bytes < 0 || size >= kAlwaysRecorded) [[unlikely]]
+  std::atomic<std::int64_t>& bytes = threadsCountdown().bytes;
+  const std::int64_t left = bytes.load(std::memory_order_relaxed) - static_cast<std::int64_t>(size);
+  bytes.store(left, std::memory_order_relaxed);
+  if (left < 0 || size >= kAlwaysRecorded) [[unlikely]]
     record(address, size);
   return address;
 }

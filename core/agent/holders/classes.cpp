@@ -17,13 +17,12 @@ unsigned long flagsOf(const void* type) {
   return fieldOf<unsigned long>(type, PythonLayout::kTypeFlags);
 }
 
-/// Among those that give it its layout.
+}  // namespace
+
 const void* findBase(const void* type, std::string_view name) {
   while (type && nameOf(type) != name) type = fieldOf<const void*>(type, PythonLayout::kTypeBase);
   return type;
 }
-
-}  // namespace
 
 Kind Classes::kindOf(const PyObject* type) const {
   const PythonApi& api = python();

@@ -77,6 +77,9 @@ void forEachMember(const PyObject* object, VisitMember visit) {
   }
 }
 
+/// The class of this name, among those that give `type` its layout. Null if there is none.
+const void* findBase(const void* type, std::string_view name);
+
 /// For an address that may be stale or no object's at all. Null unless it has a count of references and a class.
 PyObject* likelyObjectAt(ForeignMemory& memory, std::uintptr_t address);
 /// The same, but sure: null unless the collector's list of live objects has it.

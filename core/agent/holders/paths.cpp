@@ -16,7 +16,10 @@ std::string describeUnnamed(const Walk& walk, StepNames& steps, Walk::Index at) 
   const Walk::Reached& start = walk.reached[at];
   const Walk::Root& root = walk.roots[start.from];
   std::string text(Object::borrowed(start.object()).type().name());
-  if (root.closesCycle == Walk::kNone) return "<unnamed " + text + ">";
+  if (root.closesCycle == Walk::kNone) {
+    // A tensor that C++ holds keeps its Python object alive.
+    return findBase(typeOf(start.object()), "torch._C.TensorBase") ? std::string(live::kNoPythonHolder) : "<unnamed " + text + ">";
+  }
 
   std::vector<Walk::Reached> cycle{{start.address, root.closesCycle, root.closingLink, Walk::Is::Object}};
   while (cycle.back().from != at) cycle.push_back(walk.reached[cycle.back().from]);

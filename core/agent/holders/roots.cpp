@@ -68,8 +68,10 @@ void Roots::addComprehensions(const PythonFrame& frame) {
   for (std::size_t slot = first; slot + 1 < first + frame.stackSize(); ++slot) {
     PyObject* result = trackedObjectAt(memory, frame.slot(slot));
     if (!result || (typeOf(result) != python().listType && typeOf(result) != python().dictType)) continue;
-    const PyObject* iterator = likelyObjectAt(memory, frame.slot(slot + 1));
-    if (iterator && fieldOf<const void*>(typeOf(iterator), PythonLayout::kTypeNext))
+    // Anything else that refers to it makes this a stale slot.
+    if (fieldOf<std::uint32_t>(result, 0) != 1) continue;
+    PyObject* iterator = likelyObjectAt(memory, frame.slot(slot + 1));
+    if (iterator && python().isIterator(iterator))
       walk_.addRoot(result, Link::Variable, frame.scope() + "<comprehension>");
   }
 }
@@ -97,11 +99,12 @@ void Roots::followNear() {
     addLocals(frame);
     walk_.followReferences();
   }
-  walk_.finish();
+  walk_.followGraphs();
 }
 
 void Roots::followFar() {
   walk_.isFar = true;
+  walk_.finish();
   for (const Module& module : modules_) addGlobals(module.globals, module.name);
   walk_.followClasses();
   followUnnamed(walk_);

@@ -16,7 +16,7 @@ class Roots {
 
   /// The locals of the program's own functions, its own modules, and then the locals of libraries.
   void followNear();
-  /// The modules of libraries, and whatever no name leads to.
+  /// The rest of huge containers, the modules of libraries, and whatever no name leads to.
   void followFar();
 
   const std::vector<PythonFrame>& frames() const { return frames_; }

@@ -1,6 +1,7 @@
 #include "core/agent/holders/schedule.h"
 
 #include "core/agent/holders/search.h"
+#include <cstdio> // DEBUG
 
 namespace tidemark::agent {
 namespace {
@@ -16,8 +17,10 @@ Clock::duration age() {
 
 /// The time that one kind of search has taken.
 struct Account {
-  /// Whether one more would leave it within a hundredth of the run, divided by `thrift`.
-  bool affordsMore(int thrift = 1) const { return (spent.load() + last.load() - allowance) * 100 * thrift <= age(); }
+  /// Whether one more would leave it within a hundredth of the run, and its allowance.
+  bool affordsMore() const { return (spent.load() + last.load() - allowance) * 100 <= age(); }
+  /// The same for half of that share, so that there is some left when the program changes.
+  bool hasToSpare() const { return (spent.load() + last.load()) * 200 <= age(); }
   void charge(Clock::duration cost) {
     last = cost;
     spent = spent.load() + cost;
@@ -30,7 +33,8 @@ struct Account {
 
 enum class Reach : std::uint8_t { None, Near, Whole };
 
-constinit Account nearSearches{.allowance = 10ms};
+// The allowance is for a short run, which would end before it had earned a search.
+constinit Account nearSearches{.allowance = 40ms};
 constinit Account wholeSearches{.last = Clock::duration(60ms)};
 std::atomic<Reach> wanted = Reach::None;
 std::atomic<bool> searching = false;
@@ -104,6 +108,7 @@ void searchIfWanted(bool atExit = false) {
   const Clock::time_point ended = lastEnd = Clock::now();
   if (reach == Reach::Near) nearSearches.charge(wentFar.value_or(ended) - began);
   if (reach == Reach::Near && wentFar) wholeSearches.charge(ended - *wentFar);
+  if (getenv("DBG")) fprintf(stderr, "search at %.0Lfms near %.2Lfms far %.2Lfms allocs %lu\n", age()/1.0ms, (wentFar.value_or(ended) - began)/1.0ms, (ended-wentFar.value_or(ended))/1.0ms, countsNow().allocations()); // DEBUG
   allocationsAtLast = countsNow().allocations();
   searching = false;
 }
@@ -151,8 +156,7 @@ void searchIfDue() {
   if (wanted != Reach::None) return searchOnHelper();
   const bool changed = countsNow().allocations() != allocationsAtLast || searchedSerial != currentSerial();
   const bool isTime = Clock::now() - lastEnd.load() >= std::min<Clock::duration>(age() / 50, 10s);
-  // Time alone may use half of the share, so that there is some left when the program changes.
-  if (cued ? !nearSearches.affordsMore() : !(changed && isTime && nearSearches.affordsMore(2))) return;
+  if (cued ? !nearSearches.affordsMore() : !(changed && isTime && nearSearches.hasToSpare())) return;
   want(Reach::Near);
   searchOnMainThread();
 }
@@ -167,7 +171,7 @@ void searchAndWait(Occasion occasion) {
   want(isFree ? Reach::Whole : Reach::Near);
   if (python().holdsGil()) return searchIfWanted();
   // This thread may hold a lock of PyTorch's, for which the one with the GIL waits. So it must be able to give up.
-  for (const auto end = Clock::now() + 1200ms; (wanted != Reach::None || searching) && Clock::now() < end;) {
+  for (const auto end = Clock::now() + 2s; (wanted != Reach::None || searching) && Clock::now() < end;) {
     if (wanted != Reach::None) searchOnHelper();
     std::this_thread::sleep_for(1ms);
   }

@@ -13,7 +13,7 @@ void searchSoon();
 void searchIfDue();
 
 enum class Occasion : std::uint8_t { OutOfMemory, Request, End };
-/// Searches all objects. It gives up if the GIL does not come free within a second or so.
+/// Searches all objects. It gives up if the GIL does not come free within two seconds.
 void searchAndWait(Occasion occasion);
 
 }  // namespace tidemark::agent

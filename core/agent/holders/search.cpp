@@ -6,7 +6,7 @@ namespace tidemark::agent {
 namespace {
 
 /// Other ranks wait meanwhile.
-constexpr std::chrono::milliseconds kLongestSearch(400);
+constexpr std::chrono::milliseconds kLongestSearch(1000);
 
 template <class Typed>
 void write(const Typed& typed, std::string_view text = {}) {

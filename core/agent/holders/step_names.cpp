@@ -57,6 +57,7 @@ StepNames::Step StepNames::between(Walk::Index from, Role role, const Walk::Reac
       const Object name = keyOf(before.object(), to.object());
       return {walk_.roots[before.from].name + std::string(isIdentifier(name) ? name.text() : "globals()[*]")};
     }
+    case Role::ThreadDicts: return {"", typeOf(to.object()) == python().dictType ? Role::Attributes : Role::Plain};
     case Role::Closure: return {ofClosure(owner, before.object(), to.object())};
     default: return ofReference(before.object(), to.object());
   }
@@ -78,6 +79,8 @@ StepNames::Step StepNames::ofReference(PyObject* from, PyObject* to) {
   });
   if (member.empty()) member = ofBuiltInProperty(from, to);
   if (!member.empty()) return {member};
+  if (typeOf(to) == api.dictType && findBase(type, "functools._lru_cache_wrapper")) return {};
+  if (typeOf(to) == api.dictType && findBase(type, "_thread._local")) return {"", Role::ThreadDicts};
   const bool mayHaveDict = dictOffset < 0 || (fieldOf<unsigned long>(type, PythonLayout::kTypeFlags) & PythonLayout::kManagedDict);
   return (mayHaveDict ? ofAttribute(from, to) : std::nullopt).value_or(Step{kElement});
 }

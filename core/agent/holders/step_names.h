@@ -9,7 +9,7 @@ namespace tidemark::agent {
 class StepNames {
  public:
   /// What an object is to the one before it, where that decides how its own steps read.
-  enum class Role : std::uint8_t { Plain, Attributes, Globals, Closure, Packed };
+  enum class Role : std::uint8_t { Plain, Attributes, Globals, Closure, Packed, ThreadDicts };
   struct Step {
     /// Empty for one that the user does not see, such as to an instance's dict.
     std::string text;

@@ -33,6 +33,7 @@ void Walk::addRoot(PyObject* object, Link link, std::string name) {
   if (!seen_.add(object) && link != Link::Globals) return;
   reached.push_back({object, static_cast<Index>(roots.size()), link, Is::Object});
   roots.push_back({std::move(name)});
+  if (classes.of(object).kind == Kind::Module) newModules_.push_back(reached.size() - 1);
   watched_ = link == Link::Unnamed ? object : nullptr;
 }
 
@@ -54,21 +55,35 @@ bool Walk::reachObject(PyObject* object, Index from, Link link) {
   const bool isPolled = --untilPoll_ == 0;
   if (isPolled) untilPoll_ = kObjectsPerPoll;
   // Most objects are numbers and texts. One matters only if it is a block by itself, or speaks for an arena.
-  if (classes.of(object).kind == Kind::Leaf && !HeapSamples::mayHold(numberOf(object)) &&
+  const Kind kind = classes.of(object).kind;
+  if (kind == Kind::Leaf && !HeapSamples::mayHold(numberOf(object)) &&
       !(isPolled && fieldOf<std::uint32_t>(object, 0) == 1))
     return false;
+  // A tensor shows the collector the context of its custom function.
+  if (kind == Kind::Context && link == Link::Reference && classes.of(reached[from].object()).kind == Kind::Tensor) link = Link::Graph;
   if (!reach(object, from, link, Is::Object)) return false;
+  if (kind == Kind::Module) newModules_.push_back(reached.size() - 1);
   if (isPolled) polled_.push_back(reached.size() - 1);
   return true;
 }
 
 void Walk::followReferences() {
-  while (next_ < reached.size() && goesOn()) expand(next_++);
+  while (next_ < reached.size() && goesOn()) {
+    if (!newModules_.empty()) expandModules();
+    expand(next_++);
+  }
 }
 
 void Walk::followGraphs() {
   for (followReferences(); !graphs_.empty(); followReferences()) {
-    for (const auto& [node, from] : std::exchange(graphs_, {})) reach(pointerTo(node), from, Link::Graph, Is::Node);
+    // The oldest first. A state that is carried from step to step then gets the history, and not each result
+    // that was computed from it.
+    std::vector<Graph> graphs = std::exchange(graphs_, {});
+    std::ranges::stable_sort(graphs, {}, &Graph::sequence);
+    for (const Graph& graph : graphs) {
+      reach(pointerTo(graph.node), graph.from, Link::Graph, Is::Node);
+      followReferences();
+    }
   }
 }
 
@@ -110,10 +125,9 @@ void Walk::expandObject(Index at) {
 
   switch (facts.kind) {
     case Kind::Function: codes.push_back(fieldOf<const void*>(object, PythonLayout::kFunctionCode)); break;
-    case Kind::Module: expandModule(at); break;
     case Kind::Optimizer: optimizers.push_back(object); break;
     case Kind::Context: expandNode(at, reader.context(address, facts.bytes)); break;
-    case Kind::Node: graphs_.emplace_back(reader.memory.word(address + PythonLayout::kObjectHeader), at); break;
+    case Kind::Node: addGraph(reader.memory.word(address + PythonLayout::kObjectHeader), at); break;
     case Kind::Array:
       if (auto* base = fieldOf<PyObject*>(object, PythonLayout::kArrayBase)) reachObject(base, at, Link::Part);
       break;
@@ -158,22 +172,19 @@ void Walk::traverse(Index at, std::size_t mostReferents) {
 }
 
 /// A whole model is taken at once. Otherwise its optimizer would be the shorter way to its parameters.
-void Walk::expandModule(Index at) {
-  for (std::vector<Index> pending{at}; !pending.empty() && goesOn(kWorkOfKernelCopy);) {
-    const Index owner = pending.back();
-    pending.pop_back();
+void Walk::expandModules() {
+  for (std::size_t i = 0; i < newModules_.size() && goesOn(kWorkOfKernelCopy); ++i) {
+    const Index owner = newModules_[i];
     const Object module = Object::borrowed(reached[owner].object());
+    modules.push_back(module.get());
     for (const char* name : {"_modules", "_parameters", "_buffers"}) {
       const Object table = module.field(name);
       if (!table.isA(python().dictType) || !reachObject(table.get(), owner, Link::Table)) break;
-      if (name == std::string_view("_modules")) modules.push_back(module.get());
       const Index from = reached.size() - 1;
-      for (const Object& value : table.elements()) {
-        if (reachObject(value.get(), from, Link::Reference) && classes.of(value.get()).kind == Kind::Module)
-          pending.push_back(reached.size() - 1);
-      }
+      for (const Object& value : table.elements()) reachObject(value.get(), from, Link::Reference);
     }
   }
+  newModules_.clear();
 }
 
 /// Returns whether it has memory of its own.
@@ -182,12 +193,16 @@ bool Walk::expandTensor(Index at, ForeignMemory::Word impl) {
   if (!tensor) return false;
   findStorage(at, tensor->storage, tensor);
   if (tensor->gradient != 0) reach(pointerTo(tensor->gradient), at, Link::Gradient, Is::Tensor);
-  if (ForeignMemory::mayBeAddress(tensor->node)) graphs_.emplace_back(tensor->node, at);
+  addGraph(tensor->node, at);
   if (tensor->storage.data != 0) return true;
   for (const ForeignMemory::Word part : tensor->parts) reach(pointerTo(part), at, Link::Part, Is::Tensor);
   if (PyObject* wrapper = reached[at].is == Is::Tensor ? trackedObjectAt(reader.memory, tensor->pyObject) : nullptr)
     reachObject(wrapper, at, Link::Part);
   return false;
+}
+
+void Walk::addGraph(ForeignMemory::Word node, Index from) {
+  if (ForeignMemory::mayBeAddress(node) && !seen_.contains(pointerTo(node))) graphs_.push_back({node, reader.sequenceOf(node), from});
 }
 
 void Walk::expandNode(Index at, const TensorReader::NodeFacts& facts) {

@@ -98,8 +98,9 @@ class Walk {
   void expand(Index at);
   void expandObject(Index at);
   void traverse(Index at, std::size_t mostReferents);
-  void expandModule(Index at);
+  void expandModules();
   bool expandTensor(Index at, ForeignMemory::Word impl);
+  void addGraph(ForeignMemory::Word node, Index from);
   void expandNode(Index at, const TensorReader::NodeFacts& facts);
   void findStorage(Index at, const Storage& storage, const TensorReader::TensorFacts* tensor);
   void findInHeap(Index at, std::uintptr_t address);
@@ -115,7 +116,13 @@ class Walk {
   /// The newest unnamed root, which may be part of a cycle.
   const void* watched_ = nullptr;
 
-  std::vector<std::pair<ForeignMemory::Word, Index>> graphs_;
+  struct Graph {
+    ForeignMemory::Word node;
+    std::uint64_t sequence;
+    Index from;
+  };
+  std::vector<Graph> graphs_;
+  std::vector<Index> newModules_;
   std::vector<Index> hugeContainers_;
   std::vector<Index> firstInstances_;
   /// Every so many objects, to tell who fills an arena.

@@ -40,9 +40,14 @@ void Recorder::note(std::string_view text, live::Note flags) {
 }
 
 live::Field Recorder::rss() {
-  // One module's exit and the next one's entry are the same instant, and asking the kernel is not free.
-  if (std::chrono::steady_clock::now() - rssReadAt_ < std::chrono::microseconds(8)) return rss_;
-  rss_ = live::readFootprint(statm_, ring.ring()).value_or(live::Footprint()).rss;
+  // One module's exit and the next one's entry are the same instant, and asking the kernel is not free. Once
+  // RSS has long stood still, a reading lasts for about as long as it takes to touch the pages that the kernel
+  // counts in one batch anyway.
+  constexpr std::uint64_t kSteadyReadings = 500;
+  const std::chrono::microseconds lasts(equalReadings_ < kSteadyReadings ? 8 : 100);
+  if (std::chrono::steady_clock::now() - rssReadAt_ < lasts) return rss_;
+  const live::Field now = live::readFootprint(statm_, ring.ring()).value_or(live::Footprint()).rss;
+  equalReadings_ = std::exchange(rss_, now) == now ? equalReadings_ + 1 : 0;
   rssReadAt_ = std::chrono::steady_clock::now();
   return rss_;
 }

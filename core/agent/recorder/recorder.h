@@ -90,6 +90,7 @@ class Recorder {
   Descriptor statm_;
   live::Field rss_ = 0;
   std::chrono::steady_clock::time_point rssReadAt_;
+  std::uint64_t equalReadings_ = 0;
   live::Field sampledRss_ = 0;
   const char* firstBreak_;
   live::Field sampledMallocHeap_ = 0;

@@ -12,8 +12,8 @@ class SearchCue {
   void countAllocation() {
     ++allocations_;
     if (++live_ < nextLive_ && allocations_ < nextAllocations_) return;
-    nextLive_ = std::max(nextLive_, live_ + (live_ / 4) + kLeastRise);
-    nextAllocations_ = allocations_ + (allocations_ / 2) + kLeastRise;
+    nextLive_ = std::max(nextLive_, live_ + (live_ / 2) + kLeastRise);
+    nextAllocations_ = (2 * allocations_) + kLeastRise;
     due_ = true;
   }
   /// Blocks from before the recording are freed too.
@@ -28,8 +28,8 @@ class SearchCue {
 
   std::uint64_t allocations_ = 0;
   std::uint64_t live_ = 0;
-  std::uint64_t nextAllocations_ = 0;
-  std::uint64_t nextLive_ = 0;
+  std::uint64_t nextAllocations_ = 4 * kLeastRise;
+  std::uint64_t nextLive_ = kLeastRise;
   bool due_ = false;
 };
 

@@ -21,12 +21,6 @@ bool isWithin(const Recording& recording, HolderId holder, HolderId outer) {
   return commonHolder(recording, holder, outer) == outer;
 }
 
-Sighting sightingAt(const Device& device, BlockId block, Moment moment) {
-  const auto seen = device.sightings.of(block);
-  const auto later = std::ranges::upper_bound(seen, moment, {}, [](const auto& entry) { return entry.value.moment; });
-  return later == seen.begin() ? Sighting() : std::prev(later)->value;
-}
-
 HolderId holderNear(const Device& device, BlockId block, Moment moment) {
   const auto seen = device.sightings.of(block);
   if (seen.empty()) return kNoHolder;

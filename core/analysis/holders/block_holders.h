@@ -13,8 +13,6 @@ bool isWithin(const Recording& recording, HolderId holder, HolderId outer);
 /// The longest path with which both start.
 HolderId commonHolder(const Recording& recording, HolderId one, HolderId other);
 
-/// What the last search up to `moment` said of the block.
-Sighting sightingAt(const Device& device, BlockId block, Moment moment);
 /// By the nearest search that found the block, before `moment` or after it.
 HolderId holderNear(const Device& device, BlockId block, Moment moment);
 /// The one that held it the longest.

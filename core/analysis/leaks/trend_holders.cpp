@@ -39,7 +39,7 @@ class HolderPoll {
     Bytes viewBytes = 0;
     for (const BlockId id : trend.blocks) {
       const Block& block = device_.blocks[id];
-      const Sighting sighting = sightingAt(device_, id, *moment);
+      const Sighting sighting = device_.sightingAt(id, *moment);
       if (*moment < countsFrom(block, sighting) || *moment >= block.freed) continue;
       seen += block.requested;
       totals[sighting.holder].bytes += block.requested;

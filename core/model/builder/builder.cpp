@@ -7,6 +7,7 @@
 #include "core/base/errors.h"
 #include "core/base/text.h"
 #include "core/model/builder/block_sizes.h"
+#include "core/model/builder/carried_holders.h"
 #include "core/model/builder/lifetimes.h"
 #include "core/model/builder/segment_history.h"
 
@@ -185,6 +186,7 @@ Device buildDevice(DeviceTrace& trace, Recording& recording, Notes& notes) {
   }
   device.searches = std::move(trace.searches);
   for (HolderSearch& search : device.searches) search.moment = repairs.momentAfter(search.moment);
+  carryHolders(recording.contexts, device);
   if (trace.initialState) return device;
   notes = notesOn(device, repairs, segmentsAddUp, eventsHaveStacks);
   return device;

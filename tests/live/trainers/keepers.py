@@ -1,6 +1,7 @@
 """Leaks through the kind of holder that its argument names."""
 
 import collections
+import ctypes
 import dataclasses
 import functools
 import gc
@@ -273,12 +274,11 @@ def frozen():
 
 
 def native():
+    signature = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_char_p)
+    rename = signature(("PyCapsule_SetName", ctypes.pythonapi))
     for out in train():
         # A capsule that has been renamed counts as taken, so nothing ever frees its tensor.
-        import ctypes
-
-        rename = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_char_p)
-        rename(("PyCapsule_SetName", ctypes.pythonapi))(torch.to_dlpack(out * 2), b"used_dltensor")
+        rename(torch.to_dlpack(out * 2), b"used_dltensor")
 
 
 class Touchy:
@@ -302,9 +302,9 @@ def touchy():
 
 
 def huge_heap():
-    crowd = [[] for _ in range(6_000_000)]
+    gc.disable()
+    HISTORY.extend([] for _ in range(5_000_000))
     view()
-    return len(crowd)
 
 
 globals()[sys.argv[1]]()
