@@ -175,7 +175,8 @@ void Workspace::addViewActions(QWidget* timeline) {
     viewActions_ << addAction(name, keys, this, run);
   };
   for (int i = 0; i < tabs_->count(); ++i) {
-    add(tabs_->tabText(i), i < 10 ? QKeySequence(QString("Ctrl+%1").arg((i + 1) % 10)) : QKeySequence(), [this, i] { focusTab(i); });
+    add(tabs_->tabText(i), i < 10 ? QKeySequence(QString("Ctrl+%1").arg((i + 1) % 10)) : QKeySequence(),
+        [this, i] { focusTab(i); });
   }
   add("Timeline", QKeySequence("Ctrl+T"), [timeline] { timeline->setFocus(); });
   add("Filter", QKeySequence("Ctrl+L"), [this] { filter_->setFocus(Qt::ShortcutFocusReason); });

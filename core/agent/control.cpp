@@ -9,13 +9,13 @@
 
 #include "core/agent/cuda/allocator.h"
 #include "core/agent/cuda/cuda_hooks.h"
+#include "core/agent/holders/schedule.h"
 #include "core/agent/loader/threads.h"
+#include "core/agent/operator_hooks.h"
 #include "core/agent/python/python_hooks.h"
 #include "core/agent/rank.h"
 #include "core/agent/recorder/recorder.h"
 #include "core/agent/torch_hooks.h"
-#include "core/agent/holders/schedule.h"
-#include "core/agent/operator_hooks.h"
 
 namespace tidemark::agent {
 
@@ -175,7 +175,7 @@ void* serve(void* /*unused*/) try {
     const int listener = state.listener.intact() ? state.listener.number() : -1;
     std::array<pollfd, 2> sockets{{{state.collector.number(), POLLIN, 0}, {listener, POLLIN, 0}}};
     poll(sockets.data(), sockets.size(), state.collector ? kTickMilliseconds : -1);
-    if (state.collector && sockets[0].revents != 0) searchAndWait(Occasion::End);
+    if (state.collector && sockets[0].revents != 0 && healthy()) searchAndWait(Occasion::End);
     if (state.collector && (!healthy() || sockets[0].revents != 0)) stopRecording();
     if (state.collector) keepUp();
     if (sockets[1].revents == 0 || !state.listener.intact()) continue;

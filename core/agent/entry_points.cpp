@@ -2,8 +2,8 @@
 
 #include "core/agent/control.h"
 #include "core/agent/cuda/cuda_hooks.h"
-#include "core/agent/rank.h"
 #include "core/agent/holders/schedule.h"
+#include "core/agent/rank.h"
 
 // exports.map lists these too.
 #define ALLOC_CPU "_ZN3c109alloc_cpuEm"

@@ -35,9 +35,12 @@ extern "C" [[gnu::visibility("default")]] const detail::AgentApi tidemark_agent_
     enterModule, exitModule, defineModule, markPhase<live::PhaseStart>, markPhase<live::PhaseEnd>, endStep};
 
 // NOLINTNEXTLINE(readability-identifier-naming): trainers look it up by this name
-extern "C" [[gnu::visibility("default")]] void tidemark_name_tensor_v1(void* impl, const char* name, bool isParameter) {
+extern "C" [[gnu::visibility("default")]] void tidemark_name_tensor_v1(void* impl, const char* name,
+                                                                       bool isParameter) {
   if (!TorchApi::get().layout || !TorchApi::get().isDefined({impl})) return;
-  withRecorder([&](Recorder& recorder) { recorder.identities.name({impl}, name, isParameter ? live::Parameter : live::NoPurpose); });
+  withRecorder([&](Recorder& recorder) {
+    recorder.identities.name({impl}, name, isParameter ? live::Parameter : live::NoPurpose);
+  });
 }
 
 }  // namespace tidemark::agent

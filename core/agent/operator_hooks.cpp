@@ -33,14 +33,16 @@ std::atomic<bool> watching = false;
 
 /// Other operators call these to make their results, which are then those operators' own.
 bool onlyMakesRoom(std::string_view name) {
-  return startsWithAny(name, {"aten::empty", "aten::new_", "aten::resize_", "aten::zeros", "aten::ones", "aten::full"}) ||
+  return startsWithAny(name, {"aten::empty", "aten::new_", "aten::resize_", "aten::zeros", "aten::ones",
+                              "aten::full"}) ||
          isOneOf(name, {"aten::clone", "aten::contiguous", "aten::to", "aten::_to_copy", "aten::copy_"});
 }
 
 std::unique_ptr<char> startOperator(const void* scope) {
   Operators& state = operators;
   const std::string_view name = nameOfScope(scope);
-  if (state.depth < state.running.size() && contains(name, "::") && (state.depth == 0 || !onlyMakesRoom(name))) {
+  if (state.depth < state.running.size() && contains(name, "::") &&
+      (state.depth == 0 || !onlyMakesRoom(name))) {
     Operators::Running& running = state.running[state.depth++] = {scope};
     name.copy(running.name.data(), running.name.size() - 1);
     making().operatorName = running.name.data();
@@ -64,19 +66,22 @@ class NextShape {
     state_.shape = {};
     const bool wanted = recording() && shared.wantsOperators.load(std::memory_order_relaxed);
     if (wanted != watching.load(std::memory_order_relaxed)) watchOperators(wanted);
-    if (shared.wantsSearch.load(std::memory_order_relaxed) && shared.wantsSearch.exchange(false)) searchSoon();
+    if (shared.wantsSearch.load(std::memory_order_relaxed) && shared.wantsSearch.exchange(false))
+      searchSoon();
   }
 
  private:
   Making& state_ = making();
 };
 
-void* makeEmpty(void* result, Sizes sizes, void* allocator, std::uint64_t keys, std::int8_t type, std::uint16_t format) {
+void* makeEmpty(void* result, Sizes sizes, void* allocator, std::uint64_t keys, std::int8_t type,
+                std::uint16_t format) {
   const NextShape shape(sizes, type);
   return original<makeEmpty>.load()(result, sizes, allocator, keys, type, format);
 }
 
-void* makeEmptyStrided(void* result, Sizes sizes, Sizes strides, void* allocator, std::uint64_t keys, std::int8_t type) {
+void* makeEmptyStrided(void* result, Sizes sizes, Sizes strides, void* allocator, std::uint64_t keys,
+                       std::int8_t type) {
   const NextShape shape(sizes, type);
   return original<makeEmptyStrided>.load()(result, sizes, strides, allocator, keys, type);
 }
@@ -84,7 +89,8 @@ void* makeEmptyStrided(void* result, Sizes sizes, Sizes strides, void* allocator
 template <int kDevice>
 const Tensor* resize(const Tensor* tensor, Sizes sizes, std::uint16_t format) {
   const TorchLayout* layout = TorchApi::get().layout;
-  const NextShape shape(sizes, layout ? fieldOf<std::uint16_t>(tensor->impl, layout->tensorType) : TensorShape::kUnknownType);
+  const NextShape shape(
+      sizes, layout ? fieldOf<std::uint16_t>(tensor->impl, layout->tensorType) : TensorShape::kUnknownType);
   return original<resize<kDevice>>.load()(tensor, sizes, format);
 }
 

@@ -6,8 +6,8 @@
 #include "core/agent/cuda/runtime_hooks.h"
 #include "core/agent/entry_points.h"
 #include "core/agent/heap/heap_hooks.h"
-#include "core/agent/rank.h"
 #include "core/agent/operator_hooks.h"
+#include "core/agent/rank.h"
 
 namespace tidemark::agent {
 namespace {

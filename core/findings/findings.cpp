@@ -1,8 +1,8 @@
 #include "core/findings/findings.h"
 
-#include "core/analysis/leaks/trend_holders.h"
-
 #include <ranges>
+
+#include "core/analysis/leaks/trend_holders.h"
 
 namespace tidemark {
 namespace {

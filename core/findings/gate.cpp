@@ -14,7 +14,8 @@ constexpr std::size_t kMostCulprits = 10;
 
 void blame(Verdict& verdict, const Source& source, SiteId site, Bytes bytes, HolderId holder = kNoHolder) {
   if (bytes > 0 && verdict.blame.size() < kMostCulprits)
-    verdict.blame.push_back({source.sites.location(site), std::string(source.stacks.function(site)), bytes, pathOf(*source.recording, holder)});
+    verdict.blame.push_back({source.sites.location(site), std::string(source.stacks.function(site)), bytes,
+                             pathOf(*source.recording, holder)});
 }
 
 bool startsMidRun(const Source& source) {
@@ -108,7 +109,8 @@ Verdict checkLeaks(const Excerpt& excerpt, bool wholeProcess) {
   const Source& source = excerpt.source();
   Verdict verdict{.rule = Verdict::Rule::NoLeaks, .leakSearch = leakSearchOf(summary)};
   const std::vector<const Trend*> trends = trendsThatMatter(*excerpt.view);
-  for (const Trend* trend : trends) blame(verdict, source, trend->site, trend->bytesPerStep, trend->holder.holder);
+  for (const Trend* trend : trends)
+    blame(verdict, source, trend->site, trend->bytesPerStep, trend->holder.holder);
   for (const ProcessGrowth::OtherDevice& other : summary.process.devices) {
     for (const Trend* trend : other.trends)
       blame(verdict, other.view->source, trend->site, trend->bytesPerStep, trend->holder.holder);

@@ -25,7 +25,8 @@ Marker nativeMarker(std::string_view function) {
   if (containsAny(name, {"autograd::Engine::", "torch::autograd::backward", "Tensor::_backward"}))
     return Marker::Backward;
   if (name.starts_with("torch::optim::")) return Marker::Optimizer;
-  if (containsAny(name, {"getCurrentCUDABlasHandle", "getCUDABlasLtWorkspace", "getNewWorkspace"})) return Marker::Workspace;
+  if (containsAny(name, {"getCurrentCUDABlasHandle", "getCUDABlasLtWorkspace", "getNewWorkspace"}))
+    return Marker::Workspace;
   if (name.starts_with("c10d::")) return Marker::Communication;
   if (contains(name, "torch::nn::Module::to") || name.ends_with("Impl::reset")) return Marker::Setup;
   return name.ends_with("Impl::forward") ? Marker::Module : Marker::None;

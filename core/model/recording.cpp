@@ -34,7 +34,8 @@ std::span<const ModuleCall> Device::callsIn(Range range) const {
 
 Sighting Device::sightingAt(BlockId block, Moment moment) const {
   const auto seen = sightings.of(block);
-  const auto later = std::ranges::upper_bound(seen, moment, {}, [](const auto& entry) { return entry.value.moment; });
+  const auto later =
+      std::ranges::upper_bound(seen, moment, {}, [](const auto& entry) { return entry.value.moment; });
   return later == seen.begin() ? Sighting() : std::prev(later)->value;
 }
 

@@ -6,7 +6,8 @@ namespace tidemark {
 
 std::size_t Tables::Hash::operator()(const Context& context) const {
   return boost::hash_value(std::tie(context.stream, context.pool, context.metadata, context.compileContext,
-                                    context.forwardFrames, context.shapes, context.module, context.category, context.origin, context.shape));
+                                    context.forwardFrames, context.shapes, context.module, context.category,
+                                    context.origin, context.shape));
 }
 
 ContextId Tables::find(const Context& context) {

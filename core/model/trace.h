@@ -1,8 +1,8 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 #include <variant>
+#include <vector>
 
 #include "core/model/recording.h"
 

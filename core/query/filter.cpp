@@ -95,9 +95,11 @@ std::vector<std::string> filterCompletions(const Source& source) {
   const Recording& recording = *source.recording;
   std::set<std::string> named;
   const auto offer = [&](std::string_view key, StringId text) {
-    if (text != kEmptyString) named.insert(fmt::format("{}:{}", key, quotedIfNeeded(source.stacks.text(text))));
+    if (text != kEmptyString)
+      named.insert(fmt::format("{}:{}", key, quotedIfNeeded(source.stacks.text(text))));
   };
-  for (const Holder& holder : recording.holders) offer("holder", holder.parent == kNoHolder ? holder.step : kEmptyString);
+  for (const Holder& holder : recording.holders)
+    offer("holder", holder.parent == kNoHolder ? holder.step : kEmptyString);
   for (const Module& module : recording.modules) offer("module", module.name);
   for (const Origin& origin : recording.origins) offer("op", origin.operatorName);
   for (const Shape& shape : recording.shapes) offer("dtype", shape.type);

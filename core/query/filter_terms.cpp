@@ -104,8 +104,8 @@ void parseName(std::string_view text, Term& term) {
   term.pattern = text;
 }
 
-/// Whether a pattern is in `name` as whole words, so that `layers.1` is not in `layers.12`. A `*` stands for any
-/// text. Brackets are plain text, unlike in a path.
+/// Whether a pattern is in `name` as whole words, so that `layers.1` is not in `layers.12`. A `*` stands for
+/// any text. Brackets are plain text, unlike in a path.
 bool anyNames(std::span<const Term> terms, std::string_view name) {
   const auto joins = [&](std::size_t at) {
     const auto isLetter = [](unsigned char letter) { return std::isalnum(letter) || letter == '_'; };
@@ -118,7 +118,8 @@ bool anyNames(std::span<const Term> terms, std::string_view name) {
       const bool isFirst = range.begin() == term.pattern.begin();
       const bool isLast = range.end() == term.pattern.end();
       std::size_t at = name.find(part, from);
-      while (at != std::string_view::npos && !part.empty() && ((isFirst && joins(at)) || (isLast && joins(at + part.size()))))
+      while (at != std::string_view::npos && !part.empty() &&
+             ((isFirst && joins(at)) || (isLast && joins(at + part.size()))))
         at = name.find(part, at + 1);
       if (at == std::string_view::npos) return false;
       from = at + part.size();
@@ -129,9 +130,12 @@ bool anyNames(std::span<const Term> terms, std::string_view name) {
 
 /// By id: whether the terms name that entry of a table.
 template <class Entry>
-std::vector<std::uint8_t> namedAmong(const std::vector<Entry>& table, StringId Entry::* name, std::span<const Term> terms, const Source& source) {
+std::vector<std::uint8_t> namedAmong(const std::vector<Entry>& table, StringId Entry::* name,
+                                     std::span<const Term> terms, const Source& source) {
   std::vector<std::uint8_t> named(table.size());
-  std::ranges::transform(table, named.begin(), [&](const Entry& entry) { return anyNames(terms, source.stacks.text(entry.*name)); });
+  std::ranges::transform(table, named.begin(), [&](const Entry& entry) {
+    return anyNames(terms, source.stacks.text(entry.*name));
+  });
   return named;
 }
 
@@ -146,17 +150,21 @@ BlockMask matchModules(std::span<const Term> terms, const Source& source) {
   const Recording& recording = *source.recording;
   std::vector<std::uint8_t> named = namedAmong(recording.modules, &Module::name, terms, source);
   const std::vector<std::uint8_t> ofClass = namedAmong(recording.modules, &Module::className, terms, source);
-  for (ModuleId id(1); id < named.size(); ++id) named[id] |= ofClass[id] | named[recording.modules[id].parent];
-  BlockMask mask = maskWhere(source.device, [&](const Block& block) { return named[recording.contexts[block.context].module]; });
+  for (ModuleId id(1); id < named.size(); ++id)
+    named[id] |= ofClass[id] | named[recording.modules[id].parent];
+  BlockMask mask = maskWhere(
+      source.device, [&](const Block& block) { return named[recording.contexts[block.context].module]; });
   // Parameters and their state are not made in a module's call.
-  for (const auto& [block, name] : source.device.names.all()) mask[block] |= anyNames(terms, source.stacks.text(name.text));
+  for (const auto& [block, name] : source.device.names.all())
+    mask[block] |= anyNames(terms, source.stacks.text(name.text));
   return mask;
 }
 
 BlockMask matchOperators(std::span<const Term> terms, const Source& source) {
   const Recording& recording = *source.recording;
   const std::vector<std::uint8_t> named = namedAmong(recording.origins, &Origin::operatorName, terms, source);
-  return maskWhere(source.device, [&](const Block& block) { return named[recording.contexts[block.context].origin]; });
+  return maskWhere(source.device,
+                   [&](const Block& block) { return named[recording.contexts[block.context].origin]; });
 }
 
 BlockMask matchTypes(std::span<const Term> terms, const Source& source) {
@@ -176,10 +184,10 @@ constexpr std::array<Term::Kind, 8> kKeyed{{{"path", parsePattern, matchStacks<i
                                             {"fn", parsePattern, matchStacks<inFunction>},
                                             {"step", parseSteps, matchSteps},
                                             {"category", parseCategory, matchCategories},
-{"holder", parseName, matchHolders},
-{"module", parseName, matchModules},
-{"op", parseName, matchOperators},
-{"dtype", parseType, matchTypes}}};
+                                            {"holder", parseName, matchHolders},
+                                            {"module", parseName, matchModules},
+                                            {"op", parseName, matchOperators},
+                                            {"dtype", parseType, matchTypes}}};
 
 }  // namespace
 
@@ -197,7 +205,9 @@ Term parseTerm(std::string_view word) {
     value = word.substr(4);
   } else if (key.size() > 1 && !contains(key, ".") && !contains(word, "::")) {
     throw InputError(
-        fmt::format("'{}:' is not a filter; there are path:, fn:, size>, step:, category:, holder:, module:, op: and dtype:", key));
+        fmt::format("'{}:' is not a filter; there are path:, fn:, size>, step:, category:, holder:, module:, "
+                    "op: and dtype:",
+                    key));
   }
   if (value.empty()) throw InputError(fmt::format("'{}' needs a value after it", word.empty() ? "-" : word));
   term.kind->parse(value, term);

@@ -25,7 +25,10 @@ import { flameGraph, frameTable, sumTree, treeTable } from "./trees.js";
 /** @param {Finding} finding */
 export function findingCard({ headline, detail, tone }) {
   const [title, text] = [headline, detail].map((words) =>
-    words.replace(/(\d) (?=[KMGT]?i?B\b)/g, "$1\u00a0").split("`").map((part, i) => (i % 2 ? html("code", {}, part) : part)),
+    words
+      .replace(/(\d) (?=[KMGT]?i?B\b)/g, "$1\u00a0")
+      .split("`")
+      .map((part, i) => (i % 2 ? html("code", {}, part) : part)),
   );
   return html("div", { class: `finding ${tone}` }, html("h3", {}, ...title), html("p", {}, ...text));
 }
@@ -156,7 +159,14 @@ export function leaksPart({ leakSearch, trends, neverFreed }, whole) {
     filter(passes) {
       const shown = trends.filter((trend) => passes[trend.stack]);
       const rows = table(["Site", "Kind", ">A step", ">Held", ">Blocks", "By step"], shown, (trend) => [
-        html("div", {}, frameLabel(trend.site), heldBy(trend.holder), sourceOf(trend.site), stackDetails("Stack", trend.stack)),
+        html(
+          "div",
+          {},
+          frameLabel(trend.site),
+          heldBy(trend.holder),
+          sourceOf(trend.site),
+          stackDetails("Stack", trend.stack),
+        ),
         trend.kind,
         size(trend.perStep),
         size(trend.bytes),

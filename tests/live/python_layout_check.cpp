@@ -58,14 +58,17 @@ static_assert(PythonLayout::kTypeDict == offsetof(PyTypeObject, tp_dict));
 static_assert(PythonLayout::kTypeGet == offsetof(PyTypeObject, tp_descr_get));
 static_assert(PythonLayout::kTypeDictOffset == offsetof(PyTypeObject, tp_dictoffset));
 static_assert(PythonLayout::kTypeBases == offsetof(PyTypeObject, tp_mro));
-static_assert(PythonLayout::kHeapType == Py_TPFLAGS_HEAPTYPE && PythonLayout::kCollected == Py_TPFLAGS_HAVE_GC);
-static_assert(PythonLayout::kIsException == Py_TPFLAGS_BASE_EXC_SUBCLASS && PythonLayout::kIsType == Py_TPFLAGS_TYPE_SUBCLASS);
+static_assert(PythonLayout::kHeapType == Py_TPFLAGS_HEAPTYPE &&
+              PythonLayout::kCollected == Py_TPFLAGS_HAVE_GC);
+static_assert(PythonLayout::kIsException == Py_TPFLAGS_BASE_EXC_SUBCLASS &&
+              PythonLayout::kIsType == Py_TPFLAGS_TYPE_SUBCLASS);
 static_assert(PythonLayout::kFunctionCode == offsetof(PyFunctionObject, func_code));
 static_assert(PythonLayout::kFunctionClosure == offsetof(PyFunctionObject, func_closure));
 
 constexpr PythonLayout::Variables kVariables = kRow.variables;
 static_assert(kVariables.codeConstants == offsetof(PyCodeObject, co_consts));
-static_assert(kVariables.codeConstants + PythonLayout::kNamesAfterConstants == offsetof(PyCodeObject, co_names));
+static_assert(kVariables.codeConstants + PythonLayout::kNamesAfterConstants ==
+              offsetof(PyCodeObject, co_names));
 static_assert(kVariables.codeStackSize == offsetof(PyCodeObject, co_stacksize));
 #if PY_MINOR_VERSION == 10
 static_assert(kVariables.frameGlobals == offsetof(PyFrameObject, f_globals));

@@ -55,6 +55,20 @@ class LiveTest : public WindowFixture {
     return moduleRow(name).siblingAtColumn(column).data().toString();
   }
 
+  void findsTheHolder() {
+    QSignalSpy failed(&session(), &Session::failed);
+    QTest::mouseClick(find("findHolders"), Qt::LeftButton);
+    QCOMPARE(failed.size(), 0);
+    window->workspace().showTab("Holders");
+    const auto rows = [&] {
+      return model("holders")->match(model("holders")->index(0, 0), Qt::DisplayRole, "main():predictions[*]",
+                                     1);
+    };
+    QVERIFY(eventually([&] { return model("holders")->rowCount() > 0 && !rows().isEmpty(); }));
+    find<QAbstractItemView>("holders")->setCurrentIndex(rows().front());
+    QVERIFY(eventually([&] { return litBlocks() > 1; }));
+  }
+
  private Q_SLOTS:
   void init() {
     qputenv("OMP_NUM_THREADS", "1");
@@ -113,6 +127,8 @@ class LiveTest : public WindowFixture {
     QVERIFY(eventually([&] { return showsLeakIn(source); }));
     QCOMPARE(state(), LiveFeed::State::Running);
     QCOMPARE(session().cursor(), session().source().device.lastMoment());
+
+    if (source == "train.py") findsTheHolder();
 
     click("pause");
     QTest::qWait(300);

@@ -6,6 +6,7 @@
 #include <QTextBlock>
 #include <QTextBrowser>
 
+#include "core/analysis/stacks/block_order.h"
 #include "tests/window/window_fixture.h"
 #include "widgets/charts/address_map.h"
 #include "widgets/charts/flame_graph.h"
@@ -39,7 +40,7 @@ class PanelsTest : public WindowFixture {
     followLink(1);
     QCOMPARE(currentTab(), "Leaks");
     QCOMPARE(model("leaks")->rowCount(), 1);
-    QCOMPARE(cell("leaks", 0, 2), "4.0 MiB");
+    QCOMPARE(cell("leaks", 0, 3), "4.0 MiB");
     QCOMPARE(find<QTableView>("leaks")->currentIndex().row(), 0);
     QCOMPARE(litBlocks(), 12);
   }
@@ -110,7 +111,7 @@ class PanelsTest : public WindowFixture {
     click("wholeRecording");
     QCOMPARE(model("allocations")->rowCount(), std::ssize(session().source().device.blocks));
     QHeaderView* header = find<QTableView>("allocations")->horizontalHeader();
-    click(header->viewport(), {header->sectionViewportPosition(4) + 20, 5});
+    click(header->viewport(), {header->sectionViewportPosition(static_cast<int>(BlockKey::Born)) + 20, 5});
     clickRow("allocations", 0);
     QCOMPARE(session().selection().block, 0);
     QVERIFY(facts().contains("parameters") && facts().contains("never"));
@@ -127,7 +128,7 @@ class PanelsTest : public WindowFixture {
     file.close();
     rememberSourceFile("/home/ml/lab/train.py", scratch.filePath("train.py"));
     open({data("leak.pickle.gz")}, "Leaks");
-    QCOMPARE(cell("leaks", 0, 6), "history.append(x)");
+    QCOMPARE(cell("leaks", 0, 7), "history.append(x)");
     clickRow("leaks", 0);
     QCOMPARE(find<QPlainTextEdit>("source")->textCursor().block().text(), "14     history.append(x)");
 

@@ -34,7 +34,8 @@ QList<std::pair<QString, QString>> blockFacts(const Source& source, BlockId id, 
   for (const auto& [same, sighting] : source.device.sightings.of(id) | std::views::take(kMostListed)) {
     if (sighting.holder == kNoHolder) continue;
     const bool isView = sighting.tensorBytes > 0 && sighting.tensorBytes < block.requested;
-    add("Held by", qt(pathOf(*source.recording, sighting.holder)) + (isView ? ", through a view of " + bytesText(sighting.tensorBytes) : ""));
+    add("Held by", qt(pathOf(*source.recording, sighting.holder)) +
+                       (isView ? ", through a view of " + bytesText(sighting.tensorBytes) : ""));
   }
   add("Size", QString("%1 (%2 bytes)").arg(bytesText(block.requested), countText(block.requested)));
   if (block.size != block.requested)

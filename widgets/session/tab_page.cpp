@@ -19,7 +19,8 @@ QString describeLack(const Source& source, Need need) {
            "trainer under \"tidemark run\".";
   }
   if (need == Need::Holders && source.device.searches.empty()) {
-    return "This recording does not say which variables hold its memory.\n\nRecord a Python trainer with \"tidemark run\" or \"tidemark attach\".";
+    return "This recording does not say which variables hold its memory.\n\nRecord a Python trainer with "
+           "\"tidemark run\" or \"tidemark attach\".";
   }
   if (need == Need::History && !has.history) {
     return "This recording has one moment, but no events.\n\nCall torch.cuda.memory._record_memory_history() "

@@ -14,8 +14,8 @@ namespace {
 
 /// In the order of BlockKey.
 const std::vector<Column> kColumns{{"Site"},
-{"Tensor"},
-{"Holder"},
+                                   {"Tensor"},
+                                   {"Holder"},
                                    {"Requested", 11, true},
                                    {"Block", 9, true, true},
                                    {"Category", 12},
@@ -33,7 +33,8 @@ Cell cellOf(const Source& source, const Theme& theme, BlockId id, BlockKey key) 
       return {qt(source.sites.label(site)), qt(source.sites.location(site)), theme.site(source, site)};
     case BlockKey::Tensor: {
       const Identity identity = identityOf(source, id);
-      QStringList parts{qt(identity.tensor()), qt(identity.name.empty() ? identity.operatorName : identity.name)};
+      QStringList parts{qt(identity.tensor()),
+                        qt(identity.name.empty() ? identity.operatorName : identity.name)};
       parts.removeAll("");
       return {parts.join("  "), parts.join('\n')};
     }

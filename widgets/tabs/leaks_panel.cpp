@@ -65,7 +65,7 @@ LeaksPanel::LeaksPanel(Session& session)
     : Panel(session, {&Session::summaryChanged}),
       verdict_(captionLabel("leakVerdict")),
       model_(new RowModel({{"Site"},
-{"Held by"},
+                           {"Held by"},
                            {"Kind", 10},
                            {"A step", 9, true},
                            {"Held", 9, true},

@@ -2,9 +2,11 @@
 
 #include <cxxabi.h>
 #include <sys/uio.h>
+
 #include <cerrno>
 #include <cstdlib>
 #include <memory>
+
 #include "core/agent/api/layouts.h"
 
 namespace tidemark::agent {
@@ -51,8 +53,8 @@ std::string ForeignMemory::readClass(Word table) {
   const char* mangled = reinterpret_cast<const char*>(text.data()) + (name % sizeof(Word));
   if (*mangled == '*') ++mangled;  // it is in an unnamed namespace
   if (*mangled != 'N' && *mangled != 'S') return {};
-  const std::unique_ptr<char, decltype(&std::free)> full(abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr),
-                                                         std::free);
+  const std::unique_ptr<char, decltype(&std::free)> full(
+      abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr), std::free);
   const std::string_view whole = full ? full.get() : "";
   return std::string(whole.substr(whole.rfind(':', whole.find('<')) + 1));
 }

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <array>
 #include <cstdint>
 #include <span>
 #include <string>
-#include <vector>
 #include <unordered_map>
-#include <unistd.h>
+#include <vector>
 
 namespace tidemark::agent {
 
@@ -16,7 +17,9 @@ class ForeignMemory {
  public:
   using Word = std::uintptr_t;
 
-  static bool mayBeAddress(Word word) { return word >= kPageBytes && word < (Word{1} << 47) && word % 8 == 0; }
+  static bool mayBeAddress(Word word) {
+    return word >= kPageBytes && word < (Word{1} << 47) && word % 8 == 0;
+  }
 
   /// What cannot be read is 0.
   void read(Word address, std::span<Word> words);

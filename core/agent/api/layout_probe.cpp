@@ -30,7 +30,9 @@ bool fits(const Layout& layout, const Tensor& tensor, std::uint8_t flags) {
   return isReadable(tensor.impl, flagsAt + 1) &&
          fieldOf<std::int64_t>(tensor.impl, layout.tensorElements) == kElements &&
          fieldOf<std::uint16_t>(tensor.impl, layout.tensorType) == kFloat64 &&
-         fieldOf<std::array<std::int64_t, 2>>(tensor.impl, layout.tensorPyObject + Layout::kSizesAfterPyObject) == std::array<std::int64_t, 2>{1, kElements} &&
+         fieldOf<std::array<std::int64_t, 2>>(tensor.impl,
+                                              layout.tensorPyObject + Layout::kSizesAfterPyObject) ==
+             std::array<std::int64_t, 2>{1, kElements} &&
          fieldOf<std::uint8_t>(tensor.impl, flagsAt) == flags &&
          fieldOf<const void*>(tensor.impl, layout.tensorPyObject) == nullptr;
 }

@@ -53,9 +53,9 @@ struct PythonLayout {
   } variables;
 
   static constexpr std::size_t kObjectType = 8, kTypeName = 24, kTypeCallOffset = 56;
-  static constexpr std::size_t kTypeSize = 32, kTypeFlags = 168, kTypeTraverse = 184,
-                               kTypeMembers = 240, kTypeBase = 256, kTypeDict = 264, kTypeGet = 272,
-                               kTypeDictOffset = 288, kTypeBases = 344;
+  static constexpr std::size_t kTypeSize = 32, kTypeFlags = 168, kTypeTraverse = 184, kTypeMembers = 240,
+                               kTypeBase = 256, kTypeDict = 264, kTypeGet = 272, kTypeDictOffset = 288,
+                               kTypeBases = 344;
   static constexpr unsigned long kManagedDict = 1 << 4, kHeapType = 1 << 9, kCollected = 1 << 14,
                                  kIsException = 1 << 30, kIsType = 1UL << 31;
   static constexpr std::size_t kObjectHeader = 16, kFunctionCode = 48, kFunctionClosure = 72;
@@ -118,10 +118,21 @@ struct TorchLayout {
   }
   /// As in `torch.float32`; empty if unknown.
   static constexpr std::string_view typeName(std::size_t scalarType) {
-    constexpr std::array<std::string_view, 30> kNames{
-        "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64", "complex32", "complex64",
-        "complex128", "bool", "qint8", "quint8", "qint32", "bfloat16", "quint4x2", "quint2x4", "bits1x8", "bits2x4",
-        "bits4x2", "bits8", "bits16", "float8_e5m2", "float8_e4m3fn", "float8_e5m2fnuz", "float8_e4m3fnuz", "uint16", "uint32", "uint64"};
+    constexpr std::array<std::string_view, 30> kNames{"uint8",           "int8",
+                                                      "int16",           "int32",
+                                                      "int64",           "float16",
+                                                      "float32",         "float64",
+                                                      "complex32",       "complex64",
+                                                      "complex128",      "bool",
+                                                      "qint8",           "quint8",
+                                                      "qint32",          "bfloat16",
+                                                      "quint4x2",        "quint2x4",
+                                                      "bits1x8",         "bits2x4",
+                                                      "bits4x2",         "bits8",
+                                                      "bits16",          "float8_e5m2",
+                                                      "float8_e4m3fn",   "float8_e5m2fnuz",
+                                                      "float8_e4m3fnuz", "uint16",
+                                                      "uint32",          "uint64"};
     return scalarType < kNames.size() ? kNames[scalarType] : "";
   }
 

@@ -42,7 +42,19 @@ void PythonApi::load(const Libraries& libraries) {
       find("PyList_Size", api.listSize) && find("PyList_GetItem", api.listItem) &&
       find("PyTuple_Size", api.tupleSize) && find("PyTuple_GetItem", api.tupleItem) &&
       find("PyLong_AsSsize_t", api.toNumber) && find("PyUnicode_AsUTF8", api.toUtf8) &&
-find("PyType_Type", api.typeType) && find("PyModule_Type", api.moduleType) && find("PyUnicode_Type", api.textType) && find("PyBytes_Type", api.bytesType) && find("PyFloat_Type", api.floatType) && find("PyLong_Type", api.integerType) && find("PyCode_Type", api.codeType) && find("PyCell_Type", api.cellType) && find("PyFrame_Type", api.frameType) && find("PyTraceBack_Type", api.tracebackType) && find("PyGen_Type", api.generatorType) && find("PyCoro_Type", api.coroutineType) && find("PyAsyncGen_Type", api.asyncGeneratorType) && find("PyGetSetDescr_Type", api.getterType) && (find("PyThreadState_GetUnchecked", api.runningThreadState) || find("_PyThreadState_UncheckedGet", api.runningThreadState)) && find("PyInterpreterState_ThreadHead", api.firstThread) && find("PyThreadState_Next", api.nextThread) && find("PyObject_IS_GC", api.isCollected) && find("PyIter_Check", api.isIterator) && find("_PyType_Lookup", api.classAttribute) && find("PyModule_GetDict", api.moduleDict) && find("PyList_New", api.newList) && find("PyObject_Hash", api.hash);
+      find("PyType_Type", api.typeType) && find("PyModule_Type", api.moduleType) &&
+      find("PyUnicode_Type", api.textType) && find("PyBytes_Type", api.bytesType) &&
+      find("PyFloat_Type", api.floatType) && find("PyLong_Type", api.integerType) &&
+      find("PyCode_Type", api.codeType) && find("PyCell_Type", api.cellType) &&
+      find("PyFrame_Type", api.frameType) && find("PyTraceBack_Type", api.tracebackType) &&
+      find("PyGen_Type", api.generatorType) && find("PyCoro_Type", api.coroutineType) &&
+      find("PyAsyncGen_Type", api.asyncGeneratorType) && find("PyGetSetDescr_Type", api.getterType) &&
+      (find("PyThreadState_GetUnchecked", api.runningThreadState) ||
+       find("_PyThreadState_UncheckedGet", api.runningThreadState)) &&
+      find("PyInterpreterState_ThreadHead", api.firstThread) && find("PyThreadState_Next", api.nextThread) &&
+      find("PyObject_IS_GC", api.isCollected) && find("PyIter_Check", api.isIterator) &&
+      find("_PyType_Lookup", api.classAttribute) && find("PyModule_GetDict", api.moduleDict) &&
+      find("PyList_New", api.newList) && find("PyObject_Hash", api.hash);
   if (!complete || !api.isInitialized()) return;
   find("PyGC_Disable", api.disableCollector);
   find("PyGC_Enable", api.enableCollector);

@@ -26,8 +26,8 @@ struct PythonApi {
   bool hasGil = true;
   PyObject *none, *yes;
   PyObject *dictType, *listType, *tupleType, *functionType;
-  PyObject *typeType, *moduleType, *textType, *bytesType, *floatType, *integerType, *codeType, *cellType, *frameType,
-      *tracebackType, *generatorType, *coroutineType, *asyncGeneratorType, *getterType;
+  PyObject *typeType, *moduleType, *textType, *bytesType, *floatType, *integerType, *codeType, *cellType,
+      *frameType, *tracebackType, *generatorType, *coroutineType, *asyncGeneratorType, *getterType;
   /// Any address in the interpreter's code.
   const void* code;
 

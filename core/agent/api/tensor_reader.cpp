@@ -71,7 +71,8 @@ const TensorReader::TensorFacts* TensorReader::tensor(Word impl) {
 /// Each class of node has its own size, which only the allocator knows. glibc keeps it before the block.
 std::size_t TensorReader::bytesOfNode(Word address) {
   // make_shared() puts its counts in front.
-  const std::size_t lead = memory.classOf(address - (2 * kWord)).starts_with("_Sp_counted_ptr_inplace") ? 2 * kWord : 0;
+  const std::size_t lead =
+      memory.classOf(address - (2 * kWord)).starts_with("_Sp_counted_ptr_inplace") ? 2 * kWord : 0;
   const std::size_t block = memory.word(address - lead - kWord) & ~Word{7};
   const bool plausible = block > Layout::kNodeMembers + lead && block <= kLargestNode && block % 16 == 0;
   // Other allocators put nodes beside blocks of their size, whose own saved tensors start beyond this.
@@ -86,7 +87,8 @@ void TensorReader::findSaved(std::span<const Word> words) {
     if (!ForeignMemory::mayBeAddress(words[i])) continue;
     if (words[i + 1] == 0 && words[i + 2] == 0 && isTensor(words[i])) {
       node_.tensors.push_back(words[i]);
-    } else if (i > 0 && (words[i - 1] & kFiveFlagsAreClear) == 0 && memory.classOf(words[i]) == "PySavedVariableHooks") {
+    } else if (i > 0 && (words[i - 1] & kFiveFlagsAreClear) == 0 &&
+               memory.classOf(words[i]) == "PySavedVariableHooks") {
       for (std::size_t member = 1; member <= 3; ++member)
         node_.objects.push_back(memory.word(words[i] + (member * kWord)));
     }
@@ -111,7 +113,16 @@ const TensorReader::NodeFacts& TensorReader::context(Word object, std::size_t by
   words_.resize(bytes / kWord);
   memory.read(object, words_);
   findSavedInLists(words_);
-  std::ranges::copy_if(words_, std::back_inserter(node_.next), [&](Word word) { return memory.classOf(word) == "PyNode"; });
+  std::ranges::copy_if(words_, std::back_inserter(node_.next),
+                       [&](Word word) { return memory.classOf(word) == "PyNode"; });
+  return node_;
+}
+
+const TensorReader::NodeFacts& TensorReader::saved(Word variable) {
+  clear(node_);
+  words_.resize(kLeastSavedVariable / kWord);
+  memory.read(variable, words_);
+  findSaved(words_);
   return node_;
 }
 
@@ -143,7 +154,8 @@ const TensorReader::NodeFacts& TensorReader::node(Word address) {
   if (node_.className == "PyNode") {
     std::ranges::copy_if(words_, std::back_inserter(node_.objects), ForeignMemory::mayBeAddress);
   } else if (node_.className == "AccumulateGrad") {
-    const auto parameter = std::find_if(members.rbegin(), members.rend(), [&](Word word) { return isTensor(word); });
+    const auto parameter =
+        std::find_if(members.rbegin(), members.rend(), [&](Word word) { return isTensor(word); });
     if (parameter != members.rend()) node_.tensors.push_back(*parameter);
   } else {
     findSaved(members);

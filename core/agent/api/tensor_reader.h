@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+
 #include "core/agent/api/foreign_memory.h"
 #include "core/agent/api/torch_api.h"
 
@@ -14,8 +15,8 @@ struct TensorShape {
   std::span<const std::int64_t> sizes;
 };
 
-/// Reads tensors and autograd nodes that the trainer may be using meanwhile. It calls nothing of PyTorch's, so
-/// it runs no hook and unpacks no saved tensor. It needs TorchApi::layout.
+/// Reads tensors and autograd nodes that the trainer may be using meanwhile. It calls nothing of PyTorch's,
+/// so it runs no hook and unpacks no saved tensor. It needs TorchApi::layout.
 class TensorReader {
  public:
   using Word = ForeignMemory::Word;
@@ -51,6 +52,8 @@ class TensorReader {
 
   ForeignMemory memory;
 
+  /// Of one SavedVariable.
+  const NodeFacts& saved(Word variable);
   /// Rises with each node that a thread makes.
   std::uint64_t sequenceOf(Word node);
 

@@ -24,7 +24,8 @@ struct alignas(64) Countdown {
   /// The gaps are random, since even ones could fall in step with the program's loop.
   void restart() {
     const std::uint64_t next = random = (random * 6364136223846793005U) + 1442695040888963407U;
-    bytes = static_cast<std::int64_t>(-kBytesPerSample * std::log(static_cast<double>((next >> 11) + 1) * 0x1p-53));
+    bytes = static_cast<std::int64_t>(-kBytesPerSample *
+                                      std::log(static_cast<double>((next >> 11) + 1) * 0x1p-53));
   }
 };
 
@@ -46,7 +47,8 @@ Countdown& threadsCountdown() {
 }
 
 [[gnu::always_inline]] inline void forget(const void* address) {
-  if (HeapSamples::mayHold(numberOf(address))) [[unlikely]] forgetIfSample(address);
+  if (HeapSamples::mayHold(numberOf(address))) [[unlikely]]
+    forgetIfSample(address);
 }
 
 [[gnu::noinline]] void record(const void* address, std::size_t size) {

@@ -27,12 +27,17 @@ void CodeNames::learnConstants(const Object& constants) {
 
 void CodeNames::learnMethods(const Object& owner) {
   if (!owner || !learnt_.insert(typeOf(owner.get())).second) return;
-  for (const Object& base : Object::borrowed(fieldOf<PyObject*>(typeOf(owner.get()), PythonLayout::kTypeBases)).elements()) {
-    for (Object member : Object::borrowed(fieldOf<PyObject*>(base.get(), PythonLayout::kTypeDict)).elements()) {
+  for (const Object& base :
+       Object::borrowed(fieldOf<PyObject*>(typeOf(owner.get()), PythonLayout::kTypeBases)).elements()) {
+    for (Object member :
+         Object::borrowed(fieldOf<PyObject*>(base.get(), PythonLayout::kTypeDict)).elements()) {
       // Decorators, such as no_grad(), keep the function that they wrap.
       for (int depth = 0; depth < 4 && member.isA(python().functionType); ++depth) {
         learn(fieldOf<const void*>(member.get(), PythonLayout::kFunctionCode));
-        member = Object::borrowed(fieldOf<PyObject*>(member.get(), fieldOf<std::size_t>(python().functionType, PythonLayout::kTypeDictOffset))).item("__wrapped__");
+        member = Object::borrowed(
+                     fieldOf<PyObject*>(member.get(), fieldOf<std::size_t>(python().functionType,
+                                                                           PythonLayout::kTypeDictOffset)))
+                     .item("__wrapped__");
       }
     }
   }
@@ -42,17 +47,20 @@ bool CodeNames::has(const Object& name, const Object& owner) {
   if (!isIdentifier(name)) return false;
   const ssize_t hash = python().hash(name.get());
   if (!hashes_.contains(hash)) learnMethods(owner);
-  for (; !hashes_.contains(hash) && !offered_.empty(); offered_ = offered_.subspan(1)) learn(offered_.front());
+  for (; !hashes_.contains(hash) && !offered_.empty(); offered_ = offered_.subspan(1))
+    learn(offered_.front());
   return hashes_.contains(hash);
 }
 
 bool isIdentifier(const Object& name) {
   constexpr std::size_t kLongest = 80;
-  if (!name || typeOf(name.get()) != python().textType || python().textLength(name.get()) > ssize_t{kLongest}) return false;
+  if (!name || typeOf(name.get()) != python().textType || python().textLength(name.get()) > ssize_t{kLongest})
+    return false;
   const std::string_view text = name.text();
   const auto isDigit = [](unsigned char letter) { return letter >= '0' && letter <= '9'; };
   return !text.empty() && !isDigit(text[0]) && std::ranges::all_of(text, [&](unsigned char letter) {
-    return letter >= 0x80 || letter == '_' || isDigit(letter) || ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
+    return letter >= 0x80 || letter == '_' || isDigit(letter) ||
+           ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
   });
 }
 

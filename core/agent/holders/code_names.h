@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+
 #include "core/agent/python/objects.h"
 #include "core/base/hash_map.h"
 

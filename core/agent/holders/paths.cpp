@@ -1,6 +1,5 @@
 #include "core/agent/holders/paths.h"
 
-
 namespace tidemark::agent {
 namespace {
 
@@ -18,7 +17,8 @@ std::string describeUnnamed(const Walk& walk, StepNames& steps, Walk::Index at) 
   std::string text(Object::borrowed(start.object()).type().name());
   if (root.closesCycle == Walk::kNone) {
     // A tensor that C++ holds keeps its Python object alive.
-    return findBase(typeOf(start.object()), "torch._C.TensorBase") ? std::string(live::kNoPythonHolder) : "<unnamed " + text + ">";
+    return findBase(typeOf(start.object()), "torch._C.TensorBase") ? std::string(live::kNoPythonHolder)
+                                                                   : "<unnamed " + text + ">";
   }
 
   std::vector<Walk::Reached> cycle{{start.address, root.closesCycle, root.closingLink, Walk::Is::Object}};
@@ -39,7 +39,8 @@ std::uint32_t Paths::extend(std::uint32_t parent, const std::string& step, const
   std::pair key(parent, step);
   if (const auto known = numbers_.find(key); known != numbers_.end()) return known->second;
   // A linked list takes the same step from the same class again and again. That is one path.
-  for (std::uint32_t earlier = parent; earlier != 0 && step.starts_with('.'); earlier = paths_[earlier].parent) {
+  for (std::uint32_t earlier = parent; earlier != 0 && step.starts_with('.');
+       earlier = paths_[earlier].parent) {
     if (paths_[earlier].owner == owner && paths_[earlier].step == step) return earlier;
   }
   if (paths_[parent].depth == kDeepest || paths_.size() > kMostPaths) return parent;
@@ -56,7 +57,8 @@ std::vector<live::Field> Paths::name(const Walk& walk, CodeNames& names) {
   };
   MappedVector<Named> named(walk.reached.size());
   for (const Walk::Find& find : walk.finds) {
-    for (Walk::Index at = find.at; !std::exchange(named[at].isNeeded, true) && !walk.reached[at].isRoot();) at = walk.reached[at].from;
+    for (Walk::Index at = find.at; !std::exchange(named[at].isNeeded, true) && !walk.reached[at].isRoot();)
+      at = walk.reached[at].from;
   }
 
   StepNames steps(walk, names);
@@ -68,14 +70,17 @@ std::vector<live::Field> Paths::name(const Walk& walk, CodeNames& names) {
     if (reached.link == Link::Globals) {
       named[at].role = Role::Globals;
     } else if (reached.isRoot()) {
-      named[at].path = root(reached.link == Link::Unnamed ? describeUnnamed(walk, steps, at) : walk.roots[reached.from].name);
+      named[at].path = root(reached.link == Link::Unnamed ? describeUnnamed(walk, steps, at)
+                                                          : walk.roots[reached.from].name);
       ++sizes[named[at].path];
     } else {
       const Walk::Reached& before = walk.reached[reached.from];
       const Named& from = named[reached.from];
       const StepNames::Step step = steps.between(reached.from, from.role, reached);
       const Walk::Reached& owner = from.role == Role::Attributes ? walk.reached[before.from] : before;
-      named[at] = {extend(from.path, step.text, owner.is == Walk::Is::Object ? typeOf(owner.object()) : nullptr), step.role};
+      named[at] = {
+          extend(from.path, step.text, owner.is == Walk::Is::Object ? typeOf(owner.object()) : nullptr),
+          step.role};
       if (!step.text.empty() || reached.is == Walk::Is::Tensor) ++sizes[named[at].path];
     }
   }

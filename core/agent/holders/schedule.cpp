@@ -1,7 +1,6 @@
 #include "core/agent/holders/schedule.h"
 
 #include "core/agent/holders/search.h"
-#include <cstdio> // DEBUG
 
 namespace tidemark::agent {
 namespace {
@@ -90,7 +89,8 @@ void searchIfWanted(bool atExit = false) {
   const Clock::time_point began = Clock::now();
   std::optional<Clock::time_point> wentFar;
   const auto goesFar = [&](std::size_t blocksFound) {
-    if (reach == Reach::Whole || wholeSearches.affordsMore() || needsFirstWholeSearch(blocksFound)) wentFar = Clock::now();
+    if (reach == Reach::Whole || wholeSearches.affordsMore() || needsFirstWholeSearch(blocksFound))
+      wentFar = Clock::now();
     return wentFar.has_value();
   };
   try {
@@ -108,7 +108,6 @@ void searchIfWanted(bool atExit = false) {
   const Clock::time_point ended = lastEnd = Clock::now();
   if (reach == Reach::Near) nearSearches.charge(wentFar.value_or(ended) - began);
   if (reach == Reach::Near && wentFar) wholeSearches.charge(ended - *wentFar);
-  if (getenv("DBG")) fprintf(stderr, "search at %.0Lfms near %.2Lfms far %.2Lfms allocs %lu\n", age()/1.0ms, (wentFar.value_or(ended) - began)/1.0ms, (ended-wentFar.value_or(ended))/1.0ms, countsNow().allocations()); // DEBUG
   allocationsAtLast = countsNow().allocations();
   searching = false;
 }
@@ -125,7 +124,8 @@ void searchOnMainThread() {
     searchIfWanted();
     return 0;
   };
-  if (!mainThreadIsAsked.exchange(true) && python().addPendingCall(run, nullptr) != 0) mainThreadIsAsked = false;
+  if (!mainThreadIsAsked.exchange(true) && python().addPendingCall(run, nullptr) != 0)
+    mainThreadIsAsked = false;
 }
 
 void searchOnHelper() {
@@ -170,7 +170,8 @@ void searchAndWait(Occasion occasion) {
   if (!isFree && !nearSearches.affordsMore()) return;
   want(isFree ? Reach::Whole : Reach::Near);
   if (python().holdsGil()) return searchIfWanted();
-  // This thread may hold a lock of PyTorch's, for which the one with the GIL waits. So it must be able to give up.
+  // This thread may hold a lock of PyTorch's, for which the one with the GIL waits. So it must be able to
+  // give up.
   for (const auto end = Clock::now() + 2s; (wanted != Reach::None || searching) && Clock::now() < end;) {
     if (wanted != Reach::None) searchOnHelper();
     std::this_thread::sleep_for(1ms);

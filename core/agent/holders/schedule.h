@@ -4,8 +4,9 @@
 
 namespace tidemark::agent {
 
-/// Decides when to search for holders. The searches that nobody asks for take at most a fiftieth of the time: half
-/// of that for the near ones, which are quick, and half for whole ones. None of the agent's locks may be held.
+/// Decides when to search for holders. The searches that nobody asks for take at most a fiftieth of the time:
+/// half of that for the near ones, which are quick, and half for whole ones. None of the agent's locks may be
+/// held.
 
 /// The program has changed a good deal. It does not wait.
 void searchSoon();

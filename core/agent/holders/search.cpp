@@ -1,6 +1,6 @@
 #include "core/agent/holders/search.h"
-#include "core/agent/loader/hook.h"
 
+#include "core/agent/loader/hook.h"
 
 namespace tidemark::agent {
 namespace {
@@ -19,7 +19,8 @@ void note(std::string_view text) {
 
 }  // namespace
 
-void HolderSearch::run(const TorchClasses& torch, bool atExit, const std::function<bool(std::size_t)>& goesFar) {
+void HolderSearch::run(const TorchClasses& torch, bool atExit,
+                       const std::function<bool(std::size_t)>& goesFar) {
   // Naming a step may make an object, which up to Python 3.11 could start a collection.
   const bool collects = python().disableCollector();
   const Finally restore{[&] {
@@ -27,7 +28,8 @@ void HolderSearch::run(const TorchClasses& torch, bool atExit, const std::functi
   }};
   Walk walk(torch, Walk::Clock::now() + kLongestSearch);
   if (const std::uintptr_t known = 1; walk.reader.memory.word(numberOf(&known)) != known)
-    return note("This system does not let a process read itself with process_vm_readv, so holders are missing.");
+    return note(
+        "This system does not let a process read itself with process_vm_readv, so holders are missing.");
 
   write(live::Search{live::Search::Starts});
   Roots roots(walk, ownGlobals_, atExit);
@@ -35,12 +37,15 @@ void HolderSearch::run(const TorchClasses& torch, bool atExit, const std::functi
   live::Search end{walk.isCutShort() ? live::Search::CutShort : live::Search::Near};
   if (!walk.isCutShort() && goesFar(walk.tensorBlocks)) {
     roots.followFar();
-    if (!walk.isCutShort()) end = {live::Search::Whole, torch.readsTensors ? paths_.root(std::string(live::kNoPythonHolder)) : 0};
+    if (!walk.isCutShort())
+      end = {live::Search::Whole, torch.readsTensors ? paths_.root(std::string(live::kNoPythonHolder)) : 0};
   }
   end.atExit = atExit;
   walk.findArenas();
   if (walk.isCutShort())
-    note("The program has so many objects that a search for holders was cut short, so some holders are missing.");
+    note(
+        "The program has so many objects that a search for holders was cut short, so some holders are "
+        "missing.");
 
   for (const PythonFrame& frame : roots.frames()) codeNames_.learn(frame.code());
   codeNames_.offer(walk.codes);
@@ -65,7 +70,8 @@ void HolderSearch::nameOptimizerState(const TorchClasses& torch, const Object& o
     for (const auto& [key, value] : state.items()) {
       const Storage storage = storageOf(value);
       if (!storage.isRecorded()) continue;
-      write(live::OwnedBy{storage.device.code(), storage.data, live::OptimizerState, owner.device.code(), owner.data},
+      write(live::OwnedBy{storage.device.code(), storage.data, live::OptimizerState, owner.device.code(),
+                          owner.data},
             codeNames_.has(key, optimizer) ? key.text() : "state");
     }
   }

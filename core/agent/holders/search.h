@@ -1,8 +1,9 @@
 #pragma once
 
 #include <functional>
+
 #include "core/agent/holders/paths.h"
-#include "core/agent/holders/roots.h"
+#include "core/agent/holders/walk/roots.h"
 
 namespace tidemark::agent {
 

@@ -1,6 +1,6 @@
 #include "core/agent/holders/step_names.h"
 
-#include "core/agent/holders/frames.h"
+#include "core/agent/holders/walk/frames.h"
 
 namespace tidemark::agent {
 namespace {
@@ -25,9 +25,11 @@ std::string ofClosure(const PyObject* function, PyObject* closure, const PyObjec
 
 /// Of exceptions and functions. Empty if it is none of those.
 std::string ofBuiltInProperty(PyObject* from, const PyObject* to) {
-  const bool isException = fieldOf<unsigned long>(typeOf(from), PythonLayout::kTypeFlags) & PythonLayout::kIsException;
+  const bool isException =
+      fieldOf<unsigned long>(typeOf(from), PythonLayout::kTypeFlags) & PythonLayout::kIsException;
   if (!isException && typeOf(from) != python().functionType) return {};
-  for (const char* name : {"__traceback__", "__cause__", "__context__", "args", "__defaults__", "__kwdefaults__"}) {
+  for (const char* name :
+       {"__traceback__", "__cause__", "__context__", "args", "__defaults__", "__kwdefaults__"}) {
     const Object key = Object::owned(python().newText(name));
     const PyObject* getter = key ? python().classAttribute(typeOf(from), key.get()) : nullptr;
     if (getter && typeOf(getter) == python().getterType && Object::borrowed(from).attribute(name).get() == to)
@@ -57,7 +59,8 @@ StepNames::Step StepNames::between(Walk::Index from, Role role, const Walk::Reac
       const Object name = keyOf(before.object(), to.object());
       return {walk_.roots[before.from].name + std::string(isIdentifier(name) ? name.text() : "globals()[*]")};
     }
-    case Role::ThreadDicts: return {"", typeOf(to.object()) == python().dictType ? Role::Attributes : Role::Plain};
+    case Role::ThreadDicts:
+      return {"", typeOf(to.object()) == python().dictType ? Role::Attributes : Role::Plain};
     case Role::Closure: return {ofClosure(owner, before.object(), to.object())};
     default: return ofReference(before.object(), to.object());
   }
@@ -68,7 +71,8 @@ StepNames::Step StepNames::ofReference(PyObject* from, PyObject* to) {
   const PyObject* type = typeOf(from);
   if (type == api.listType || type == api.dictType || type == api.tupleType) return {kElement};
   if (type == api.cellType || type == api.tracebackType || typeOf(to) == api.frameType) return {};
-  if (type == api.functionType && to == fieldOf<PyObject*>(from, PythonLayout::kFunctionClosure)) return {"", Role::Closure};
+  if (type == api.functionType && to == fieldOf<PyObject*>(from, PythonLayout::kFunctionClosure))
+    return {"", Role::Closure};
   if (const std::optional<PythonFrame> frame = PythonFrame::within(from)) return {ofLocal(*frame, to)};
 
   const auto dictOffset = fieldOf<std::ptrdiff_t>(type, PythonLayout::kTypeDictOffset);
@@ -81,7 +85,8 @@ StepNames::Step StepNames::ofReference(PyObject* from, PyObject* to) {
   if (!member.empty()) return {member};
   if (typeOf(to) == api.dictType && findBase(type, "functools._lru_cache_wrapper")) return {};
   if (typeOf(to) == api.dictType && findBase(type, "_thread._local")) return {"", Role::ThreadDicts};
-  const bool mayHaveDict = dictOffset < 0 || (fieldOf<unsigned long>(type, PythonLayout::kTypeFlags) & PythonLayout::kManagedDict);
+  const bool mayHaveDict =
+      dictOffset < 0 || (fieldOf<unsigned long>(type, PythonLayout::kTypeFlags) & PythonLayout::kManagedDict);
   return (mayHaveDict ? ofAttribute(from, to) : std::nullopt).value_or(Step{kElement});
 }
 
@@ -92,7 +97,8 @@ std::optional<StepNames::Step> StepNames::ofAttribute(PyObject* from, PyObject* 
   constexpr int kMostMisses = 16;
   Attributes& known = attributes_[typeOf(from)];
   for (const Object& name : known.names) {
-    if (Object::owned(python().storedAttribute(from, name.get())).get() == to) return Step{attributeText(name, from)};
+    if (Object::owned(python().storedAttribute(from, name.get())).get() == to)
+      return Step{attributeText(name, from)};
   }
   if (known.misses > kMostMisses && typeOf(to) != python().dictType) return std::nullopt;
   const Object dict = Object::owned(python().instanceDict(from, nullptr));
@@ -104,7 +110,8 @@ std::optional<StepNames::Step> StepNames::ofAttribute(PyObject* from, PyObject* 
   }
   // Asking for an attribute would run a property of the same name.
   const PyObject* inClass = python().classAttribute(typeOf(from), name.get());
-  if (known.names.size() < kMostNames && (!inClass || !fieldOf<const void*>(typeOf(inClass), PythonLayout::kTypeGet)))
+  if (known.names.size() < kMostNames &&
+      (!inClass || !fieldOf<const void*>(typeOf(inClass), PythonLayout::kTypeGet)))
     known.names.push_back(name);
   return Step{attributeText(name, from)};
 }

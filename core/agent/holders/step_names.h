@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/agent/holders/code_names.h"
-#include "core/agent/holders/walk.h"
+#include "core/agent/holders/walk/walk.h"
 
 namespace tidemark::agent {
 

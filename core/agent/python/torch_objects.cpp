@@ -49,7 +49,8 @@ void nameTensorsOf(const TorchClasses& classes, const Object& module) {
   std::optional<std::string> owner;
   withRecorder([&](Recorder& recorder) { owner = recorder.nameOfModule(module.get()); });
   if (!owner) return;
-  for (const auto& [table, purpose] : {std::pair("_parameters", live::Parameter), {"_buffers", live::NoPurpose}}) {
+  for (const auto& [table, purpose] :
+       {std::pair("_parameters", live::Parameter), {"_buffers", live::NoPurpose}}) {
     for (const auto& [key, value] : module.field(table).items()) {
       const std::optional<Tensor> tensor = classes.localTensorOf(value);
       if (!tensor) continue;

@@ -2,9 +2,9 @@
 
 #include <array>
 #include <atomic>
+#include <map>
 
 #include "core/base/hash_map.h"
-#include <map>
 
 namespace tidemark::agent {
 

@@ -22,7 +22,8 @@ live::Field Identities::numberShape(const TensorShape& shape) {
   if (added) {
     std::string sizes;
     for (const std::int64_t size : shape.sizes) sizes += (sizes.empty() ? "" : ", ") + std::to_string(size);
-    ring_.write(live::Shape{}, live::joinTexts(TorchLayout::typeName(shape.type), withSizes ? "[" + sizes + "]" : ""));
+    ring_.write(live::Shape{},
+                live::joinTexts(TorchLayout::typeName(shape.type), withSizes ? "[" + sizes + "]" : ""));
   }
   return entry->second;
 }
@@ -32,17 +33,20 @@ live::Identity Identities::identify(live::Field stack, live::Field module) {
   const TensorShape shape = std::exchange(state.shape, {});
   // One call may make several tensors, which are told apart by their order.
   const std::uint64_t place = pairKey(stack, module);
-  state.repeats = std::exchange(state.lastPlace, place) == place ? std::min(state.repeats + 1, kMostRepeats) : 0;
-  const std::uint64_t key = mix(mix(0, place), pairKey(state.repeats, (shape.type << 8) + shape.sizes.size()));
-  Origin& origin = origins_.try_emplace(key, Origin{static_cast<std::uint32_t>(origins_.size() + 1)}).first->second;
+  state.repeats =
+      std::exchange(state.lastPlace, place) == place ? std::min(state.repeats + 1, kMostRepeats) : 0;
+  const std::uint64_t key =
+      mix(mix(0, place), pairKey(state.repeats, (shape.type << 8) + shape.sizes.size()));
+  Origin& origin =
+      origins_.try_emplace(key, Origin{static_cast<std::uint32_t>(origins_.size() + 1)}).first->second;
 
   ++allocations_;
   observed_ += wantsToObserve();
   if (!origin.observed) {
-    // The hook may have come in while this operator was running, so it takes two looks to say that there is none.
+    // The hook may have come in while this operator was running, so it takes two looks to say that there is
+    // none.
     origin.observed = state.operatorName || (seesOperators && std::exchange(origin.lookedAt, true));
-    if (state.operatorName)
-      ring_.write(live::Origin{origin.id, live::Origin::Operator}, state.operatorName);
+    if (state.operatorName) ring_.write(live::Origin{origin.id, live::Origin::Operator}, state.operatorName);
     observeAgainFor(origin);
     origin.lastSeen = allocations_;
   }
@@ -56,7 +60,8 @@ void Identities::name(const Tensor& tensor, std::string_view name, live::Purpose
     ring_.write(live::Named{storage.device.code(), storage.data, purpose}, name);
 }
 
-/// An operator is seen only from its start. So to see one that was missed, this goes on until it is due again.
+/// An operator is seen only from its start. So to see one that was missed, this goes on until it is due
+/// again.
 void Identities::observeAgainFor(const Origin& origin) {
   constexpr std::uint64_t kAlwaysAffordable = 100'000;
   const std::uint64_t period = origin.observed || origin.lastSeen == 0 ? 0 : allocations_ - origin.lastSeen;

@@ -41,8 +41,8 @@ void Recorder::note(std::string_view text, live::Note flags) {
 
 live::Field Recorder::rss() {
   // One module's exit and the next one's entry are the same instant, and asking the kernel is not free. Once
-  // RSS has long stood still, a reading lasts for about as long as it takes to touch the pages that the kernel
-  // counts in one batch anyway.
+  // RSS has long stood still, a reading lasts for about as long as it takes to touch the pages that the
+  // kernel counts in one batch anyway.
   constexpr std::uint64_t kSteadyReadings = 500;
   const std::chrono::microseconds lasts(equalReadings_ < kSteadyReadings ? 8 : 100);
   if (std::chrono::steady_clock::now() - rssReadAt_ < lasts) return rss_;
@@ -82,7 +82,8 @@ live::Field Recorder::currentModule() {
   return state.depth > state.node.openModules ? openCalls_[state.innermostCall].module : state.node.module;
 }
 
-live::IdentifiedAlloc Recorder::describeAllocation(live::Field device, live::Field address, live::Field bytes) {
+live::IdentifiedAlloc Recorder::describeAllocation(live::Field device, live::Field address,
+                                                   live::Field bytes) {
   ThreadState& state = thread();
   state.gpus |= live::gpuBit(device);
   sampleMallocHeap();

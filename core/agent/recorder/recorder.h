@@ -5,10 +5,10 @@
 #include "core/agent/loader/threads.h"
 #include "core/agent/recorder/cuda_tracker.h"
 #include "core/agent/recorder/heap_samples.h"
-#include "core/agent/recorder/node_origins.h"
-#include "core/agent/recorder/stack_recorder.h"
 #include "core/agent/recorder/identities.h"
+#include "core/agent/recorder/node_origins.h"
 #include "core/agent/recorder/search_cue.h"
+#include "core/agent/recorder/stack_recorder.h"
 
 namespace tidemark::agent {
 

@@ -4,8 +4,9 @@
 
 #include <filesystem>
 #include <ranges>
-#include "core/agent/recorder/mix.h"
+
 #include "core/agent/api/python_frames.h"
+#include "core/agent/recorder/mix.h"
 
 namespace tidemark::agent {
 namespace {

@@ -24,7 +24,8 @@ bool isWithin(const Recording& recording, HolderId holder, HolderId outer) {
 HolderId holderNear(const Device& device, BlockId block, Moment moment) {
   const auto seen = device.sightings.of(block);
   if (seen.empty()) return kNoHolder;
-  const auto later = std::ranges::upper_bound(seen, moment, {}, [](const auto& entry) { return entry.value.moment; });
+  const auto later =
+      std::ranges::upper_bound(seen, moment, {}, [](const auto& entry) { return entry.value.moment; });
   const auto isFound = [](const auto& entry) { return entry.value.holder != kNoHolder; };
   const auto before = std::ranges::find_last_if(seen.begin(), later, isFound).begin();
   const auto after = std::find_if(later, seen.end(), isFound);
@@ -34,7 +35,8 @@ HolderId holderNear(const Device& device, BlockId block, Moment moment) {
   // A sighting is recorded only when it changes, so it stands for every search since.
   const auto next = std::ranges::upper_bound(device.searches, moment, {}, &HolderSearch::moment);
   const Moment confirmed = next == device.searches.begin() ? 0 : std::prev(next)->moment;
-  const auto laterSearch = std::ranges::lower_bound(device.searches, after->value.moment, {}, &HolderSearch::moment);
+  const auto laterSearch =
+      std::ranges::lower_bound(device.searches, after->value.moment, {}, &HolderSearch::moment);
   const bool isAtExit = laterSearch != device.searches.end() && laterSearch->atExit;
   return (!isAtExit && after->value.moment - moment < moment - confirmed ? after : before)->value.holder;
 }
@@ -57,7 +59,8 @@ BlockMask blocksHeldBy(const Device& device, std::span<const std::uint8_t> chose
 
 BlockMask blocksHeldBy(const Recording& recording, const Device& device, HolderId holder) {
   std::vector<std::uint8_t> within(recording.holders.size());
-  for (HolderId id(1); id < within.size(); ++id) within[id] = id == holder || within[recording.holders[id].parent];
+  for (HolderId id(1); id < within.size(); ++id)
+    within[id] = id == holder || within[recording.holders[id].parent];
   return blocksHeldBy(device, within);
 }
 

@@ -48,7 +48,8 @@ HolderTree buildHolderTree(const DeviceIndex& index, std::span<const BlockId> bl
     each.node = tree.nodes.size() - 1;
   }
   for (HolderTree::Node& node : tree.nodes)
-    std::ranges::stable_sort(node.children, std::greater(), [&](std::size_t child) { return tree.nodes[child].total.bytes; });
+    std::ranges::stable_sort(node.children, std::greater(),
+                             [&](std::size_t child) { return tree.nodes[child].total.bytes; });
   return tree;
 }
 

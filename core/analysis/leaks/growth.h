@@ -33,7 +33,8 @@ struct Trend {
 
   /// The parts of `bytes` that a search found, largest first.
   std::vector<HolderTotal> heldBy;
-  /// If one list, dict or the like holds most of it: that, and the longest path that its parts have in common.
+  /// If one list, dict or the like holds most of it: that, and the longest path that its parts have in
+  /// common.
   HolderId container = kNoHolder;
   HolderTotal holder;
   /// If most blocks are held through views that are much smaller, the size of one of those.
@@ -41,7 +42,9 @@ struct Trend {
   /// The lines besides `site` whose blocks go into the same container.
   std::vector<SiteId> otherSites;
 
-  bool hasNamedHolder(const Recording& recording) const { return container != kNoHolder && recording.holders[container].isInPython; }
+  bool hasNamedHolder(const Recording& recording) const {
+    return container != kNoHolder && recording.holders[container].isInPython;
+  }
 };
 
 /// Each list has the fastest first.

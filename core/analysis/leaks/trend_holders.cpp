@@ -6,7 +6,8 @@ namespace tidemark {
 namespace {
 
 Bytes shareOf(Bytes whole, Bytes part, Bytes of) {
-  return std::llround(static_cast<double>(whole) * static_cast<double>(part) / static_cast<double>(std::max<Bytes>(of, 1)));
+  return std::llround(static_cast<double>(whole) * static_cast<double>(part) /
+                      static_cast<double>(std::max<Bytes>(of, 1)));
 }
 
 /// The step of a path at which it fans out the most. That is the container that fills: `errors[*]` for both
@@ -15,14 +16,15 @@ HolderId containerOf(const Recording& recording, HolderId holder) {
   std::pair<double, HolderId> widest{1, holder};
   for (; holder != kNoHolder; holder = recording.holders[holder].parent) {
     const Holder& step = recording.holders[holder];
-    const double fan = static_cast<double>(step.objects) / static_cast<double>(recording.holders[step.parent].objects);
+    const double fan =
+        static_cast<double>(step.objects) / static_cast<double>(recording.holders[step.parent].objects);
     if (fan > 1 && fan >= widest.first) widest = {fan, holder};
   }
   return widest.second;
 }
 
-/// Searches are few, and each sees only the blocks that a trend has by then. This takes the one that tells the
-/// most, and scales what it found up to the whole trend.
+/// Searches are few, and each sees only the blocks that a trend has by then. This takes the one that tells
+/// the most, and scales what it found up to the whole trend.
 class HolderPoll {
  public:
   /// A block counts once it is `leastAge` steps old. Until then the loop's own variables may hold it too.
@@ -48,7 +50,8 @@ class HolderPoll {
       viewBytes = sighting.tensorBytes;
     }
     totals.erase(kNoHolder);
-    for (const auto& [holder, total] : totals) trend.heldBy.push_back({holder, shareOf(trend.bytes, total.bytes, seen)});
+    for (const auto& [holder, total] : totals)
+      trend.heldBy.push_back({holder, shareOf(trend.bytes, total.bytes, seen)});
     if (2 * throughViews > seen) trend.viewBytes = viewBytes;
     return true;
   }
@@ -64,7 +67,9 @@ class HolderPoll {
 
   std::optional<Moment> bestSearch(const Trend& trend) const {
     const std::vector<HolderSearch>& searches = device_.searches;
-    const auto firstFrom = [&](Moment moment) { return std::ranges::lower_bound(searches, moment, {}, &HolderSearch::moment) - searches.begin(); };
+    const auto firstFrom = [&](Moment moment) {
+      return std::ranges::lower_bound(searches, moment, {}, &HolderSearch::moment) - searches.begin();
+    };
     // How many more bytes each search has a holder for than the one before.
     std::vector<Bytes> changes(searches.size() + 1);
     for (const BlockId id : trend.blocks) {
@@ -82,13 +87,15 @@ class HolderPoll {
     }
     // After the loop its variables may be gone, and what is left has worse names. So such a search must
     // tell much more than the others.
-    constexpr Bytes kHandicap = 8;
+    constexpr Bytes kHandicap = 64;
     std::optional<Moment> best;
     Bytes found = 0;
     Bytes bestScore = 1;
     for (std::size_t i = 0; i < searches.size(); ++i) {
       found += changes[i];
-      const Bytes score = searches[i].atExit || searches[i].moment > steps_.back().last ? (found + kHandicap - 1) / kHandicap : found;
+      const Bytes score = searches[i].atExit || searches[i].moment >= steps_.back().last
+                              ? (found + kHandicap - 1) / kHandicap
+                              : found;
       if (score < bestScore) continue;
       bestScore = score;
       best = searches[i].moment;
@@ -120,7 +127,8 @@ void settleHolder(const Recording& recording, Trend& trend) {
   for (const HolderTotal& share : trend.heldBy) {
     if (!isWithin(recording, share.holder, trend.container)) continue;
     const HolderId soFar = trend.holder.holder;
-    trend.holder = {soFar == kNoHolder ? share.holder : commonHolder(recording, soFar, share.holder), trend.holder.bytes + share.bytes};
+    trend.holder = {soFar == kNoHolder ? share.holder : commonHolder(recording, soFar, share.holder),
+                    trend.holder.bytes + share.bytes};
   }
 }
 
@@ -136,11 +144,14 @@ void absorb(Trend& leader, const Trend& other) {
 
 void mergeByHolder(const Recording& recording, std::vector<Trend>& trends) {
   // The line that calls the model says more of a graph than the lines of its input and its loss.
-  std::ranges::stable_sort(trends, std::greater(), [](const Trend& trend) { return std::pair(trend.keepsGraph, trend.bytes); });
+  std::ranges::stable_sort(trends, std::greater(),
+                           [](const Trend& trend) { return std::pair(trend.keepsGraph, trend.bytes); });
   std::vector<Trend> merged;
   HashMap<HolderId, std::size_t> leaders;
   for (Trend& trend : trends) {
-    const std::size_t leader = trend.hasNamedHolder(recording) ? leaders.try_emplace(trend.container, merged.size()).first->second : merged.size();
+    const std::size_t leader = trend.hasNamedHolder(recording)
+                                   ? leaders.try_emplace(trend.container, merged.size()).first->second
+                                   : merged.size();
     leader < merged.size() ? absorb(merged[leader], trend) : merged.push_back(std::move(trend));
   }
   for (Trend& trend : merged) {
@@ -174,7 +185,8 @@ bool haveOneHolder(const Recording& recording, const Trend& one, const Trend& ot
 std::vector<HolderTotal> growthByHolder(std::span<const Trend* const> trends) {
   std::vector<HolderTotal> gains;
   for (const Trend* trend : trends) {
-    for (const HolderTotal& share : trend->heldBy) gains.push_back({share.holder, shareOf(trend->bytesPerStep, share.bytes, trend->bytes)});
+    for (const HolderTotal& share : trend->heldBy)
+      gains.push_back({share.holder, shareOf(trend->bytesPerStep, share.bytes, trend->bytes)});
   }
   return gains;
 }

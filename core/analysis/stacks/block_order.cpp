@@ -5,9 +5,9 @@
 #include <numeric>
 
 #include "core/analysis/holders/block_holders.h"
-#include "core/index/identity.h"
 #include "core/base/cancellation.h"
 #include "core/base/text.h"
+#include "core/index/identity.h"
 
 namespace tidemark {
 namespace {

@@ -12,7 +12,9 @@
 namespace tidemark {
 
 /// As JSON and filters spell them.
-constexpr auto kCategoryKeys = std::to_array<std::string_view>({"parameters", "gradients", "optimizer_state", "activations", "temporaries", "communication", "kv_cache", "workspace", "other"});
+constexpr auto kCategoryKeys =
+    std::to_array<std::string_view>({"parameters", "gradients", "optimizer_state", "activations",
+                                     "temporaries", "communication", "kv_cache", "workspace", "other"});
 
 constexpr std::string_view nameOf(Category category) {
   if (category == Category::KvCache) return "KV cache";

@@ -7,7 +7,8 @@ namespace tidemark {
 namespace {
 
 bool namesKvCache(std::string_view name) {
-  return endsWithAny(name, {"past_key_values", "kv_cache", "kv_caches", "key_cache", "value_cache", "k_cache", "v_cache", "cache_k", "cache_v"});
+  return endsWithAny(name, {"past_key_values", "kv_cache", "kv_caches", "key_cache", "value_cache", "k_cache",
+                            "v_cache", "cache_k", "cache_v"});
 }
 
 /// Searches see only some steps, so what they find holds for all blocks of the same origin.
@@ -20,10 +21,13 @@ void findKvCaches(const DeviceIndex& index, std::vector<Category>& categories) {
     inCache[id] = (inCache[holder.parent] && step != ".grad_fn") || namesKvCache(step);
   }
   if (!std::ranges::contains(inCache, 1)) return;
-  const auto originOf = [&](BlockId id) { return recording.contexts[index.device.blocks[id].context].origin; };
+  const auto originOf = [&](BlockId id) {
+    return recording.contexts[index.device.blocks[id].context].origin;
+  };
   const BlockMask held = blocksHeldBy(index.device, inCache);
   std::vector<std::uint8_t> makesCache(recording.origins.size());
-  for (BlockId id{}; id < held.size(); ++id) makesCache[originOf(id)] |= held[id] && originOf(id) != kNoOrigin;
+  for (BlockId id{}; id < held.size(); ++id)
+    makesCache[originOf(id)] |= held[id] && originOf(id) != kNoOrigin;
   for (BlockId id{}; id < held.size(); ++id) {
     if (held[id] || makesCache[originOf(id)]) categories[id] = Category::KvCache;
   }
@@ -52,7 +56,8 @@ void applyKnownCategories(const DeviceIndex& index, std::vector<Category>& categ
     for (BlockId id{}; id < categories.size(); ++id)
       categories[id] = contexts[index.device.blocks[id].context].category.value_or(categories[id]);
   }
-  for (const auto& [block, name] : index.device.names.all()) categories[block] = name.category.value_or(categories[block]);
+  for (const auto& [block, name] : index.device.names.all())
+    categories[block] = name.category.value_or(categories[block]);
 }
 
 }  // namespace tidemark

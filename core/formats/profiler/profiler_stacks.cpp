@@ -171,7 +171,8 @@ void findStacks(ProfilerEvents& events, Tables& tables) {
       const Position& position = cursor.at(event->time);
       event->stack = position.stack;
       if (event->bytes >= 0)
-        event->context = tables.intern({.shapes = position.shapes, .module = position.module, .origin = position.origin});
+        event->context =
+            tables.intern({.shapes = position.shapes, .module = position.module, .origin = position.origin});
     }
   }
 }

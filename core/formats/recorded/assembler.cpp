@@ -83,11 +83,14 @@ void Assembler::add(const Record& record) {
     case Kind::HolderSize: return details_.define(record);
     case Kind::Held: {
       const auto held = record.as<Held>();
-      return addLateFact(held.inHeap ? kHeap : held.device, {.address = held.address, .what = details_.sightingOf(held)});
+      return addLateFact(held.inHeap ? kHeap : held.device,
+                         {.address = held.address, .what = details_.sightingOf(held)});
     }
     case Kind::Named: {
       const auto named = record.as<Named>();
-      return addLateFact(named.device, {.address = named.address, .what = BlockName{trace_.tables.stacks.intern(record.text), categoryOf(named.purpose)}});
+      return addLateFact(named.device, {.address = named.address,
+                                        .what = BlockName{trace_.tables.stacks.intern(record.text),
+                                                          categoryOf(named.purpose)}});
     }
     default: return addMarker(record);
   }
@@ -190,7 +193,8 @@ void Assembler::addMarker(const Record& record) {
     }
     case Kind::Sample: return addSample(record.as<Sample>());
     case Kind::Search:
-      if (record.as<Search>().stage != Search::Starts) searches_.push_back({place_, record.as<Search>().atExit != 0});
+      if (record.as<Search>().stage != Search::Starts)
+        searches_.push_back({place_, record.as<Search>().atExit != 0});
       return;
     default: return;  // a later release may add kinds that change no figure
   }
@@ -216,8 +220,9 @@ void Assembler::addAlloc(const IdentifiedAlloc& identified) {
   // On a GPU, the builder would take a missing stack for the backward pass.
   const StackId stack = alloc.stack == 0 && alloc.device != kCpu ? StackId{NoStack} : stackOf(alloc.stack);
   if (process_.nativeStacks && trace_.modules.size() == 1) glimpses_.push_back({place_, stack, rss_});
-  addEvent(alloc.device, Action::Alloc, alloc.address, alloc.requested, stack,
-           details_.contextOf({.stream = alloc.stream, .module = moduleOf(alloc.module)}, identified.identity));
+  addEvent(
+      alloc.device, Action::Alloc, alloc.address, alloc.requested, stack,
+      details_.contextOf({.stream = alloc.stream, .module = moduleOf(alloc.module)}, identified.identity));
   if (alloc.device != kCpu) device(alloc.device).trace.blockSizes.push_back(bytesOf(alloc.size));
 }
 
@@ -242,7 +247,8 @@ void Assembler::addOlderBlock(const OlderBlock& older) {
       .released = older.released ? 0 : kNever,
       .stack = stackOf(alloc.stack),
       .context = details_.contextOf(
-          {.stream = alloc.stream, .module = moduleOf(alloc.module), .category = categoryOf(older.purpose)}, older.identity)};
+          {.stream = alloc.stream, .module = moduleOf(alloc.module), .category = categoryOf(older.purpose)},
+          older.identity)};
 }
 
 void Assembler::addGraphLaunch(Field graph) {

@@ -21,18 +21,23 @@ void DetailTables::define(const Record& record) {
     }
     case Kind::Origin: return describeOrigin(record.as<Origin>(), record.text);
     case Kind::Holder: return defineHolder(record.as<Holder>().parent, record.text);
-    default: tables_.holders[holderOf(record.as<HolderSize>().holder)].objects = std::max<Field>(record.as<HolderSize>().objects, 1);
+    default:
+      tables_.holders[holderOf(record.as<HolderSize>().holder)].objects =
+          std::max<Field>(record.as<HolderSize>().objects, 1);
   }
 }
 
 void DetailTables::defineHolder(Field parent, std::string_view step) {
   holderDepths_.push_back(holderDepths_[holderOf(parent)] + 1);
   limits::check(holderDepths_.back(), limits::kNesting, "steps in a holder's path");
-  tables_.holders.push_back({.parent = HolderId(parent), .step = tables_.stacks.intern(step), .isInPython = step != kNoPythonHolder});
+  tables_.holders.push_back({.parent = HolderId(parent),
+                             .step = tables_.stacks.intern(step),
+                             .isInPython = step != kNoPythonHolder});
 }
 
 void DetailTables::describeOrigin(const Origin& origin, std::string_view text) {
-  constexpr std::array kFacts{&tidemark::Origin::operatorName, &tidemark::Origin::savedBy, &tidemark::Origin::gradientOf};
+  constexpr std::array kFacts{&tidemark::Origin::operatorName, &tidemark::Origin::savedBy,
+                              &tidemark::Origin::gradientOf};
   if (origin.id == 0 || origin.fact >= kFacts.size()) return;
   const OriginId id = originOf(origin.id).id;
   tables_.origins[id].*kFacts[origin.fact] = tables_.stacks.intern(text);
@@ -63,7 +68,9 @@ ContextId DetailTables::contextOf(Context context, const Identity& identity) {
 }
 
 Sighting DetailTables::sightingOf(const Held& held) const {
-  return {.holder = holderOf(held.holder), .shape = shapeOf(held.shape), .tensorBytes = bytesOf(held.tensorBytes)};
+  return {.holder = holderOf(held.holder),
+          .shape = shapeOf(held.shape),
+          .tensorBytes = bytesOf(held.tensorBytes)};
 }
 
 }  // namespace tidemark::live

@@ -1,6 +1,5 @@
 #include "core/live/store/block_facts.h"
 
-
 namespace tidemark::live {
 
 void FactFilter::startSearch(Field nextSerial) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <vector>
+
 #include "core/base/hash_map.h"
 #include "core/wire/records.h"
 

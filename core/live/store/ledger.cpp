@@ -92,11 +92,13 @@ void Ledger::addFact(const Record& record) {
   // They all start with the block's device and address.
   const auto held = record.as<Held>();
   if (record.kind == Kind::Held && held.inHeap) {
-    if (const auto sample = heap_.find(held.address); sample != heap_.end()) facts_.hold(sample->second.facts, held, now_);
+    if (const auto sample = heap_.find(held.address); sample != heap_.end())
+      facts_.hold(sample->second.facts, held, now_);
     return;
   }
   const auto owned = record.as<OwnedBy>();
-  const LiveBlock* parameter = record.kind == Kind::OwnedBy ? find(owned.parameterDevice, owned.parameter) : nullptr;
+  const LiveBlock* parameter =
+      record.kind == Kind::OwnedBy ? find(owned.parameterDevice, owned.parameter) : nullptr;
   const std::string owner = parameter ? parameter->facts.name : "";
   LiveBlock* block = find(held.device, held.address);
   if (!block) return;
@@ -123,7 +125,8 @@ void Ledger::addSearch(const Record& record) {
           facts_.settle(block.facts, {block.state.block.device, address}, search, now_);
       }
     }
-    for (auto& [address, sample] : heap_) facts_.settle(sample.facts, {.address = address, .inHeap = true}, search, now_);
+    for (auto& [address, sample] : heap_)
+      facts_.settle(sample.facts, {.address = address, .inHeap = true}, search, now_);
   }
   sink_(record);
 }

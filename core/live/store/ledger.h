@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "core/base/hash_map.h"
-#include "core/wire/records.h"
 #include "core/live/store/block_facts.h"
+#include "core/wire/records.h"
 
 namespace tidemark::live {
 

@@ -228,7 +228,11 @@ Recording buildRecording(Trace trace, Progress& progress) {
                       std::move(trace.modules),
                       std::move(trace.statistics),
                       trace.seesTeardown,
-                      std::move(trace.keptStorages), std::move(trace.tables.shapes), std::move(trace.tables.origins), std::move(trace.tables.holders), trace.processId};
+                      std::move(trace.keptStorages),
+                      std::move(trace.tables.shapes),
+                      std::move(trace.tables.origins),
+                      std::move(trace.tables.holders),
+                      trace.processId};
   std::erase_if(trace.devices, [](const DeviceTrace& device) {
     return device.events.empty() && !device.initialState &&
            (!device.finalState || device.finalState->segments.empty());

@@ -27,7 +27,8 @@ struct Place {
     if (all.empty()) return std::nullopt;
     const auto middle = all.begin() + (std::ssize(all) / 2);
     std::ranges::nth_element(all, middle, {}, &Sighting::holder);
-    if (10 * std::ranges::count(all, middle->holder, &Sighting::holder) < 9 * std::ssize(all)) return std::nullopt;
+    if (10 * std::ranges::count(all, middle->holder, &Sighting::holder) < 9 * std::ssize(all))
+      return std::nullopt;
     return *middle;
   }
 };
@@ -36,7 +37,10 @@ struct Place {
 
 void carryHolders(const std::vector<Context>& contexts, Device& device) {
   if (device.sightings.all().empty()) return;
-  const auto keyOf = [&](BlockId id) { return std::pair<std::uint32_t, std::uint32_t>(device.blocks[id].stack, contexts[device.blocks[id].context].origin); };
+  const auto keyOf = [&](BlockId id) {
+    return std::pair<std::uint32_t, std::uint32_t>(device.blocks[id].stack,
+                                                   contexts[device.blocks[id].context].origin);
+  };
   HashMap<std::pair<std::uint32_t, std::uint32_t>, Place> places;
   for (const auto& [block, sighting] : device.sightings.all()) places.try_emplace(keyOf(block));
 

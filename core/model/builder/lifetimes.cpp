@@ -40,7 +40,8 @@ class Pairing {
 
   /// Those that come before the next event.
   void addFactsDue() {
-    for (; !lateFacts_.empty() && lateFacts_.front().position <= position_; lateFacts_ = lateFacts_.subspan(1)) {
+    for (; !lateFacts_.empty() && lateFacts_.front().position <= position_;
+         lateFacts_ = lateFacts_.subspan(1)) {
       const LateFact& fact = lateFacts_.front();
       const BlockId block = liveAt(fact.address);
       if (block == kNoBlock) continue;

@@ -41,8 +41,9 @@ std::string contextCells(const Source& source, ContextId id) {
 
 std::string identityCells(const Source& source, BlockId id) {
   const Identity identity = identityOf(source, id);
-  return fmt::format(FMT_COMPILE("{},{},{},{},{},{}"), cell(identity.type), cell(identity.sizes), cell(identity.operatorName), cell(identity.savedBy),
-                     cell(identity.name), cell(pathOf(*source.recording, mainHolderOf(source.device, id))));
+  return fmt::format(FMT_COMPILE("{},{},{},{},{},{}"), cell(identity.type), cell(identity.sizes),
+                     cell(identity.operatorName), cell(identity.savedBy), cell(identity.name),
+                     cell(pathOf(*source.recording, mainHolderOf(source.device, id))));
 }
 
 void writeRows(const View& view, OutputFile& file, Progress& progress) {
@@ -62,20 +63,21 @@ void writeRows(const View& view, OutputFile& file, Progress& progress) {
     if (stacks[block.stack].empty()) stacks[block.stack] = stackCells(source, block.stack, labels);
     if (contexts[block.context].empty()) contexts[block.context] = contextCells(source, block.context);
     const bool hasOwnDetails = !device.names.of(id).empty() || !device.sightings.of(id).empty();
-    if (!hasOwnDetails && identities[block.context].empty()) identities[block.context] = identityCells(source, id);
+    if (!hasOwnDetails && identities[block.context].empty())
+      identities[block.context] = identityCells(source, id);
     const bool born = block.born != 0;
     const bool freed = block.freed != kNever;
     const std::optional<std::size_t> step = born ? steps.indexAt(block.born) : std::nullopt;
     row.clear();
-    fmt::format_to(std::back_inserter(row), FMT_COMPILE("{},{},{},{},{},{},{},{},{},{},{},{},{}\r\n"), name,
-                   device.has.addresses ? fmt::format(FMT_COMPILE("{:#x}"), block.address) : "",
-                   numberIf(device.has.requested, block.requested), block.size, numberIf(born, block.born),
-                   numberIf(freed, block.freed),
-                   numberIf(born && device.has.clock, device.timeAt(block.born)),
-                   numberIf(freed && device.has.clock, device.timeAt(freed ? block.freed : 0)),
-                   numberIf(step.has_value(), static_cast<std::int64_t>(step.value_or(0))),
-                   kCategoryKeys.at(static_cast<std::size_t>(categories[id])), stacks[block.stack],
-                   contexts[block.context], hasOwnDetails ? identityCells(source, id) : identities[block.context]);
+    fmt::format_to(
+        std::back_inserter(row), FMT_COMPILE("{},{},{},{},{},{},{},{},{},{},{},{},{}\r\n"), name,
+        device.has.addresses ? fmt::format(FMT_COMPILE("{:#x}"), block.address) : "",
+        numberIf(device.has.requested, block.requested), block.size, numberIf(born, block.born),
+        numberIf(freed, block.freed), numberIf(born && device.has.clock, device.timeAt(block.born)),
+        numberIf(freed && device.has.clock, device.timeAt(freed ? block.freed : 0)),
+        numberIf(step.has_value(), static_cast<std::int64_t>(step.value_or(0))),
+        kCategoryKeys.at(static_cast<std::size_t>(categories[id])), stacks[block.stack],
+        contexts[block.context], hasOwnDetails ? identityCells(source, id) : identities[block.context]);
     file.write({row.data(), row.size()});
   }
 }

@@ -5,9 +5,9 @@
 #include <map>
 #include <ranges>
 
+#include "core/analysis/leaks/trend_holders.h"
 #include "core/analysis/modules/module_costs.h"
 #include "core/analysis/stacks/call_tree.h"
-#include "core/analysis/leaks/trend_holders.h"
 #include "core/findings/step_table.h"
 #include "core/index/identity.h"
 #include "core/output/html/timeline_data.h"
@@ -102,7 +102,9 @@ Json largestData(const Source& source, std::vector<BlockId> blocks, Moment momen
     const Context& context = source.recording->contexts[block.context];
     Json labels = Json::array();
     const Identity identity = identityOf(source, id);
-    for (const std::string_view label : std::initializer_list<std::string_view>{identity.name, identity.tensor(), identity.operatorName, identity.module, source.stacks.text(context.shapes), source.stacks.text(context.metadata)}) {
+    for (const std::string_view label : std::initializer_list<std::string_view>{
+             identity.name, identity.tensor(), identity.operatorName, identity.module,
+             source.stacks.text(context.shapes), source.stacks.text(context.metadata)}) {
       if (!label.empty()) labels.push_back(fmt::format("{:.200}", label));
     }
     list.push_back({{"site", names.frame(source.siteOf(id))},
@@ -110,7 +112,7 @@ Json largestData(const Source& source, std::vector<BlockId> blocks, Moment momen
                     {"bytes", block.requested},
                     {"category", static_cast<int>(source.categories()[id])},
                     {"holder", pathOf(*source.recording, holderNear(source.device, id, moment))},
-{"labels", labels}});
+                    {"labels", labels}});
   }
   return list;
 }
@@ -126,9 +128,14 @@ Json holdersData(const View& view, std::span<const BlockId> blocks, Moment momen
   for (std::size_t at = 0; at < queue.size() && at <= kMostRows; ++at) {
     const auto [place, parent] = queue[at];
     const HolderTree::Node& node = tree.nodes[place];
-    for (const std::size_t child : node.children) queue.emplace_back(child, static_cast<std::int64_t>(at) - 1);
+    for (const std::size_t child : node.children)
+      queue.emplace_back(child, static_cast<std::int64_t>(at) - 1);
     if (place == 0) continue;
-    rows.push_back({{"path", pathOf(*source.recording, node.total.holder)}, {"parent", parent}, {"bytes", node.total.bytes}, {"count", node.total.count}, {"perStep", node.bytesPerStep}});
+    rows.push_back({{"path", pathOf(*source.recording, node.total.holder)},
+                    {"parent", parent},
+                    {"bytes", node.total.bytes},
+                    {"count", node.total.count},
+                    {"perStep", node.bytesPerStep}});
   }
   return {{"rows", rows}, {"unknown", tree.unknown.bytes}};
 }
@@ -275,7 +282,7 @@ Json deviceData(const Excerpt& excerpt, std::size_t deviceCount, Names& names) {
                   {kBySite, {TreeShape::TopDown, Fold::OwnCode}, {TreeShape::TopDown, Fold::NoPlumbing}},
                   names)},
       {"largest", largestData(source, atPeak, peak, names)},
-{"holders", holdersData(view, atPeak, peak)},
+      {"holders", holdersData(view, atPeak, peak)},
       {"neverFreed",
        blocksData(source,
                   view.survivorsOf(excerpt.whole() ? Range{0, source.steps().endOfWork} : excerpt.range),

@@ -10,7 +10,9 @@ std::string verdictsJson(const Gate& gate, std::span<const Verdict> verdicts) {
   for (const Verdict& verdict : verdicts) {
     Json sites = Json::array();
     for (const Verdict::Culprit& culprit : verdict.blame) {
-      sites.push_back({{"site", culprit.site}, {"function", culprit.function}, {"bytes", culprit.bytes},
+      sites.push_back({{"site", culprit.site},
+                       {"function", culprit.function},
+                       {"bytes", culprit.bytes},
                        {"holder", culprit.holder.empty() ? Json() : Json(culprit.holder)}});
     }
     checks.push_back({{"rule", keyOf(verdict.rule)},

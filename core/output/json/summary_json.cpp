@@ -59,7 +59,8 @@ Json trendsJson(const Source& source, const std::vector<const Trend*>& trends) {
     Json& others = entry["other_sites"] = Json::array();
     for (const SiteId site : trend->otherSites) others.push_back(siteJson(source, site));
     const Identity typical = identityOf(source, typicalOf(source, trend->blocks).block);
-    for (const auto& [key, text] : {std::pair("dtype", typical.type), {"shape", typical.sizes}, {"op", typical.operatorName}})
+    for (const auto& [key, text] :
+         {std::pair("dtype", typical.type), {"shape", typical.sizes}, {"op", typical.operatorName}})
       entry[key] = text.empty() ? Json() : Json(text);
   }
   return list;
@@ -189,7 +190,8 @@ Json modulesJson(const View& view) {
 Json hostGrowthJson(std::span<const Summary> devices) {
   constexpr std::array kPlaces{"workers", "gpu_outside_allocator", "unexplained", "fragmentation"};
   Json list;
-  const auto add = [&](const char* where, const Json& site, Bytes bytesPerStep, Bytes bytes, const Json& holders = {}) {
+  const auto add = [&](const char* where, const Json& site, Bytes bytesPerStep, Bytes bytes,
+                       const Json& holders = {}) {
     Json& entry = list.emplace_back(Json{{"where", where}});
     entry.update(site);
     entry.update({{"bytes_per_step", bytesPerStep}, {"bytes", bytes}, {"held_by", holders}});
@@ -199,7 +201,8 @@ Json hostGrowthJson(std::span<const Summary> devices) {
       if (!other.isHeap()) continue;
       if (list.is_null() && other.view->source.growth().conclusive) list = Json::array();
       for (const Trend* trend : other.trends)
-        add("heap", siteJson(other.view->source, trend->site), trend->bytesPerStep, trend->bytes, holdersJson(other.view->source, trend->heldBy));
+        add("heap", siteJson(other.view->source, trend->site), trend->bytesPerStep, trend->bytes,
+            holdersJson(other.view->source, trend->heldBy));
     }
     for (const Pool& pool : summary.process.pools) {
       if (pool.bytesPerStep > 0)

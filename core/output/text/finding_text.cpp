@@ -130,7 +130,8 @@ struct Wording {
   Statement operator()(const Finding::Leak& leak) const {
     Statement statement = describeLeak(source, *trend);
     if (leak.stepsUntilFull > 0)
-      statement.detail += fmt::format(" At this rate memory runs out in about {}.", countOf(*leak.stepsUntilFull, "step"));
+      statement.detail +=
+          fmt::format(" At this rate memory runs out in about {}.", countOf(*leak.stepsUntilFull, "step"));
     return statement;
   }
 
@@ -192,8 +193,9 @@ Statement describe(const Summary& summary, const Finding& finding) {
   Statement statement = std::visit(Wording{summary, summary.source(), finding.trend}, finding.what);
   for (const auto& [device, trend] : finding.withSameHolder) {
     const ProcessGrowth::OtherDevice& other = summary.process.devices[device];
-    statement.detail += fmt::format(" It also holds {} more every step {}.", formatBytes(trend->bytesPerStep),
-                                    other.isHeap() ? "of the host heap" : "on " + other.view->source.device.name());
+    statement.detail +=
+        fmt::format(" It also holds {} more every step {}.", formatBytes(trend->bytesPerStep),
+                    other.isHeap() ? "of the host heap" : "on " + other.view->source.device.name());
   }
   return statement;
 }
@@ -234,7 +236,8 @@ Statement describeOom(const Source& source, const OomVerdict& verdict) {
     }
     if (!verdict.filledBy.empty())
       detail += fmt::format(" By line: {}.", listSites(source, verdict.filledBy));
-    if (!verdict.heldBy.empty()) detail += fmt::format(" By holder: {}.", listHolders(*source.recording, verdict.heldBy));
+    if (!verdict.heldBy.empty())
+      detail += fmt::format(" By holder: {}.", listHolders(*source.recording, verdict.heldBy));
     detail += adviseOnCapacity(source, verdict);
   }
   if (verdict.betterSetting) detail += " " + describeRecommendation(source, source.advice());

@@ -85,9 +85,10 @@ std::string verdictsText(const Gate& gate, std::span<const Verdict> verdicts) {
     for (const Verdict::Culprit& culprit : verdict.blame) {
       const std::string function =
           culprit.function == culprit.site ? "" : fmt::format(" ({:.60})", culprit.function);
-      text += fmt::format("{:>20} {}   {}\n", formatBytes(culprit.bytes),
-                          kMeaningOfBlame.at(static_cast<std::size_t>(verdict.rule)),
-                          printable(culprit.site + function + (culprit.holder.empty() ? "" : ", held by " + culprit.holder)));
+      text += fmt::format(
+          "{:>20} {}   {}\n", formatBytes(culprit.bytes),
+          kMeaningOfBlame.at(static_cast<std::size_t>(verdict.rule)),
+          printable(culprit.site + function + (culprit.holder.empty() ? "" : ", held by " + culprit.holder)));
     }
   }
   return text;

@@ -95,8 +95,11 @@ std::string deviceText(const Summary& summary) {
                         printable(location == function ? fmt::format("{:.120}", function)
                                                        : fmt::format("{} ({:.60})", location, function)));
   }
-  if (!summary.topHolders.empty()) text += "\n  Top holders at the peak\n";
-  for (const HolderTotal& held : summary.topHolders | std::views::take(10)) {
+  if (!summary.topHolders.empty() && 100 * summary.topHolders.front().bytes >= total)
+    text += "\n  Top holders at the peak\n";
+  for (const HolderTotal& held : summary.topHolders | std::views::take_while([&](const HolderTotal& each) {
+                                   return 100 * each.bytes >= total;
+                                 }) | std::views::take(10)) {
     text += fmt::format("  {:>12}{:>8}{:>15}   {}\n", formatBytes(held.bytes), formatShare(held.bytes, total),
                         countOf(held.count, "block"), printable(pathOf(*source.recording, held.holder)));
   }

@@ -2,9 +2,9 @@
 
 #include <QEvent>
 
+#include "core/index/identity.h"
 #include "core/output/text/what_if_text.h"
 #include "widgets/charts/timeline/rulers.h"
-#include "core/index/identity.h"
 #include "widgets/common/qt_text.h"
 
 namespace tidemark {

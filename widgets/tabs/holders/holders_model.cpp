@@ -5,7 +5,8 @@
 namespace tidemark {
 
 const std::vector<Column>& HoldersModel::columns() {
-  static const std::vector<Column> all{{"Holder"}, {"Requested", 16, true}, {"Blocks", 8, true}, {"More a step", 14, true}};
+  static const std::vector<Column> all{
+      {"Holder"}, {"Requested", 16, true}, {"Blocks", 8, true}, {"More a step", 14, true}};
   return all;
 }
 
@@ -23,7 +24,9 @@ QModelIndex HoldersModel::indexOf(std::size_t node) const {
 }
 
 QModelIndex HoldersModel::index(int row, int column, const QModelIndex& parent) const {
-  return hasIndex(row, column, parent) ? createIndex(row, column, tree_.nodes[parent.internalId()].children[row]) : QModelIndex();
+  return hasIndex(row, column, parent)
+             ? createIndex(row, column, tree_.nodes[parent.internalId()].children[row])
+             : QModelIndex();
 }
 
 QModelIndex HoldersModel::parent(const QModelIndex& child) const {
@@ -42,11 +45,13 @@ QVariant HoldersModel::data(const QModelIndex& index, int role) const {
     case 0: {
       const std::string path = pathOf(*source_->recording, node.total.holder);
       const std::size_t above = pathOf(*source_->recording, tree_.nodes[node.parent].total.holder).size();
-      return Cell{.text = qt(path.substr(above)), .tip = qt(path), .bold = node.bytesPerStep > 0}.forRole(role);
+      return Cell{.text = qt(path.substr(above)), .tip = qt(path), .bold = node.bytesPerStep > 0}.forRole(
+          role);
     }
     case 1: return sizeCell(node.total.bytes, root.total.bytes).forRole(role);
     case 2: return Cell{countText(node.total.count)}.forRole(role);
-    default: return (node.bytesPerStep > 0 ? sizeCell(node.bytesPerStep, root.bytesPerStep) : Cell()).forRole(role);
+    default:
+      return (node.bytesPerStep > 0 ? sizeCell(node.bytesPerStep, root.bytesPerStep) : Cell()).forRole(role);
   }
 }
 

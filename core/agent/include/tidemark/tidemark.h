@@ -68,14 +68,16 @@ void defineTree(const AgentApi& api, const Base& module, const Base* parent, con
   api.defineModule(&module, parent, name.c_str(), className(typeid(module)).c_str(), bytes);
   const std::string prefix = name.empty() ? name : name + ".";
   // Not in AgentApi, since the agent may be older than this header.
-  static auto* const nameTensor = reinterpret_cast<NameTensor*>(dlsym(RTLD_DEFAULT, "tidemark_name_tensor_v1"));
+  static auto* const nameTensor =
+      reinterpret_cast<NameTensor*>(dlsym(RTLD_DEFAULT, "tidemark_name_tensor_v1"));
   if (nameTensor) {
     for (const auto& parameter : module.named_parameters(false))
       nameTensor(parameter.value().unsafeGetTensorImpl(), (prefix + parameter.key()).c_str(), true);
     for (const auto& buffer : module.named_buffers(false))
       nameTensor(buffer.value().unsafeGetTensorImpl(), (prefix + buffer.key()).c_str(), false);
   }
-  for (const auto& child : module.named_children()) defineTree(api, *child.value(), &module, prefix + child.key());
+  for (const auto& child : module.named_children())
+    defineTree(api, *child.value(), &module, prefix + child.key());
 }
 
 }  // namespace detail

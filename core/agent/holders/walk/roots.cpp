@@ -1,6 +1,6 @@
-#include "core/agent/holders/roots.h"
+#include "core/agent/holders/walk/roots.h"
 
-#include "core/agent/holders/unnamed.h"
+#include "core/agent/holders/walk/unnamed.h"
 #include "core/base/text.h"
 
 namespace tidemark::agent {
@@ -16,8 +16,8 @@ bool isOwnFile(std::string_view path) {
 
 std::vector<PythonFrame> framesOfLastException() {
   std::vector<PythonFrame> frames;
-  for (Object traceback = Object::borrowed(python().sysAttribute("last_traceback")); traceback.isA(python().tracebackType);
-       traceback = traceback.attribute("tb_next")) {
+  for (Object traceback = Object::borrowed(python().sysAttribute("last_traceback"));
+       traceback.isA(python().tracebackType); traceback = traceback.attribute("tb_next")) {
     forEachMember(traceback.get(), [&](std::string_view name, const PyObject* value) {
       if (name == "tb_frame" && value) frames.push_back(*PythonFrame::within(value));
     });
@@ -34,12 +34,14 @@ Roots::Roots(Walk& walk, OwnGlobals& known, bool atExit)
   PyObject* module = nullptr;
   PyObject* const all = python().sysAttribute("modules");
   for (ssize_t at = 0; all && python().nextInDict(all, &at, &name, &module);) {
-    if (!python().isSubtype(typeOf(module), python().moduleType) || typeOf(name) != python().textType) continue;
+    if (!python().isSubtype(typeOf(module), python().moduleType) || typeOf(name) != python().textType)
+      continue;
     PyObject* globals = python().moduleDict(module);
     if (!globals) continue;
     const std::string_view text = Object::borrowed(name).text();
     const auto [entry, added] = known.try_emplace(globals);
-    if (added) entry->second = text == "__main__" || isOwnFile(Object::borrowed(globals).item("__file__").text());
+    if (added)
+      entry->second = text == "__main__" || isOwnFile(Object::borrowed(globals).item("__file__").text());
     modules_.push_back({text, globals, entry->second});
     walk.fence(module);
     walk.fence(globals);
@@ -61,7 +63,8 @@ void Roots::addLocals(const PythonFrame& frame) {
   }
 }
 
-/// The list that a comprehension is filling has no name. It lies on the stack of values, beneath its iterator.
+/// The list that a comprehension is filling has no name. It lies on the stack of values, beneath its
+/// iterator.
 void Roots::addComprehensions(const PythonFrame& frame) {
   ForeignMemory& memory = walk_.reader.memory;
   const std::size_t first = frame.localNames().size();

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "core/agent/python/objects.h"
 #include <optional>
+
+#include "core/agent/python/objects.h"
 
 namespace tidemark::agent {
 

@@ -23,6 +23,8 @@ struct ClassFacts {
     Context,
     /// The `grad_fn` of a built-in operator.
     Node,
+    /// A saved tensor outside any node, as a checkpoint keeps its inputs.
+    Saved,
     /// A class.
     Type,
   };
@@ -70,7 +72,8 @@ void forEachMember(const PyObject* object, VisitMember visit) {
   };
   constexpr int kObject = 6, kObjectOrUnset = 16;
   for (const void* type = typeOf(object); type; type = fieldOf<const void*>(type, PythonLayout::kTypeBase)) {
-    for (const auto* member = fieldOf<const Member*>(type, PythonLayout::kTypeMembers); member && member->name; ++member) {
+    for (const auto* member = fieldOf<const Member*>(type, PythonLayout::kTypeMembers);
+         member && member->name; ++member) {
       if (member->type == kObject || member->type == kObjectOrUnset)
         visit(member->name, fieldOf<PyObject*>(object, member->offset));
     }
@@ -80,7 +83,8 @@ void forEachMember(const PyObject* object, VisitMember visit) {
 /// The class of this name, among those that give `type` its layout. Null if there is none.
 const void* findBase(const void* type, std::string_view name);
 
-/// For an address that may be stale or no object's at all. Null unless it has a count of references and a class.
+/// For an address that may be stale or no object's at all. Null unless it has a count of references and a
+/// class.
 PyObject* likelyObjectAt(ForeignMemory& memory, std::uintptr_t address);
 /// The same, but sure: null unless the collector's list of live objects has it.
 PyObject* trackedObjectAt(ForeignMemory& memory, std::uintptr_t address);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/agent/holders/frames.h"
-#include "core/agent/holders/walk.h"
+#include "core/agent/holders/walk/frames.h"
+#include "core/agent/holders/walk/walk.h"
 
 namespace tidemark::agent {
 

@@ -1,14 +1,15 @@
 #pragma once
 
 #include <bitset>
+
 #include "core/agent/api/layouts.h"
-#include "core/agent/holders/mapped_vector.h"
+#include "core/agent/holders/walk/mapped_vector.h"
 #include "core/base/hash_map.h"
 
 namespace tidemark::agent {
 
-/// A set of objects, with one bit for each 16 bytes. Objects that follow each other mostly lie close together,
-/// so this is several times faster than a hash table.
+/// A set of objects, with one bit for each 16 bytes. Objects that follow each other mostly lie close
+/// together, so this is several times faster than a hash table.
 class AddressSet {
  public:
   /// Returns whether it is new.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <sys/mman.h>
+
 #include <new>
 #include <vector>
 
@@ -17,7 +18,8 @@ struct MappedAllocator {
   explicit MappedAllocator(const MappedAllocator<Other>& /*other*/) {}
 
   T* allocate(std::size_t count) {
-    void* address = mmap(nullptr, count * sizeof(T), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void* address =
+        mmap(nullptr, count * sizeof(T), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (address == MAP_FAILED) throw std::bad_alloc();
     return static_cast<T*>(address);
   }

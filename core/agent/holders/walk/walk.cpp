@@ -1,5 +1,4 @@
-#include "core/agent/holders/walk.h"
-
+#include "core/agent/holders/walk/walk.h"
 
 namespace tidemark::agent {
 namespace {
@@ -60,7 +59,9 @@ bool Walk::reachObject(PyObject* object, Index from, Link link) {
       !(isPolled && fieldOf<std::uint32_t>(object, 0) == 1))
     return false;
   // A tensor shows the collector the context of its custom function.
-  if (kind == Kind::Context && link == Link::Reference && classes.of(reached[from].object()).kind == Kind::Tensor) link = Link::Graph;
+  if (kind == Kind::Context && link == Link::Reference &&
+      classes.of(reached[from].object()).kind == Kind::Tensor)
+    link = Link::Graph;
   if (!reach(object, from, link, Is::Object)) return false;
   if (kind == Kind::Module) newModules_.push_back(reached.size() - 1);
   if (isPolled) polled_.push_back(reached.size() - 1);
@@ -89,13 +90,15 @@ void Walk::followGraphs() {
 
 void Walk::finish() {
   for (followGraphs(); !hugeContainers_.empty(); followGraphs()) {
-    for (const Index at : std::exchange(hugeContainers_, {})) traverse(at, std::numeric_limits<std::size_t>::max());
+    for (const Index at : std::exchange(hugeContainers_, {}))
+      traverse(at, std::numeric_limits<std::size_t>::max());
   }
 }
 
 void Walk::followClasses() {
   for (finish(); !firstInstances_.empty(); finish()) {
-    for (const Index at : std::exchange(firstInstances_, {})) reachObject(typeOf(reached[at].object()), at, Link::Class);
+    for (const Index at : std::exchange(firstInstances_, {}))
+      reachObject(typeOf(reached[at].object()), at, Link::Class);
   }
 }
 
@@ -119,17 +122,22 @@ void Walk::expandObject(Index at) {
   findInHeap(at, facts.traverse ? address - PythonLayout::kCollectorLinks : address);
   // An object that owns a block, as a list or an array does, has its address among its fields.
   if (facts.kind != Kind::Leaf && facts.kind != Kind::Function && facts.kind != Kind::Type) {
-    for (std::size_t offset = PythonLayout::kObjectHeader; offset + sizeof(void*) <= std::min(facts.bytes, kMostFieldBytes); offset += sizeof(void*))
+    for (std::size_t offset = PythonLayout::kObjectHeader;
+         offset + sizeof(void*) <= std::min(facts.bytes, kMostFieldBytes); offset += sizeof(void*))
       findInHeap(at, fieldOf<std::uintptr_t>(object, offset));
   }
 
   switch (facts.kind) {
     case Kind::Function: codes.push_back(fieldOf<const void*>(object, PythonLayout::kFunctionCode)); break;
     case Kind::Optimizer: optimizers.push_back(object); break;
+    case Kind::Saved:
+      expandNode(at, reader.saved(reader.memory.word(address + PythonLayout::kObjectHeader)));
+      break;
     case Kind::Context: expandNode(at, reader.context(address, facts.bytes)); break;
     case Kind::Node: addGraph(reader.memory.word(address + PythonLayout::kObjectHeader), at); break;
     case Kind::Array:
-      if (auto* base = fieldOf<PyObject*>(object, PythonLayout::kArrayBase)) reachObject(base, at, Link::Part);
+      if (auto* base = fieldOf<PyObject*>(object, PythonLayout::kArrayBase))
+        reachObject(base, at, Link::Part);
       break;
     case Kind::Storage:
       for (const std::size_t offset : TorchLayout::kObjectTensor)
@@ -196,13 +204,15 @@ bool Walk::expandTensor(Index at, ForeignMemory::Word impl) {
   addGraph(tensor->node, at);
   if (tensor->storage.data != 0) return true;
   for (const ForeignMemory::Word part : tensor->parts) reach(pointerTo(part), at, Link::Part, Is::Tensor);
-  if (PyObject* wrapper = reached[at].is == Is::Tensor ? trackedObjectAt(reader.memory, tensor->pyObject) : nullptr)
+  if (PyObject* wrapper =
+          reached[at].is == Is::Tensor ? trackedObjectAt(reader.memory, tensor->pyObject) : nullptr)
     reachObject(wrapper, at, Link::Part);
   return false;
 }
 
 void Walk::addGraph(ForeignMemory::Word node, Index from) {
-  if (ForeignMemory::mayBeAddress(node) && !seen_.contains(pointerTo(node))) graphs_.push_back({node, reader.sequenceOf(node), from});
+  if (ForeignMemory::mayBeAddress(node) && !seen_.contains(pointerTo(node)))
+    graphs_.push_back({node, reader.sequenceOf(node), from});
 }
 
 void Walk::expandNode(Index at, const TensorReader::NodeFacts& facts) {
@@ -243,7 +253,8 @@ void Walk::findInHeap(Index at, std::uintptr_t address) {
 
 /// 0 if there is none.
 std::uintptr_t Walk::largeBlockAround(std::uintptr_t address) const {
-  const auto block = std::ranges::upper_bound(largeBlocks_, address, {}, [](const auto& each) { return each.second; });
+  const auto block =
+      std::ranges::upper_bound(largeBlocks_, address, {}, [](const auto& each) { return each.second; });
   return block != largeBlocks_.end() && block->first <= address ? block->first : 0;
 }
 
@@ -252,7 +263,8 @@ void Walk::findArenas() {
   constexpr std::size_t kLeastPolled = 32;
   HashMap<std::uintptr_t, std::vector<Index>> byArena;
   for (const Index at : polled_) {
-    if (const std::uintptr_t arena = largeBlockAround(numberOf(reached[at].address))) byArena[arena].push_back(at);
+    if (const std::uintptr_t arena = largeBlockAround(numberOf(reached[at].address)))
+      byArena[arena].push_back(at);
   }
   // Those of one holder were reached one after the other, so if one holder has most, it has the middle one.
   for (const auto& [arena, objects] : byArena) {

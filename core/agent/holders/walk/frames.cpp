@@ -1,4 +1,4 @@
-#include "core/agent/holders/frames.h"
+#include "core/agent/holders/walk/frames.h"
 
 #include "core/agent/api/python_frames.h"
 
@@ -20,8 +20,10 @@ std::optional<PythonFrame> PythonFrame::within(const PyObject* object) {
   const std::size_t inGenerator = layout().variables.generatorFrame;
   const PyObject* type = typeOf(object);
   if (type == api.frameType)
-    return PythonFrame(inGenerator == 0 ? object : fieldOf<const void*>(object, PythonLayout::kFrameOfObject));
-  if (inGenerator != 0 && (type == api.generatorType || type == api.coroutineType || type == api.asyncGeneratorType))
+    return PythonFrame(inGenerator == 0 ? object
+                                        : fieldOf<const void*>(object, PythonLayout::kFrameOfObject));
+  if (inGenerator != 0 &&
+      (type == api.generatorType || type == api.coroutineType || type == api.asyncGeneratorType))
     return PythonFrame(pointerTo(numberOf(object) + inGenerator));
   return std::nullopt;
 }
@@ -29,10 +31,13 @@ std::optional<PythonFrame> PythonFrame::within(const PyObject* object) {
 std::vector<PythonFrame> PythonFrame::allRunning() {
   std::vector<PythonFrame> frames;
   // The newest thread is listed first.
-  for (const void* thread = python().firstThread(python().interpreterState()); thread; thread = python().nextThread(thread)) {
-    for (const void* frame = innermostFrameOf(thread, layout()); frame; frame = fieldOf<const void*>(frame, layout().frameCaller)) {
+  for (const void* thread = python().firstThread(python().interpreterState()); thread;
+       thread = python().nextThread(thread)) {
+    for (const void* frame = innermostFrameOf(thread, layout()); frame;
+         frame = fieldOf<const void*>(frame, layout().frameCaller)) {
       const PythonFrame each(frame);
-      if (!isShim(frame, layout()) && typeOf(pointerTo<PyObject>(numberOf(each.code()))) == python().codeType) frames.push_back(each);
+      if (!isShim(frame, layout()) && typeOf(pointerTo<PyObject>(numberOf(each.code()))) == python().codeType)
+        frames.push_back(each);
     }
   }
   std::ranges::reverse(frames);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/agent/holders/walk.h"
+#include "core/agent/holders/walk/walk.h"
 
 namespace tidemark::agent {
 

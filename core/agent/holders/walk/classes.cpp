@@ -1,6 +1,6 @@
-#include "core/agent/holders/classes.h"
-#include "core/base/text.h"
+#include "core/agent/holders/walk/classes.h"
 
+#include "core/base/text.h"
 
 namespace tidemark::agent {
 namespace {
@@ -26,7 +26,8 @@ const void* findBase(const void* type, std::string_view name) {
 
 Kind Classes::kindOf(const PyObject* type) const {
   const PythonApi& api = python();
-  for (const PyObject* leaf : {api.floatType, api.integerType, api.textType, api.bytesType, api.codeType, typeOf(api.none), typeOf(api.yes)}) {
+  for (const PyObject* leaf : {api.floatType, api.integerType, api.textType, api.bytesType, api.codeType,
+                               typeOf(api.none), typeOf(api.yes)}) {
     if (type == leaf) return Kind::Leaf;
   }
   if (type == api.functionType) return Kind::Function;
@@ -38,8 +39,10 @@ Kind Classes::kindOf(const PyObject* type) const {
   if (!torch_.readsTensors) return Kind::Plain;
   if (derivesFrom(torch_.tensor)) return Kind::Tensor;
   if (findBase(type, "torch._C.StorageBase")) return Kind::Storage;
+  if (nameOf(type) == "torch._C._autograd.SavedTensor") return Kind::Saved;
   if (findBase(type, kContextBase)) return Kind::Context;
-  return !(flagsOf(type) & PythonLayout::kHeapType) && contains(nameOf(type), "Backward") ? Kind::Node : Kind::Plain;
+  return !(flagsOf(type) & PythonLayout::kHeapType) && contains(nameOf(type), "Backward") ? Kind::Node
+                                                                                          : Kind::Plain;
 }
 
 ClassFacts& Classes::lookUp(const PyObject* type) {
@@ -48,7 +51,8 @@ ClassFacts& Classes::lookUp(const PyObject* type) {
   if (added) {
     facts.kind = kindOf(type);
     facts.isUnexplored = flagsOf(type) & PythonLayout::kHeapType;
-    facts.bytes = fieldOf<std::size_t>(facts.kind == Kind::Context ? findBase(type, kContextBase) : type, PythonLayout::kTypeSize);
+    facts.bytes = fieldOf<std::size_t>(facts.kind == Kind::Context ? findBase(type, kContextBase) : type,
+                                       PythonLayout::kTypeSize);
     if (flagsOf(type) & PythonLayout::kCollected)
       facts.traverse = fieldOf<decltype(facts.traverse)>(type, PythonLayout::kTypeTraverse);
   }
@@ -59,12 +63,14 @@ ClassFacts& Classes::lookUp(const PyObject* type) {
 PyObject* likelyObjectAt(ForeignMemory& memory, std::uintptr_t address) {
   const auto typeAt = [&](std::uintptr_t object) { return memory.word(object + PythonLayout::kObjectType); };
   const auto isClass = [&](std::uintptr_t object) {
-    return ForeignMemory::mayBeAddress(object) && (memory.word(typeAt(object) + PythonLayout::kTypeFlags) & PythonLayout::kIsType) != 0;
+    return ForeignMemory::mayBeAddress(object) &&
+           (memory.word(typeAt(object) + PythonLayout::kTypeFlags) & PythonLayout::kIsType) != 0;
   };
   // Where a freed block had its count, the allocator keeps an address or 0.
   const std::uintptr_t count = memory.word(address);
   const bool alive = count > 0 && count <= std::numeric_limits<std::uint32_t>::max();
-  return alive && isClass(typeAt(address)) && isClass(typeAt(typeAt(address))) ? pointerTo<PyObject>(address) : nullptr;
+  return alive && isClass(typeAt(address)) && isClass(typeAt(typeAt(address))) ? pointerTo<PyObject>(address)
+                                                                               : nullptr;
 }
 
 PyObject* trackedObjectAt(ForeignMemory& memory, std::uintptr_t address) {

@@ -1,5 +1,4 @@
-#include "core/agent/holders/unnamed.h"
-
+#include "core/agent/holders/walk/unnamed.h"
 
 namespace tidemark::agent {
 namespace {
@@ -15,7 +14,8 @@ class Leftovers {
       const char* start = youngest + (generation * PythonLayout::kGenerationBytes);
       for (char* links = nextLink(start); links != start && walk.goesOn(); links = nextLink(links)) {
         auto* object = reinterpret_cast<PyObject*>(links + PythonLayout::kCollectorLinks);
-        if (object == newest.get() || walk.hasSeen(object) || fieldOf<std::uint32_t>(object, 0) == 0) continue;
+        if (object == newest.get() || walk.hasSeen(object) || fieldOf<std::uint32_t>(object, 0) == 0)
+          continue;
         objects.push_back(object);
         referrers_.try_emplace(object);
       }
@@ -32,7 +32,8 @@ class Leftovers {
       return !self.walk_.goesOn();
     };
     for (PyObject* object : objects) {
-      if (const auto traverse = walk_.classes.of(current_ = object).traverse; traverse && walk_.goesOn()) traverse(object, count, this);
+      if (const auto traverse = walk_.classes.of(current_ = object).traverse; traverse && walk_.goesOn())
+        traverse(object, count, this);
     }
   }
 
@@ -40,16 +41,20 @@ class Leftovers {
     return fieldOf<std::uint32_t>(object, 0) > referrers_.at(object).count;
   }
 
-  /// Goes from referrer to referrer until it comes round. Of that cycle, it picks an instance of a Python class
-  /// if it can, and the same one in every cycle of the same make.
+  /// Goes from referrer to referrer until it comes round. Of that cycle, it picks an instance of a Python
+  /// class if it can, and the same one in every cycle of the same make.
   PyObject* cycleAbove(PyObject* object) {
-    while (referrers_.at(object).one && !std::exchange(referrers_.at(object).passed, true)) object = referrers_.at(object).one;
+    while (referrers_.at(object).one && !std::exchange(referrers_.at(object).passed, true))
+      object = referrers_.at(object).one;
     const auto rank = [](const PyObject* each) {
-      const bool builtIn = !(fieldOf<unsigned long>(typeOf(each), PythonLayout::kTypeFlags) & PythonLayout::kHeapType);
-      return std::pair(builtIn, std::string_view(fieldOf<const char*>(typeOf(each), PythonLayout::kTypeName)));
+      const bool builtIn =
+          !(fieldOf<unsigned long>(typeOf(each), PythonLayout::kTypeFlags) & PythonLayout::kHeapType);
+      return std::pair(builtIn,
+                       std::string_view(fieldOf<const char*>(typeOf(each), PythonLayout::kTypeName)));
     };
     PyObject* best = object;
-    for (PyObject* each = referrers_.at(object).one; each && each != object && walk_.goesOn(); each = referrers_.at(each).one)
+    for (PyObject* each = referrers_.at(object).one; each && each != object && walk_.goesOn();
+         each = referrers_.at(each).one)
       best = std::ranges::min(best, each, {}, rank);
     return best;
   }
@@ -83,15 +88,22 @@ bool follow(Walk& walk, PyObject* object) {
 void followUnnamed(Walk& walk) {
   Leftovers leftovers(walk);
   leftovers.countReferences();
-  // Python's collector tells them apart in the same way: a cycle has no reference from outside.
-  for (PyObject* object : leftovers.objects) {
-    if (!walk.goesOn() || !leftovers.isHeldFromOutside(object) || !follow(walk, object)) continue;
-    // But a reference from an autograd node only seems to come from outside.
-    Walk::Root& root = walk.roots.back();
-    if (root.closingLink != Walk::Link::Part) root.closesCycle = Walk::kNone;
-  }
-  for (PyObject* object : leftovers.objects) {
-    if (walk.goesOn() && !walk.hasSeen(object)) follow(walk, leftovers.cycleAbove(object));
+  // Tensors come last, since C++ refers to many that Python holds too, such as the parameters in a graph.
+  for (const bool withTensors : {false, true}) {
+    const auto isDue = [&](PyObject* object) {
+      return walk.goesOn() && !walk.hasSeen(object) &&
+             (withTensors || walk.classes.of(object).kind != ClassFacts::Kind::Tensor);
+    };
+    // Python's collector tells them apart in the same way: a cycle has no reference from outside.
+    for (PyObject* object : leftovers.objects) {
+      if (!isDue(object) || !leftovers.isHeldFromOutside(object) || !follow(walk, object)) continue;
+      // But a reference from an autograd node only seems to come from outside.
+      Walk::Root& root = walk.roots.back();
+      if (root.closingLink != Walk::Link::Part) root.closesCycle = Walk::kNone;
+    }
+    for (PyObject* object : leftovers.objects) {
+      if (isDue(object)) follow(walk, leftovers.cycleAbove(object));
+    }
   }
 }
 

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <chrono>
+
 #include "core/agent/api/tensor_reader.h"
-#include "core/agent/holders/address_set.h"
-#include "core/agent/holders/classes.h"
+#include "core/agent/holders/walk/address_set.h"
+#include "core/agent/holders/walk/classes.h"
 
 namespace tidemark::agent {
 
