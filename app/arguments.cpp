@@ -80,9 +80,9 @@ void addWindowOptions(CLI::App& program, Arguments& arguments) {
       .add_option("--screenshot", arguments.screenshot, "Save the window once it is fully drawn, and quit")
       ->type_name("OUT.png");
   program.add_option("--tab", arguments.tab, "The tab to open")
-      ->transform(CLI::IsMember(
-          {"summary", "stacks", "leaks", "steps", "modules", "allocations", "segments", "compare", "files"},
-          CLI::ignore_case));
+      ->transform(CLI::IsMember({"summary", "stacks", "leaks", "holders", "steps", "modules", "allocations",
+                                 "segments", "compare", "files"},
+                                CLI::ignore_case));
 }
 
 int parseAndRun(CLI::App& program, int argc, char** argv, const std::function<int()>& run) {

@@ -48,7 +48,7 @@ std::string withForwardSlashes(std::string_view path);
 std::string_view baseName(std::string_view path);
 
 inline bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
+  return text.contains(part);
 }
 
 inline bool containsAny(std::string_view text, std::initializer_list<std::string_view> parts) {

@@ -3,11 +3,12 @@
 import base64
 import html
 import re
+import sys
 import zlib
 
 import pytest
 from browser import Browser
-from program import summary, tidemark
+from program import BIN, ROOT, summary, tidemark
 from selenium.webdriver import ActionChains
 from trainer import MIB, SNAPSHOTS, holding, save
 
@@ -259,3 +260,12 @@ def test_source_comes_only_from_under_the_root(tmp_path):
     text = all_text(path, "--source-root", root)
     assert text.count("moved_here") == 2
     assert "SECRET" not in text
+
+
+@pytest.mark.skipif(not (BIN.parent / "lib/tidemark").exists(), reason="this build does not record")
+def test_holders_are_listed(show, tmp_path):
+    out = tmp_path / "run.tidemark"
+    tidemark("run", "-o", out, "--", sys.executable, ROOT / "tests/live/trainers/keepers.py", "view")
+    page = show(out)
+    assert "view():trainer.meter.values[*]" in page.one(".finding code").text
+    assert "view():trainer.meter.values[*]" in page.one("#holders").text

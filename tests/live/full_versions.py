@@ -13,7 +13,8 @@ from recorder import PYTHON_EXAMPLE, modules_of, record
 HERE = Path(__file__).parent
 CHOSEN = (
     "(python or profilers or forward_line or hook_counter or compiling or workers or idle or gradients"
-    " or tracer or exception_from or already_holds or another_thread or levels_deep or scripted)"
+    " or tracer or exception_from or already_holds or another_thread or levels_deep or scripted"
+    " or holders)"
     " and not fsdp and not sharded"
 )
 

@@ -65,7 +65,7 @@ void Roots::addLocals(const PythonFrame& frame) {
 
 /// The list that a comprehension is filling has no name. It lies on the stack of values, beneath its
 /// iterator.
-void Roots::addComprehensions(const PythonFrame& frame) {
+void Roots::addComprehensions(const PythonFrame& frame, const std::string& scope) {
   ForeignMemory& memory = walk_.reader.memory;
   const std::size_t first = frame.localNames().size();
   for (std::size_t slot = first; slot + 1 < first + frame.stackSize(); ++slot) {
@@ -75,7 +75,7 @@ void Roots::addComprehensions(const PythonFrame& frame) {
     if (fieldOf<std::uint32_t>(result, 0) != 1) continue;
     PyObject* iterator = likelyObjectAt(memory, frame.slot(slot + 1));
     if (iterator && python().isIterator(iterator))
-      walk_.addRoot(result, Link::Variable, frame.scope() + "<comprehension>");
+      walk_.addRoot(result, Link::Variable, scope + "<comprehension>");
   }
 }
 
@@ -95,7 +95,12 @@ void Roots::followNear() {
     if (module.isOwn) addGlobals(module.globals, module.name);
   }
   walk_.followReferences();
-  for (const PythonFrame& frame : frames_) addComprehensions(frame);
+  std::string scope;
+  for (const PythonFrame& frame : frames_) {
+    // Up to Python 3.11, a comprehension is a function of its own.
+    if (!frame.scope().ends_with("comp>():")) scope = frame.scope();
+    addComprehensions(frame, scope);
+  }
   walk_.followGraphs();
 
   for (const PythonFrame& frame : ofLibraries) {

@@ -30,7 +30,7 @@ class Roots {
 
   void addGlobals(PyObject* globals, std::string_view module);
   void addLocals(const PythonFrame& frame);
-  void addComprehensions(const PythonFrame& frame);
+  void addComprehensions(const PythonFrame& frame, const std::string& scope);
 
   Walk& walk_;
   std::vector<Module> modules_;
