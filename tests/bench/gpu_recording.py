@@ -1,4 +1,4 @@
-"""What recording costs a CUDA trainer, beside PyTorch's own history. It downloads a CUDA build for the stand-in."""
+"""What recording costs a CUDA trainer, beside the history that PyTorch keeps. It downloads a CUDA build."""
 
 import os
 import sys

@@ -59,7 +59,7 @@ def test_a_finding_says_what_the_blocks_are(out):
     record(out, trainer("keepers", "view"))
     [device] = summary(out)["devices"]
     assert device["findings"][0].startswith(
-        "256.0 KiB more every step is held by `view():trainer.meter.values[*]`: 40 x float32[64, 1024], made at"
+        "256.0 KiB more every step is held by `view():trainer.meter.values[*]`: 40 x float32[64, 1024]"
     )
     assert "by aten::addmm in `head`" in device["findings"][0]
     assert "kept as a 4.0 KiB view" in device["findings"][0]

@@ -23,7 +23,7 @@ struct MappedAllocator {
     if (address == MAP_FAILED) throw std::bad_alloc();
     return static_cast<T*>(address);
   }
-  void deallocate(T* address, std::size_t count) { munmap(address, count * sizeof(T)); }
+  void deallocate(T* address, std::size_t count) { munmap(static_cast<void*>(address), count * sizeof(T)); }
   bool operator==(const MappedAllocator&) const = default;
 };
 

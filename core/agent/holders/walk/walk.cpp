@@ -21,7 +21,8 @@ Walk::Walk(const TorchClasses& torch, Clock::time_point deadline) : classes(torc
 
 bool Walk::goesOn(std::uint32_t work) {
   constexpr std::uint32_t kWorkBetweenClocks = 4096;
-  if ((workSinceClock_ += work) >= kWorkBetweenClocks) {
+  workSinceClock_ += work;
+  if (workSinceClock_ >= kWorkBetweenClocks) {
     workSinceClock_ = 0;
     cutShort_ |= Clock::now() > deadline_ || reached.size() > kMostReached;
   }
@@ -56,7 +57,7 @@ bool Walk::reachObject(PyObject* object, Index from, Link link) {
   // Most objects are numbers and texts. One matters only if it is a block by itself, or speaks for an arena.
   const Kind kind = classes.of(object).kind;
   if (kind == Kind::Leaf && !HeapSamples::mayHold(numberOf(object)) &&
-      !(isPolled && fieldOf<std::uint32_t>(object, 0) == 1))
+      (!isPolled || fieldOf<std::uint32_t>(object, 0) != 1))
     return false;
   // A tensor shows the collector the context of its custom function.
   if (kind == Kind::Context && link == Link::Reference &&
