@@ -239,4 +239,5 @@ def test_blocks_have_holders_and_identities(run, out):
 def test_an_oom_has_holders(run, out):
     run("oom_caught")
     [oom] = gpus(out)[0]["ooms"]
-    assert oom["held_by"][0]["path"].endswith(".grad_fn")
+    assert oom["held_by"][0]["path"] == "forward():hidden"
+    assert oom["held_by"][0]["bytes"] >= 250_000 * 256 * 4
