@@ -2,7 +2,7 @@
 #include "app/cli/command.h"
 #include "core/base/errors.h"
 #include "core/base/text.h"
-#include "core/findings/gate.h"
+#include "core/findings/collection.h"
 #include "core/output/json/gate_json.h"
 #include "core/output/text/gate_text.h"
 
@@ -21,7 +21,9 @@ int check(Request request) {
     throw InputError("Say what to check: --max-peak, --no-leaks or --baseline.");
   Progress progress;
   if (!request.baseline.empty()) gate.baseline = request.baseline.open(progress);
-  const std::vector<Verdict> verdicts = applyGate(gate, request.origin.open(progress), request);
+  const std::vector<Verdict> verdicts =
+      request.several.empty() ? applyGate(gate, request.origin.open(progress), request)
+                              : verdictsOf(readCollection(request.several, request, progress, &gate), gate);
   printResult(request.json ? verdictsJson(gate, verdicts) : verdictsText(gate, verdicts));
   if (worstOf(verdicts) == Verdict::Outcome::Unknown)
     throw InputError("The recording cannot answer the check.");
@@ -40,7 +42,7 @@ double parsePercentage(const std::string& text) {
 Command::Run defineCheck(CLI::App& command) {
   const auto request = std::make_shared<Request>();
   Gate& gate = request->gate;
-  addFileOptions(command, *request);
+  addFilesOptions(command, *request);
   command
       .add_option_function<std::string>(
           "--max-peak", [&](const std::string& text) { gate.maxPeak = parseBytes(text); },

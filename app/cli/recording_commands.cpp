@@ -66,8 +66,9 @@ std::vector<CLI::Option*> addRecordingOptions(CLI::App& command, live::Recording
           ->type_name("FIRST:LAST"),
       command.add_flag("--log-peaks", options.logPeaks, "Print each step's peaks"),
       command
-          .add_option_function<std::string>("--max-size", setMaxSize,
-                                            "Keep the newest part that fits; by default, 128MiB at most")
+          .add_option_function<std::string>(
+              "--max-size", setMaxSize,
+              "Drop the detail of older steps beyond this; by default, 128MiB at most")
           ->type_name("SIZE"),
       command
           .add_option("--report-every", options.reportEvery,
@@ -111,18 +112,19 @@ int listTrainers() {
 
 Command::Run defineAttach(CLI::App& command) {
   const auto options = std::make_shared<live::RecordingOptions>();
-  const CLI::Option* pid = command.add_option("PID", "The process; with none, list your PyTorch processes")
-                               ->check(CLI::Range(1, std::numeric_limits<pid_t>::max()).description(""));
+  const auto pids = std::make_shared<std::vector<pid_t>>();
+  command.add_option("PID", *pids, "Trainers, or their launcher; with none, list your PyTorch processes")
+      ->check(CLI::Range(1, std::numeric_limits<pid_t>::max()).description(""));
   addRecordingOptions(command, *options);
   const CLI::Option* seconds =
       command.add_option("--seconds", "Detach after this long; by default, at Ctrl+C")
           ->type_name("N")
           ->check(CLI::PositiveNumber.description(""));
   return [=]() -> int {
-    if (pid->empty()) return listTrainers();
+    if (pids->empty()) return listTrainers();
     if (options->output.empty()) options->output = live::defaultOutput();
     const auto limit = seconds->empty() ? std::nullopt : std::optional(seconds->as<double>());
-    return live::attachAndRecord(pid->as<pid_t>(), *options, limit) ? Success : Unusable;
+    return live::attachAndRecord(*pids, *options, limit) ? Success : Unusable;
   };
 }
 

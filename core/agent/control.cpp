@@ -119,6 +119,9 @@ void startRecording(Descriptor collector, bool launched) {
   if (const std::optional<live::Rank> rank = launched ? currentRank() : std::nullopt)
     recorder->ring.write(*rank);
   recorder->ring.write(process, program_invocation_short_name);
+  recorder->ring.write(live::About{live::About::PyTorch}, TorchApi::get().version);
+  if (const PythonApi* python = PythonApi::get())
+    recorder->ring.write(live::About{live::About::Python}, python->version);
   describeLimits(*recorder, process);
   state.collector = std::move(collector);
   shared.recorder = recorder.release();

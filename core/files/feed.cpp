@@ -7,26 +7,24 @@
 
 #include "core/base/errors.h"
 #include "core/files/output_file.h"
-#include "core/formats/recorded/assembler.h"
+#include "core/formats/recorded/chunk_joiner.h"
 #include "core/model/builder/builder.h"
 
 namespace tidemark::live {
 
 void Backlog::add(ChunkSplitter::Role role, const ChunkHeader& header, std::string_view chunk) {
-  if (role == ChunkSplitter::Role::Start) {
+  const bool canBridge = !sections_.empty() && sections_.back().chunks.size() == 1;
+  if (role == ChunkSplitter::Role::Start && !canBridge) {
     sections_.clear();
     records_ = 0;
-    dropped_ = header.sequence > 0;
   }
-  if (role != ChunkSplitter::Role::Events) sections_.emplace_back();
+  if (role != ChunkSplitter::Role::Events) sections_.push_back({role, header.sequence});
   sections_.back().chunks.push_back(std::make_shared<std::string>(chunk));
   if (role != ChunkSplitter::Role::Events) return;
   sections_.back().records += header.records;
   records_ += header.records;
-  for (; sections_.size() > 1 && records_ - sections_.front().records >= wanted_; sections_.pop_front()) {
+  for (; sections_.size() > 1 && records_ - sections_.front().records >= wanted_; sections_.pop_front())
     records_ -= sections_.front().records;
-    dropped_ = true;
-  }
 }
 
 std::shared_ptr<const Recording> Backlog::build(Progress& progress, std::size_t records) const {
@@ -34,13 +32,15 @@ std::shared_ptr<const Recording> Backlog::build(Progress& progress, std::size_t 
   std::size_t first = sections_.size() - 1;
   for (std::size_t taken = sections_[first].records; first > 0 && taken < records;)
     taken += sections_[--first].records;
-  Assembler assembler;
+  ChunkJoiner joiner;
   for (std::size_t i = first; i < sections_.size(); ++i) {
-    for (const auto& chunk : std::span(sections_[i].chunks).subspan(i != first)) assembler.addChunk(*chunk);
+    ChunkSplitter::Role role = sections_[i].role;
+    for (const auto& chunk : sections_[i].chunks)
+      joiner.add(std::exchange(role, ChunkSplitter::Role::Events), sections_[i].sequence, *chunk);
     progress.report(static_cast<double>(i - first) / static_cast<double>(sections_.size() - first));
   }
-  Trace trace = assembler.finish();
-  if (dropped_ || first > 0)
+  Trace trace = joiner.finish();
+  if (joiner.startsLate())
     trace.notes.add(
         Loss::Start,
         "Only the newest events are shown, and peaks cover only those. Pause the window, or open the file, "

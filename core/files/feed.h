@@ -28,6 +28,9 @@ class Backlog {
  private:
   /// A checkpoint and the events up to the next.
   struct Section {
+    /// These two are the checkpoint's.
+    ChunkSplitter::Role role{};
+    std::uint32_t sequence = 0;
     std::vector<std::shared_ptr<const std::string>> chunks;
     std::size_t records = 0;
   };
@@ -35,7 +38,6 @@ class Backlog {
   std::size_t wanted_;
   std::deque<Section> sections_;
   std::size_t records_ = 0;
-  bool dropped_ = false;
 };
 
 /// Follows a .tidemark file or pipe while it grows, in bounded memory.

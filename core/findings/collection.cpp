@@ -95,6 +95,41 @@ class SiteTable {
   HashMap<std::tuple<std::string, int, std::string>, std::uint32_t> ids_;
 };
 
+/// Of the first model alone, since one rank may have another besides, as for an average of the weights.
+std::size_t hashOfLayers(const Recording& recording) {
+  std::vector<std::uint8_t> inFirst(recording.modules.size());
+  std::size_t hash = 0;
+  for (ModuleId id(1); id < inFirst.size(); ++id) {
+    const Module& module = recording.modules[id];
+    inFirst[id] = module.parent == kNoModule ? module.name == kEmptyString : inFirst[module.parent];
+    if (inFirst[id])
+      boost::hash_combine(
+          hash, std::pair(recording.stacks.text(module.name), recording.stacks.text(module.className)));
+  }
+  return hash;
+}
+
+void addLeaks(const Summary& summary, Member& member) {
+  const Source& source = summary.source();
+  if (source.growth().conclusive && !source.recording->lacks(Loss::Device)) member.leaked = 0;
+  const auto add = [&](Bytes bytesPerStep) {
+    if (bytesPerStep > 0) member.leaked = member.leaked.value_or(0) + bytesPerStep;
+  };
+  Bytes fastest = 0;
+  const auto addTrends = [&](const Source& there, const std::vector<const Trend*>& trends) {
+    for (const Trend* trend : trends) {
+      add(trend->bytesPerStep);
+      if (trend->bytesPerStep <= std::exchange(fastest, std::max(fastest, trend->bytesPerStep))) continue;
+      member.leakSite = there.sites.label(trend->site);
+      member.leakHolder = pathOf(*there.recording, trend->holder.holder);
+    }
+  };
+  addTrends(source, trendsThatMatter(*summary.view));
+  for (const ProcessGrowth::OtherDevice& other : summary.process.devices)
+    addTrends(other.view->source, other.trends);
+  for (const Pool& pool : summary.process.pools) add(pool.bytesPerStep);
+}
+
 Member summarizeMember(const File& file, const std::shared_ptr<const View>& view, SiteTable& table) {
   const Source& source = view->source;
   const Device& device = source.device;
@@ -122,15 +157,11 @@ Member summarizeMember(const File& file, const std::shared_ptr<const View>& view
   member.atPeak = table.amountsAt(*view, source.levels.peak().moment, paths);
   member.atEnd = table.amountsAt(*view, device.lastMoment(), paths);
   const Summary summary = summarize(view);
-  if (source.growth().conclusive && !source.recording->lacks(Loss::Device)) member.leaked = 0;
-  const auto add = [&](Bytes bytesPerStep) {
-    if (bytesPerStep > 0) member.leaked = member.leaked.value_or(0) + bytesPerStep;
-  };
-  for (const Trend* trend : trendsThatMatter(*view)) add(trend->bytesPerStep);
-  for (const ProcessGrowth::OtherDevice& other : summary.process.devices) {
-    for (const Trend* trend : other.trends) add(trend->bytesPerStep);
-  }
-  for (const Pool& pool : summary.process.pools) add(pool.bytesPerStep);
+  addLeaks(summary, member);
+  member.layers = hashOfLayers(*source.recording);
+  // The file may have been renamed.
+  if (const auto rank = source.recording->process.rank; rank && source.recording->process.worldSize != 1)
+    member.tags.rank = rank;
   if (!summary.ooms.empty()) {
     const OomVerdict& first = summary.ooms.front();
     member.oom = {{}, failedRequestOf(source, first)};
@@ -140,7 +171,7 @@ Member summarizeMember(const File& file, const std::shared_ptr<const View>& view
   return member;
 }
 
-void readFile(File& file, const Query& query, SiteTable& table, Progress& progress) {
+void readFile(File& file, const Query& query, const Gate* gate, SiteTable& table, Progress& progress) {
   if (!file.problem.empty()) return;
   const CancellationScope scope(&progress);
   try {
@@ -149,13 +180,15 @@ void readFile(File& file, const Query& query, SiteTable& table, Progress& progre
     for (const auto& each :
          view->source.device.has.allocations ? std::vector{view} : chosenViews(recording, query))
       file.members.push_back(summarizeMember(file, each, table));
+    if (gate) file.members.front().verdicts = applyGate(*gate, recording, query);
   } catch (const RecordingError& error) {
     // The list names the file already, and a report must not give away where it is.
     file.problem = error.cause.what();
   }
 }
 
-void readInParallel(std::vector<File>& files, const Query& query, SiteTable& table, Progress& progress) {
+void readInParallel(std::vector<File>& files, const Query& query, const Gate* gate, SiteTable& table,
+                    Progress& progress) {
   std::atomic<std::size_t> next = 0;
   std::atomic<std::size_t> done = 0;
   std::deque<Progress> parts(std::clamp(std::thread::hardware_concurrency(), 1U, kMostReaders));
@@ -164,7 +197,7 @@ void readInParallel(std::vector<File>& files, const Query& query, SiteTable& tab
   for (Progress& part : parts) {
     readers.push_back(std::async(std::launch::async, [&] {
       for (std::size_t i = next++; i < files.size() && !part.cancelled(); i = next++, ++done)
-        readFile(files[i], query, table, part);
+        readFile(files[i], query, gate, table, part);
     }));
   }
   try {
@@ -181,10 +214,11 @@ void readInParallel(std::vector<File>& files, const Query& query, SiteTable& tab
 
 }  // namespace
 
-Collection readCollection(const std::vector<fs::path>& paths, const Query& query, Progress& progress) {
+Collection readCollection(const std::vector<fs::path>& paths, const Query& query, Progress& progress,
+                          const Gate* gate) {
   std::vector<File> files = listFiles(paths);
   SiteTable table;
-  readInParallel(files, query, table, progress);
+  readInParallel(files, query, gate, table, progress);
   Collection collection{.sites = std::move(table.sites)};
   for (File& file : files) {
     std::ranges::move(file.members, std::back_inserter(collection.members));
@@ -198,6 +232,27 @@ Collection readCollection(const std::vector<fs::path>& paths, const Query& query
     throw InputError(message);
   }
   return collection;
+}
+
+std::vector<Verdict> verdictsOf(const Collection& collection, const Gate& gate) {
+  std::vector<Verdict> verdicts;
+  for (const Member& member : collection.members) {
+    for (Verdict verdict : member.verdicts) {
+      verdict.file = member.name;
+      verdict.rank = member.tags.rank;
+      verdicts.push_back(std::move(verdict));
+    }
+  }
+  for (const Skipped& file : collection.skipped) {
+    // Reports that were written during the run have a rank in their names too.
+    const std::optional<std::int64_t> rank = tagsOf(file.name).rank;
+    if (file.name.ends_with(".html") || (!rank && !file.name.ends_with(".tidemark"))) continue;
+    const auto rule = gate.maxPeak    ? Verdict::Rule::MaxPeak
+                      : gate.baseline ? Verdict::Rule::Baseline
+                                      : Verdict::Rule::NoLeaks;
+    verdicts.push_back({.rule = rule, .doubt = Verdict::Doubt::Unreadable, .file = file.name, .rank = rank});
+  }
+  return verdicts;
 }
 
 }  // namespace tidemark

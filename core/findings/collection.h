@@ -5,7 +5,7 @@
 #include "core/analysis/compare/file_names.h"
 #include "core/base/progress.h"
 #include "core/findings/comparison.h"
-#include "core/findings/oom_verdict.h"
+#include "core/findings/gate.h"
 
 namespace tidemark {
 
@@ -45,6 +45,13 @@ struct Member {
   std::optional<FirstOom> oom;
   /// Bytes a step, of all that grows in its process; empty if it has too few steps to tell.
   std::optional<Bytes> leaked;
+  /// The line that leaks the most, and its holder. Either may be unknown.
+  std::string leakSite;
+  std::string leakHolder;
+  /// Tells apart ranks that hold different layers; 0 if the file does not name any.
+  std::size_t layers = 0;
+  /// If there was a gate to apply.
+  std::vector<Verdict> verdicts;
 };
 
 struct Skipped {
@@ -63,6 +70,9 @@ struct Collection {
 /// Reads files, and folders with all that is beneath them, a few at a time. One that cannot be read is
 /// skipped. Throws InputError if none can be, or Cancelled.
 Collection readCollection(const std::vector<std::filesystem::path>& paths, const Query& query,
-                          Progress& progress);
+                          Progress& progress, const Gate* gate = nullptr);
+
+/// The verdicts of all members, each with its file. A rank's file that cannot be read passes nothing.
+std::vector<Verdict> verdictsOf(const Collection& collection, const Gate& gate);
 
 }  // namespace tidemark

@@ -92,7 +92,7 @@ LeakSearch leakSearchOf(const Summary& summary) {
   using enum LeakSearch::Outcome;
   const Source& source = summary.source();
   const Growth& growth = source.growth();
-  LeakSearch search{TooFewSteps, std::ssize(source.steps().list), std::ssize(trendsThatMatter(*summary.view)),
+  LeakSearch search{TooFewSteps, source.steps().count(), std::ssize(trendsThatMatter(*summary.view)),
                     std::ssize(growth.leaks) - std::ssize(summary.leaks)};
   search.leaks += search.hiddenByFilter;
   const auto judged = [&](const Source& each, bool grows) {

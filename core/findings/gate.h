@@ -34,6 +34,7 @@ struct Verdict {
     StartsMidRun,
     NoSuchDevice,
     OtherDeviceNotRecorded,
+    Unreadable,
   };
 
   struct Culprit {
@@ -57,6 +58,9 @@ struct Verdict {
   Bytes baselinePeak = 0;
   LeakSearch leakSearch;
   std::vector<Culprit> blame;
+  /// If several files were checked.
+  std::string file;
+  std::optional<std::int64_t> rank;
 };
 
 /// One for each rule and device. Unless the query names a device, these are the accelerators, if there are

@@ -75,15 +75,15 @@ OomVerdict explainOom(const Source& source, const Oom& oom) {
   if (oom.moment == source.device.ooms.front().moment) verdict.betterSetting = source.advice().recommended();
 
   const Steps& steps = source.steps();
-  verdict.step = steps.indexAt(oom.moment);
+  verdict.step = steps.numberAt(oom.moment);
   // A failed request is no allocation, so it lies just past the end of the phase that it was in.
   const StackRole& role = source.roles()[oom.stack];
   verdict.phase = steps.phaseAt(oom.moment);
   if (role.role == Role::Module && verdict.phase != Phase::Evaluation) verdict.phase = Phase::Forward;
   if (role.role == Role::Optimizer) verdict.phase = Phase::Optimizer;
   if (role.backward) verdict.phase = Phase::Backward;
-  if (verdict.step)
-    verdict.difference = compareWithOrdinaryStep(source, source.steps(), *verdict.step, oom.moment);
+  if (const auto step = steps.indexAt(oom.moment))
+    verdict.difference = compareWithOrdinaryStep(source, source.steps(), *step, oom.moment);
   return verdict;
 }
 

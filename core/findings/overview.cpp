@@ -39,10 +39,11 @@ std::vector<Group> groupByWriter(const std::vector<Member>& members) {
   return groups;
 }
 
-/// Files of one kind that different processes wrote at the same point of a run.
+/// Files of one kind that different processes with the same layers wrote at the same point of a run.
 std::vector<Group> groupPeers(const std::vector<Member>& members, const std::vector<Group>& writers) {
   using Number = std::optional<std::int64_t>;
-  std::map<std::tuple<std::string_view, DeviceKind, bool, Number, Number, std::size_t>, Group> rounds;
+  std::map<std::tuple<std::string_view, DeviceKind, bool, Number, Number, std::size_t, std::size_t>, Group>
+      rounds;
   std::set<std::int64_t> ranks;
   for (const Group& writer : writers) {
     for (std::size_t turn = 0; turn < writer.size(); ++turn) {
@@ -51,7 +52,8 @@ std::vector<Group> groupPeers(const std::vector<Member>& members, const std::vec
       if (tags.rank) ranks.insert(*tags.rank);
       if (!member.peak && !member.final) continue;
 
-      rounds[{tags.family, member.kind, member.peak.has_value(), tags.epoch, tags.step, tags.step ? 0 : turn}]
+      rounds[{tags.family, member.kind, member.peak.has_value(), tags.epoch, tags.step, tags.step ? 0 : turn,
+              member.layers}]
           .push_back(writer[turn]);
     }
   }
@@ -148,6 +150,9 @@ Overview overviewOf(Collection collection) {
   findOutlier(overview, peers);
   findSeries(overview, writers);
   addOomFinding(overview);
+  const auto leakiest = std::ranges::max_element(overview.members, {}, &Member::leaked);
+  if (leakiest->leaked > 0)
+    overview.findings.push_back({Kind::Leak, static_cast<std::size_t>(leakiest - overview.members.begin())});
   overview.hasPeers = !peers.empty();
   if (overview.outlier) overview.findings.push_back({Kind::Outlier, overview.outlier->members.after});
   if (!overview.series.empty())

@@ -53,7 +53,7 @@ ProcessGrowth findProcessGrowth(const View& view, const ProcessGrowth& earlier) 
   const auto add = [&](const std::optional<Pool>& pool) {
     if (pool) process.pools.push_back(*pool);
   };
-  add(judgeGpuOutsideAllocator(source, source.steps()));
+  add(judgeGpuOutsideAllocator(source, source.steps().wholeRun()));
   if (!source.device.has.allocations || !source.leads()) return process;
   for (std::size_t slot = 0; slot < devices.size(); ++slot) {
     if (&devices[slot] == &source.device) continue;
@@ -63,14 +63,14 @@ ProcessGrowth findProcessGrowth(const View& view, const ProcessGrowth& earlier) 
             : std::make_shared<View>(earlier.devices[process.devices.size()].view->sharedSource, view.filter);
     process.devices.push_back({slot, other, trendsThatMatter(*other)});
   }
-  const std::optional<Pool> workers = judgeWorkers(source, source.steps());
+  const std::optional<Pool> workers = judgeWorkers(source, source.steps().wholeRun());
   process.workersTooBrief =
-      workers && workers->bytesPerStep == 0 && !lastsToJudgeWorkers(source, source.steps());
+      workers && workers->bytesPerStep == 0 && !lastsToJudgeWorkers(source, source.steps().wholeRun());
   if (!process.workersTooBrief) add(workers);
   HostBlocks host;
   host.add(source);
   for (const ProcessGrowth::OtherDevice& other : process.devices) host.add(other.view->source);
-  add(judgeResidentMemory(source, source.steps(), host.bytesPerStep, host.peak));
+  add(judgeResidentMemory(source, source.steps().wholeRun(), host.bytesPerStep, host.peak));
   return process;
 }
 

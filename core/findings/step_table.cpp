@@ -8,7 +8,7 @@ StepRow stepRow(const Source& source, std::size_t step) {
   const Device& device = source.device;
   const Range range = source.steps().list[step];
   const Peak& peak = source.steps().peaks[step];
-  StepRow row{.index = step,
+  StepRow row{.index = source.steps().numberOf(step),
               .range = range,
               .peakAllocated = kAllocated.in(peak.level, device.has),
               .peakReserved = kReserved.in(peak.level, device.has),

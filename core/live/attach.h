@@ -4,8 +4,9 @@
 
 namespace tidemark::live {
 
-/// Records a running process until it ends, `seconds` pass, or a signal asks to stop. Returns whether all was
-/// written. Throws InputError.
-bool attachAndRecord(pid_t pid, const RecordingOptions& options, std::optional<double> seconds);
+/// Records running processes until they end, `seconds` pass, or a signal asks to stop. A launcher stands for
+/// its ranks. Returns whether all was written. Throws InputError.
+bool attachAndRecord(const std::vector<pid_t>& pids, const RecordingOptions& options,
+                     std::optional<double> seconds);
 
 }  // namespace tidemark::live

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "core/base/errors.h"
@@ -72,6 +73,7 @@ std::optional<Outcome> Collector::run() {
   Transcript transcript(options_, callbacks_.chooseTarget);
   // Its agent may know better, and then says so.
   if (const std::optional<Rank> rank = process_.rank()) transcript.add(*rank);
+  if (utsname system{}; uname(&system) == 0) transcript.add(About{About::Host}, system.nodename);
   collect(*shared.ring, transcript);
   // A trainer that closes all its descriptors closes the agent's too, which takes a tick to notice.
   if (!detaching_ && transcript.wantsMore() && process_.rss() > 0) std::this_thread::sleep_for(150ms);

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <spawn.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <future>
@@ -114,14 +113,6 @@ int superviseTrainer(pid_t trainer, const Descriptor& listener, const Signals& s
   return status;
 }
 
-/// Each process that is recorded takes several descriptors. The trainer has started, and keeps its own limit.
-void allowManyDescriptors() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 }  // namespace
 
 int launchAndRecord(const std::vector<std::string>& command, const RecordingOptions& options) {
@@ -153,7 +144,7 @@ int launchAndRecord(const std::vector<std::string>& command, const RecordingOpti
     files.tellOfOldFiles();
     return status;
   }
-  allowManyDescriptors();
+  allowManyDescriptors();  // the trainer has started, and keeps its own limit
   std::promise<int> ended;
   const std::shared_future<int> status = ended.get_future().share();
   {

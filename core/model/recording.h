@@ -161,6 +161,22 @@ struct Coverage {
   bool tensors = true;
 };
 
+/// A stretch of a long run whose events the file has dropped.
+struct Gap {
+  /// The events that stand for it: the frees of what was gone by its end, and the allocations of what was
+  /// new.
+  Range range;
+  /// As StepMark counts them.
+  std::uint64_t countedSteps = 0;
+};
+
+/// Where the recorder counted a step: an optimizer's update, or else a call of the model. A turn of the
+/// program's loop may have several.
+struct StepMark {
+  Moment moment = 0;
+  std::uint64_t number = 0;
+};
+
 struct Device {
   DeviceKind kind = DeviceKind::Accelerator;
   int index = 0;
@@ -184,6 +200,9 @@ struct Device {
   BlockAttribute<Sighting> sightings;
   /// In order. Empty if the recording cannot tell what holds a block.
   std::vector<HolderSearch> searches;
+  std::vector<Gap> gaps;
+  /// Only if the recording lacks some of the run's steps.
+  std::vector<StepMark> stepMarks;
 
   Moment lastMoment() const { return static_cast<Moment>(events.size()); }
   Range wholeRange() const { return {0, lastMoment()}; }
@@ -211,6 +230,19 @@ struct Device {
   std::span<const ModuleCall> callsIn(Range range) const;
 };
 
+/// What `tidemark run` or `attach` knew of the process. Other formats leave it empty.
+struct ProcessFacts {
+  std::uint64_t id = 0;
+  std::optional<std::int64_t> rank;
+  std::optional<std::int64_t> worldSize;
+  /// Since 1970.
+  std::optional<Microseconds> startedAt;
+  /// No report may show it.
+  std::string host;
+  std::string pythonVersion;
+  std::string torchVersion;
+};
+
 /// Immutable once built, so any thread may read it.
 struct Recording {
   StackTable stacks;
@@ -229,8 +261,7 @@ struct Recording {
   std::vector<Shape> shapes{1};
   std::vector<Origin> origins{1};
   std::vector<Holder> holders{1};
-  /// Of the process that `tidemark run` or `attach` recorded, else 0.
-  std::uint64_t processId = 0;
+  ProcessFacts process;
   Provenance provenance;
 
   bool lacks(Loss loss) const { return notes.tellOf(loss); }

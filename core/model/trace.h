@@ -63,6 +63,8 @@ struct DeviceTrace {
   std::vector<Track> tracks;
   std::vector<ModuleCall> moduleCalls;
   std::vector<HolderSearch> searches;
+  std::vector<Gap> gaps;
+  std::vector<StepMark> stepMarks;
   /// In order.
   std::vector<LateFact> lateFacts;
   /// What the format can tell at best. The builder works out history, clock and stacks.
@@ -109,7 +111,7 @@ struct Trace {
   Statistics statistics;
   bool seesTeardown = false;
   std::vector<KeptStorage> keptStorages;
-  std::uint64_t processId = 0;
+  ProcessFacts process;
 };
 
 }  // namespace tidemark

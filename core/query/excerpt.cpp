@@ -28,12 +28,20 @@ Range parseRange(const Source& source, std::string_view text) {
     if (*last > end) throw InputError(fmt::format("There is no event {}: the last is {}.", *last, end));
     return {*first, *last};
   }
-  const std::vector<Range>& steps = source.steps().list;
-  if (*last >= steps.size()) {
-    throw InputError(fmt::format("There is no step {}: the recording has {}, counted from 0.", *last,
-                                 countOf(std::ssize(steps), "step")));
+  const Steps& steps = source.steps();
+  if (steps.list.empty() || *last > steps.numberOf(steps.list.size() - 1)) {
+    throw InputError(fmt::format("There is no step {}: the recording has {}, counted from {}.", *last,
+                                 countOf(steps.count(), "step"), steps.numberOf(0)));
   }
-  return {std::min(steps[*first].first, steps[*last].last), steps[*last].last};  // a step may have no event
+  const std::size_t from = steps.indexFrom(*first);
+  const std::size_t to = steps.indexFrom(std::uint64_t{*last} + 1);
+  if (from == to) {
+    throw InputError(fmt::format(
+        "The file has dropped the events of step {} to keep to its size. The next that it has is step {}.",
+        *first, steps.numberOf(from)));
+  }
+  const Moment stop = steps.list[to - 1].last;
+  return {std::min(steps.list[from].first, stop), stop};  // a step may have no event
 }
 
 }  // namespace
@@ -46,7 +54,8 @@ std::string Excerpt::describe() const {
   const auto last = steps.indexAt(range.last);
   if (!first || !last || range != Range{steps.list[*first].first, steps.list[*last].last})
     return fmt::format("events {} to {}", formatCount(range.first), formatCount(range.last));
-  return first == last ? fmt::format("step {}", *first) : fmt::format("steps {} to {}", *first, *last);
+  return first == last ? fmt::format("step {}", steps.numberOf(*first))
+                       : fmt::format("steps {} to {}", steps.numberOf(*first), steps.numberOf(*last));
 }
 
 Excerpt excerptOf(std::shared_ptr<const View> view, std::string_view range) {

@@ -93,7 +93,7 @@ BlockMask matchSteps(std::span<const Term> terms, const Source& source) {
   const std::vector<Range>& steps = source.steps().list;
   BlockMask mask(device.blocks.size());
   for (std::int64_t step = 0; step < std::ssize(steps); ++step) {
-    if (!anyIncludes(terms, step)) continue;
+    if (!anyIncludes(terms, static_cast<std::int64_t>(source.steps().numberOf(step)))) continue;
     std::fill(mask.begin() + device.blocksBornBefore(steps[step].first),
               mask.begin() + device.blocksBornBefore(steps[step].last + 1), 1);
   }

@@ -51,6 +51,7 @@ enum class Kind : std::uint8_t {
   HolderSize,
   Search,
   Held,
+  About,
   // The collector replaces these, so they are never stored.
   NativeFrame = 100,
   NodeFrame,
@@ -60,6 +61,13 @@ enum class Kind : std::uint8_t {
   SavedBy,
   OwnedBy,
 };
+
+/// Such a record holds for the rest of the recording. A checkpoint starts with all of them, in their order.
+constexpr bool isDefinition(Kind kind) {
+  using enum Kind;
+  return std::ranges::contains(
+      std::array{Process, About, Note, Frame, Stack, Module, Shape, Origin, Holder, HolderSize}, kind);
+}
 
 /// A device is kCpu, or one more than its CUDA index.
 constexpr Field kCpu = 0;
@@ -89,6 +97,12 @@ struct Rank {
 
   bool mayHavePeers() const { return worldSize != 1; }
   bool operator==(const Rank&) const = default;
+};
+/// Text: the name of the process's host, or the version of a program.
+struct About {
+  static constexpr Kind kKind = Kind::About;
+  enum Topic : std::uint8_t { Host, Python, PyTorch };
+  Field topic;
 };
 /// Text: a sentence for the user.
 struct Note {

@@ -7,7 +7,8 @@
  * @typedef {{headline: string, detail: string, tone: string, moment?: number}} Finding
  * @typedef {{site: number, stack: number, category: number}} Group Site -1 and stack 0 hold what was merged.
  * @typedef {{groups: Group[], moments: number[], times: number[] | null, lines: {name: string, values: number[]}[],
- *   changeCounts: number[], changedGroups: number[], changedBytes: number[]}} TimelineData
+ *   changeCounts: number[], changedGroups: number[], changedBytes: number[], gaps: [number, number][]}} TimelineData
+ *   With gaps, the samples are at even times, and not at even events.
  * @typedef {{stack: number, category: number, bytes: number, count: number}} Leaf
  * @typedef {{nodes: [frame: number, parent: number][], ends: number[]}} Shape `ends` has each leaf's node.
  * @typedef {{leaves: Leaf[], trees: Shape[]}} Blocks

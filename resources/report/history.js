@@ -24,6 +24,17 @@ export class MemoryHistory {
     this.shown = data.groups.map(() => true);
   }
 
+  /** @param {number} moment */
+  firstSampleFrom(moment) {
+    let [low, high] = [0, this.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (this.moments[middle] < moment) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
   /** @param {boolean[]} passes By stack. */
   filter(passes) {
     const { groups, changedGroups, changedBytes } = this.data;

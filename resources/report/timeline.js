@@ -32,6 +32,7 @@ export class TimelineChart {
     this.allocations = allocations;
     this.history = new MemoryHistory(data);
     this.eventsPerSample = (allocations.last - allocations.first + 1) / this.history.length;
+    this.byClock = data.gaps.length > 0;
     this.from = 0;
     this.to = this.history.length;
     this.top = 1;
@@ -57,13 +58,14 @@ export class TimelineChart {
       button("Show all", () => this.show(0, this.history.length), { id: "reset" }),
     );
     const sampled = `Each of its ${formatCount(this.history.length)} samples is the exact state at the highest of about ${countOf(Math.round(this.eventsPerSample), "event")}. `;
+    const faded = "The axis is time. Where it is faded, the file has only what was alive at intervals. ";
     const help = html(
       "span",
       { class: "help" },
       "Drag or Ctrl+wheel to zoom, Shift+drag to pan; or W, S, A and D.",
     );
     this.node = section("timeline", "Timeline", controls, this.plot, this.legend);
-    this.node.append(remark(this.eventsPerSample > 1 ? sampled : "", help));
+    this.node.append(remark(this.byClock ? faded : this.eventsPerSample > 1 ? sampled : "", help));
     this.listen();
     new ResizeObserver(() => this.draw()).observe(this.plot);
   }
@@ -127,7 +129,25 @@ export class TimelineChart {
 
   /** @param {number} moment */
   positionOf(moment) {
+    if (this.byClock) return this.history.firstSampleFrom(Math.floor(moment));
     return (moment - this.allocations.first) / this.eventsPerSample;
+  }
+
+  /** @param {number} position */
+  eventAt(position) {
+    if (this.byClock) return this.history.moments[Math.floor(position)] ?? this.allocations.last + 1;
+    return this.allocations.first + Math.round(position * this.eventsPerSample);
+  }
+
+  /** Over the stretches in which single allocations cannot be seen. */
+  veils() {
+    return this.history.data.gaps.flatMap(([first, last]) => {
+      const left = Math.max(this.percentOf(first - 1), 0);
+      const width = Math.min(this.percentOf(last), 100) - left;
+      return width > 0
+        ? [svg("rect", { class: "veil", x: `${left}%`, width: `${width}%`, height: "100%" })]
+        : [];
+    });
   }
 
   /** @param {number} moment */
@@ -169,13 +189,12 @@ export class TimelineChart {
       context.fill(path);
     });
     this.overlay.replaceChildren(
+      ...this.veils(),
       ...this.rulers(),
       ...lines.flatMap((line) => this.curve(line)),
       ...this.markers(),
     );
-    /** @param {number} position */
-    const eventAt = (position) => this.allocations.first + Math.round(position * this.eventsPerSample);
-    const events = `Events ${formatCount(eventAt(this.from))} to ${formatCount(eventAt(this.to) - 1)}`;
+    const events = `Events ${formatCount(this.eventAt(this.from))} to ${formatCount(this.eventAt(this.to) - 1)}`;
     this.readout.replaceChildren(`${events}: up to `, size(most), " active");
   }
 

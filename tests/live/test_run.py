@@ -145,16 +145,22 @@ def test_a_window_of_steps_has_the_figures_of_the_whole(out):
     assert [step["peak_allocated"] for step in summary(out)["devices"][0]["steps"]] == peaks[10:13]
 
 
-def test_max_size_keeps_the_newest_part_exactly(out):
+def test_max_size_keeps_some_steps_exactly_and_judges_all(out):
     command = [*PYTHON_EXAMPLE, "--leak", "--steps", 300, "--width", 4, "--length", 2]
     logged = record(out, command, "--max-size", "1MiB", "--log-peaks").stderr
     assert out.stat().st_size <= MIB
     report = summary(out)
-    peaks = [step["peak_allocated"] for step in report["devices"][0]["steps"]]
-    assert 8 < len(peaks) < 300
-    assert peaks[1:] == [int(peak) for peak in re.findall(r"peak_allocated=(\d+)", logged)][-len(peaks) + 1 :]
-    assert report["devices"][0]["leaks"][0]["site"] == line_of(EXAMPLES / "train.py", "the leak")
+    [device] = report["devices"]
+    truth = [int(peak) for peak in re.findall(r"peak_allocated=(\d+)", logged)]
+    peaks = {step["index"]: step["peak_allocated"] for step in device["steps"]}
+    assert {0, 299} < peaks.keys() < set(range(300))
+    assert peaks == {index: truth[index] for index in peaks}
+    assert device["peak_allocated"] == max(truth)
+    assert device["leaks"][0]["site"] == line_of(EXAMPLES / "train.py", "the leak")
     assert modules_of(report)["blocks.3.attn"]["calls"] == 1
+    dropped = min(set(range(300)) - peaks.keys())
+    told = tidemark("check", out, "--max-peak", "1GiB", "--range", f"step:{dropped}", status=2).stderr
+    assert "has dropped the events" in told
 
 
 def test_reports_during_training(out):

@@ -22,9 +22,9 @@ std::pair<Range, QString> rangeOf(const Source& source, int span, Moment cursor)
   if (span == AllSteps)
     return {source.device.wholeRange(), "Sums over " + qt(countOf(std::ssize(steps.list), "step"))};
   const std::size_t atCursor =
-      steps.indexAt(std::min(std::max(cursor, steps.list.front().first), steps.list.back().last)).value_or(0);
+      firstEndingFrom(steps.list, std::min(cursor, steps.list.back().last)) - steps.list.begin();
   const Range range = span == LastStep ? lastWholeStep(source.device, source.steps()) : steps.list[atCursor];
-  return {range, QString("Step %1").arg(steps.indexAt(range.first).value_or(0))};
+  return {range, QString("Step %1").arg(steps.numberAt(range.first).value_or(0))};
 }
 
 QSortFilterProxyModel* sortable(ModulesModel* model) {

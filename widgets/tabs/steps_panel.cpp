@@ -10,7 +10,8 @@ namespace tidemark {
 namespace {
 
 QString describeOrigin(const Steps& steps) {
-  const QString count = qt(countOf(std::ssize(steps.list), "step"));
+  const QString count =
+      (steps.outline ? countText(std::ssize(steps.list)) + " of " : "") + qt(countOf(steps.count(), "step"));
   switch (steps.origin) {
     case Steps::Origin::Annotations: return count + ", from PyTorch's annotations";
     case Steps::Origin::Stacks: return count + ", from the loop that the stacks show";
@@ -49,7 +50,8 @@ StepsPanel::StepsPanel(Session& session)
           [this, stepAt](const QModelIndex& index) { Q_EMIT this->session.revealRequested(stepAt(index)); });
   connect(filter, &QPushButton::clicked, this, [this] {
     if (table_->currentIndex().isValid())
-      Q_EMIT filterRequested(QString("step:%1").arg(table_->currentIndex().row()));
+      Q_EMIT filterRequested(
+          QString("step:%1").arg(this->session.source().steps().numberOf(table_->currentIndex().row())));
   });
   connect(&session, &Session::scopeChanged, this, &StepsPanel::showSelection);
 }
@@ -66,7 +68,7 @@ void StepsPanel::refresh() {
       return bytes ? sizeCell(*bytes, most) : Cell{"unknown"};
     };
     switch (column) {
-      case 0: return {QString::number(step)};
+      case 0: return {QString::number(row.index)};
       case 1: return bar(row.peakAllocated, highest.allocated);
       case 2: return bar(row.peakReserved, highest.reserved);
       case 3: return bar(row.activeAtEnd, highest.active);

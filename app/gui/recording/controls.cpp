@@ -42,7 +42,7 @@ void addSearchButton(LiveBar& bar, Session& session) {
   });
   QObject::connect(search, &QPushButton::clicked, &session, [&session] {
     if (!session.view()) return;
-    if (!live::requestSearch(static_cast<pid_t>(session.source().recording->processId)))
+    if (!live::requestSearch(static_cast<pid_t>(session.source().recording->process.id)))
       Q_EMIT session.failed("The trainer cannot be reached. It must run on this machine, and as this user.");
   });
 }

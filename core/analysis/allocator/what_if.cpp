@@ -16,6 +16,7 @@ std::optional<Refusal> whyNotReplayable(const DeviceIndex& index) {
   if (!device.has.history) return Refusal{Refusal::Kind::NoHistory};
   if (!device.has.reserved || !device.has.segments || !device.has.requested)
     return Refusal{Refusal::Kind::NoSegments};
+  if (!device.gaps.empty()) return Refusal{Refusal::Kind::HasGaps};
   if (const Level start = index.levels.at(0); start.reserved > 0 || start.active > 0)
     return Refusal{Refusal::Kind::StartsLate, std::max(start.reserved, start.active)};
   return std::nullopt;

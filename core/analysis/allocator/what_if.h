@@ -21,6 +21,7 @@ struct Refusal {
     NoHistory,
     NoSegments,
     StartsLate,
+    HasGaps,
     UnmodelledSettings,
     /// Under the recording's own settings, the replay does not give what was recorded.
     Departs,

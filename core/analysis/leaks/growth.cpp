@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/analysis/leaks/growth_rules.h"
+#include "core/analysis/leaks/long_run.h"
 #include "core/analysis/leaks/rising_total.h"
 #include "core/analysis/leaks/trend_holders.h"
 #include "core/base/cancellation.h"
@@ -340,7 +341,10 @@ class GrowthFinder {
 }  // namespace
 
 Growth findGrowth(const DeviceIndex& index, const Steps& steps) {
-  return steps.list.empty() ? Growth() : GrowthFinder(index, steps).find();
+  if (steps.list.empty()) return {};
+  if (!steps.outline) return GrowthFinder(index, steps).find();
+  return joinScales(index, steps, GrowthFinder(index, *steps.outline).find(),
+                    GrowthFinder(index, *steps.newest).find());
 }
 
 }  // namespace tidemark

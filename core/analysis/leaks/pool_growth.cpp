@@ -24,7 +24,7 @@ std::optional<Pool> judge(Pool::Kind kind, std::span<const Track::Sample> sample
     values[step] = sampleAt(samples, steps.list[step].last).value_or(0);
   const Readings readings = kind == Pool::Kind::Unexplained ? Readings::EveryStep : Readings::Sparse;
   const FloorRise rise = findFloorRise(values, leastGain, readings).value_or(FloorRise());
-  return Pool{kind, rise.bytesPerStep, rise.gain};
+  return Pool{kind, (rise.bytesPerStep + steps.stride - 1) / steps.stride, rise.gain};
 }
 
 }  // namespace

@@ -94,8 +94,9 @@ void judgeTotal(const DeviceIndex& index, const Steps& steps, const Leftovers& l
   std::vector<Bytes> totals;
   totals.reserve(judge.steps.size());
   for (const Range& step : judge.steps) totals.push_back(index.levels.at(step.last).requested);
-  const Bytes leastGain =
-      judge.sampled() ? std::max(kLeastHeapGain, kLeastHeapRate * std::ssize(totals)) : kLeastTensorGain;
+  const Bytes leastGain = judge.sampled()
+                              ? std::max(kLeastHeapGain, kLeastHeapRate * steps.stride * std::ssize(totals))
+                              : kLeastTensorGain;
   growth.slowestVisible = slowestVisibleRise(totals, leastGain);
   if (const std::optional<FloorRise> rise = findFloorRise(totals, leastGain)) judge.explain(*rise);
 }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/analysis/timeline/axis.h"
 #include "core/base/cancellation.h"
 
 namespace tidemark {
@@ -40,6 +41,27 @@ StackedHistory changesAt(const Subset& subset, const std::vector<Peak>& peaks,
   return history;
 }
 
+/// Of equal length in events. But the gaps of a long run have hardly any, so there it is in time.
+std::vector<Range> partsOf(const Device& device, Range range, std::size_t count) {
+  if (!device.gaps.empty()) {
+    const Axis axis(device, true);
+    std::vector<Range> parts =
+        axis.columns(axis.position(range.first), axis.position(range.last + 1), static_cast<int>(count));
+    for (Range& part : parts)
+      part = {std::clamp(part.first, range.first, range.last),
+              std::clamp(part.last, range.first, range.last)};
+    parts.back().last = range.last;
+    return parts;
+  }
+  const std::size_t length = std::size_t{range.last} - range.first + 1;
+  const auto start = [&](std::size_t part) {
+    return static_cast<Moment>(range.first + (length * part / count));
+  };
+  std::vector<Range> parts(count);
+  for (std::size_t i = 0; i < count; ++i) parts[i] = {start(i), start(i + 1) - 1};
+  return parts;
+}
+
 }  // namespace
 
 StackedHistory stackHistory(const Subset& subset, Range range, std::span<const std::uint32_t> groups,
@@ -49,12 +71,8 @@ StackedHistory stackHistory(const Subset& subset, Range range, std::span<const s
   for (std::size_t count = std::min(length, std::max(budget / 5, kFewestMoments));; count /= 2) {
     std::vector<Peak> peaks;
     peaks.reserve(count);
-    for (std::size_t i = 0; i < count; ++i) {
-      const auto start = [&](std::size_t part) {
-        return static_cast<Moment>(range.first + (length * part / count));
-      };
-      peaks.push_back(subset.levels().peak({start(i), start(i + 1) - 1}));
-    }
+    for (const Range part : partsOf(subset.index.device, range, count))
+      peaks.push_back(subset.levels().peak(part));
     StackedHistory history = changesAt(subset, peaks, groups);
     if (history.changedGroups.size() <= budget || count <= kFewestMoments) return history;
   }

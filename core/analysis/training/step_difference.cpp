@@ -81,12 +81,14 @@ std::optional<StepDifference> compareWithOrdinaryStep(const DeviceIndex& index, 
         10 * bytesOf(std::span(now).first(common)) > 11 * bytesOf(std::span(usual).first(common));
     for (std::size_t i = 0; grew && i < common && !found; ++i) {
       if (10 * blocks[now[i]].requested > 11 * blocks[usual[i]].requested) {
-        found = {step, *ordinary, now[i], true, blocks[now[i]].requested, blocks[usual[i]].requested};
+        found = {steps.numberOf(step),     steps.numberOf(*ordinary), now[i], true,
+                 blocks[now[i]].requested, blocks[usual[i]].requested};
       }
     }
     // A stray scalar for a log line explains nothing.
     if (!found && now.size() > common && 100 * bytesOf(std::span(now).subspan(common)) >= excess) {
-      found = {step, *ordinary, now[common], false, std::ssize(now), std::ssize(usual)};
+      found = {steps.numberOf(step), steps.numberOf(*ordinary), now[common], false,
+               std::ssize(now),      std::ssize(usual)};
     }
     if (found && (!first || found->block < first->block)) first = found;
   }

@@ -1,5 +1,6 @@
 #include "core/analysis/training/steps.h"
 
+#include "core/analysis/training/gaps.h"
 #include "core/analysis/training/graph_replays.h"
 #include "core/analysis/training/loop_end.h"
 #include "core/analysis/training/loops.h"
@@ -280,6 +281,15 @@ std::optional<std::size_t> Steps::indexAt(Moment moment) const {
   return step - list.begin();
 }
 
+std::optional<std::uint64_t> Steps::numberAt(Moment moment) const {
+  return indexAt(moment).transform([&](std::size_t index) { return numberOf(index); });
+}
+
+std::size_t Steps::indexFrom(std::uint64_t number) const {
+  return numbers.empty() ? std::min<std::size_t>(number, list.size())
+                         : std::ranges::lower_bound(numbers, number) - numbers.begin();
+}
+
 std::optional<Phase> Steps::phaseAt(Moment moment) const {
   const auto span =
       std::ranges::lower_bound(phases, moment, {}, [](const PhaseSpan& each) { return each.range.last; });
@@ -322,6 +332,7 @@ Steps findSteps(const DeviceIndex& index) {
     steps.list.push_back({device.blocks[start].born, device.lastMoment()});
   }
   splitAtGraphReplays(index, steps.list);
+  keepOutOfGaps(device, steps.list);
   if (!steps.list.empty()) {
     if (starts.empty()) steps.origin = Steps::Origin::Annotations;
     steps.endOfWork = std::max(findEndOfWork(index, steps), steps.list.back().first);
@@ -330,6 +341,7 @@ Steps findSteps(const DeviceIndex& index) {
     if (device.ooms.empty() || device.ooms.back().moment < steps.list.back().first)
       steps.list.back().last = findEndOfLoop(index, steps);
   }
+  numberAcrossGaps(device, steps);
   steps.phases = layOutPhases(index, steps);
   for (const Range& step : steps.list) {
     checkInvariant(step.first <= step.last, "a step has an event");
@@ -375,6 +387,7 @@ Steps followSteps(const DeviceIndex& index, const Steps& own, const Device& lead
     steps.endOfWork = steps.list.back().last = std::max(
         steps.list.back().first - 1, eventsBefore(leader.events[leadersSteps.endOfWork - 1].time + 1));
   }
+  followAcrossGaps(device, leadersSteps, steps);
   for (const Range& step : steps.list) steps.peaks.push_back(index.levels.peak(step));
   return steps;
 }

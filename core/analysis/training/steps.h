@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "core/analysis/training/phases.h"
@@ -10,8 +11,8 @@ struct Steps {
   enum class Origin : std::uint8_t { None, Annotations, Stacks, Sequence, ModelCalls, OtherDevice };
 
   Origin origin = Origin::None;
-  /// Back to back, each from its first allocation; the last runs to the end of the loop.
-  /// What comes before the first is set-up, or the tail of a step that the trace cut.
+  /// Back to back but for the device's gaps, each from its first allocation; the last runs to the end of the
+  /// loop. What comes before the first is set-up, or the tail of a step that the trace cut.
   std::vector<Range> list;
   /// Of each step, and of all blocks.
   std::vector<Peak> peaks;
@@ -22,7 +23,26 @@ struct Steps {
   /// The last moment, unless the program was seen to let go of everything after its last step.
   Moment endOfWork = 0;
 
+  /// Of each step in the whole run. Empty if the recording has them all.
+  std::vector<std::uint64_t> numbers;
+  /// Where there are gaps: the whole run in stretches of equal length, and the steps since the last gap.
+  std::shared_ptr<const Steps> outline;
+  std::shared_ptr<const Steps> newest;
+  /// How many turns of the loop each of the list stands for. Only an outline has more than one.
+  std::int64_t stride = 1;
+
+  std::uint64_t numberOf(std::size_t index) const { return numbers.empty() ? index : numbers[index]; }
+  /// The first with this number or a higher one.
+  std::size_t indexFrom(std::uint64_t number) const;
+  /// Those in gaps count too.
+  std::int64_t count() const {
+    return list.empty() ? 0 : static_cast<std::int64_t>(numberOf(list.size() - 1) - numberOf(0)) + 1;
+  }
+  /// The one in which to look for slow growth.
+  const Steps& wholeRun() const { return outline ? *outline : *this; }
+
   std::optional<std::size_t> indexAt(Moment moment) const;
+  std::optional<std::uint64_t> numberAt(Moment moment) const;
   std::optional<Phase> phaseAt(Moment moment) const;
 };
 

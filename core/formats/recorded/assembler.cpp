@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "core/formats/recorded/bridge.h"
 #include "core/formats/recorded/require.h"
 #include "core/model/allocator_conf.h"
 #include "core/model/frame_modules.h"
@@ -44,6 +45,47 @@ ModuleId Assembler::moduleOf(Field id) const {
 
 void Assembler::addChunk(std::string_view chunk) {
   require(Decoder().decode(unpackChunk(chunk, buffer_), [&](const Record& record) { add(record); }));
+  isInFirstChunk_ = false;
+}
+
+void Assembler::addGap(std::string_view earlier, std::string_view later) {
+  calls_.endAll(place_);
+  endOpenPhases();
+  freeStack_ = kEmptyStack;
+  const Moment first = place_;
+  const std::size_t marks = stepMarks_.size();
+  Checkpoint(later).bridgeFrom(Checkpoint(earlier), [&](const Record& record) { add(record); });
+  // So that the gap has a place on every device, also where nothing has changed.
+  for (const Field code : devices_ | std::views::keys) addEvent(code, Action::Other, 0, 0);
+  Gap& gap = gaps_.emplace_back(Range{first, place_});
+  if (stepMarks_.size() > marks) {
+    stepMarks_.back().moment = place_;
+    gap.countedSteps = stepMarks_.back().number - (marks > 0 ? stepMarks_[marks - 1].number : 0);
+  }
+  if (trace_.tables.holders.size() > 1) searches_.push_back({place_});
+  numbersSteps_ = true;
+}
+
+void Assembler::endOpenPhases() {
+  if (!stepName_.empty()) annotate(std::exchange(stepName_, {}), false);
+  std::map<StringId, int> open;
+  for (const Annotation& annotation : annotations_ | std::views::drop(firstOpenAnnotation_)) {
+    int& depth = open[annotation.name];
+    depth = std::max(depth + (annotation.start ? 1 : -1), 0);
+  }
+  for (const auto& [name, depth] : open)
+    annotations_.insert(annotations_.end(), depth, {name, now_, false, place_});
+  firstOpenAnnotation_ = annotations_.size();
+}
+
+void Assembler::startStep(const Step& step) {
+  require(step.number < limits::kTime && (stepMarks_.empty() || stepMarks_.back().number <= step.number));
+  startsInStep_ |= isInFirstChunk_;
+  stepMarks_.push_back({place_, step.number});
+  if (!stepName_.empty()) annotate(std::exchange(stepName_, {}), false);
+  if (step.onlyCounted) return;
+  stepName_ = "ProfilerStep#" + std::to_string(step.number);
+  annotate(stepName_, true);
 }
 
 void Assembler::add(const Record& record) {
@@ -72,6 +114,8 @@ void Assembler::add(const Record& record) {
                       trace_.tables.intern({.stream = oom.stream}));
     }
     case Kind::Process: return describeProcess(record.as<Process>());
+    case Kind::Rank: return placeInJob(record.as<Rank>());
+    case Kind::About: return learnAbout(record.as<About>().topic, record.text);
     case Kind::Note: return addNote(record.as<Note>(), record.text);
     case Kind::Settings: return applySettings(record.text);
     case Kind::Frame: return defineFrame(record);
@@ -98,11 +142,24 @@ void Assembler::add(const Record& record) {
 
 void Assembler::describeProcess(const Process& process) {
   process_ = process;
-  trace_.processId = process.id;
+  trace_.process.id = process.id;
+  if (process.startedAt != 0) trace_.process.startedAt = process.startedAt % limits::kTime;
   if (process.samplesHeap) device(kHeap);
   calls_.countsSaved = process.countsSaved;
   if (process.attached) trace_.notes.add(Loss::Start);
   device(kCpu).trace.atMost.everyBlock = !process.lacksOlderTensors;
+}
+
+void Assembler::placeInJob(const Rank& rank) {
+  require(std::max(rank.rank, rank.worldSize) <= std::numeric_limits<std::int32_t>::max());
+  trace_.process.rank = rank.rank;
+  if (rank.worldSize != 0) trace_.process.worldSize = rank.worldSize;
+}
+
+void Assembler::learnAbout(Field topic, std::string_view text) {
+  if (topic == About::Host) trace_.process.host = text;
+  if (topic == About::Python) trace_.process.pythonVersion = text;
+  if (topic == About::PyTorch) trace_.process.torchVersion = text;
 }
 
 void Assembler::addNote(const Note& note, std::string_view text) {
@@ -178,11 +235,7 @@ void Assembler::addMarker(const Record& record) {
     case Kind::NodeEnd: return calls_.endNode(record.as<NodeEnd>(), place_);
     case Kind::PhaseStart:
     case Kind::PhaseEnd: return annotate(record.text, record.kind == Kind::PhaseStart);
-    case Kind::Step:
-      if (!stepName_.empty()) annotate(std::exchange(stepName_, {}), false);
-      if (record.as<Step>().onlyCounted) return;
-      stepName_ = "ProfilerStep#" + std::to_string(record.as<Step>().number);
-      return annotate(stepName_, true);
+    case Kind::Step: return startStep(record.as<Step>());
     case Kind::Collection: {
       seesCollections_ = true;
       StackTable& table = trace_.tables.stacks;
@@ -336,6 +389,13 @@ Trace Assembler::finish() {
     };
     trace.annotations = annotations_;
     for (Annotation& annotation : trace.annotations) convert(*annotation.position);
+    for (Gap gap : gaps_) {
+      convert(gap.range.first);
+      convert(gap.range.last);
+      if (++gap.range.first <= gap.range.last) trace.gaps.push_back(gap);
+    }
+    if (numbersSteps_) trace.stepMarks = stepMarks_;
+    for (StepMark& mark : trace.stepMarks) convert(mark.moment);
     trace.searches = searches_;
     for (HolderSearch& search : trace.searches) convert(search.moment);
     // A checkpoint restates what earlier searches found.
@@ -353,6 +413,13 @@ Trace Assembler::finish() {
       trace.tracks.push_back({static_cast<Track::Kind>(series), samples});
       for (Track::Sample& sample : trace.tracks.back().samples) convert(sample.moment);
     }
+  }
+  if (!gaps_.empty()) {
+    trace_.notes.add(
+        Loss::Detail,
+        "To keep to its size, the file has single allocations only for some steps: the first, the highest, "
+        "those with "
+        "an OOM and the newest. Of the others it has what was alive at intervals. --max-size keeps more.");
   }
   trace_.keptStorages = std::move(calls_.keptStorages);
   return std::move(trace_);

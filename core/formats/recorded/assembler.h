@@ -7,13 +7,17 @@
 
 namespace tidemark::live {
 
-/// Turns a checkpoint and the chunks of events after it into a trace. Throws InputError.
+/// Turns a checkpoint and the chunks after it into a trace. Throws InputError.
 class Assembler {
  public:
   Assembler();
   Assembler(const Assembler&) = delete;
 
   void addChunk(std::string_view chunk);
+  /// Crosses the events that the file has dropped between two checkpoints.
+  void addGap(std::string_view earlier, std::string_view later);
+  /// For one that does not start at the first chunk: steps get the trainer's own numbers.
+  void startsLate() { numbersSteps_ = startsInStep_; }
   Trace finish();
 
  private:
@@ -33,6 +37,8 @@ class Assembler {
 
   void add(const Record& record);
   void describeProcess(const Process& process);
+  void placeInJob(const Rank& rank);
+  void learnAbout(Field topic, std::string_view text);
   void addNote(const Note& note, std::string_view text);
   void applySettings(std::string_view text);
   void defineFrame(const Record& record);
@@ -48,6 +54,8 @@ class Assembler {
   void addEvent(Field code, Action action, Address address, Field size, StackId stack = kEmptyStack,
                 ContextId context = 0);
   void addSample(const Sample& sample);
+  void startStep(const Step& step);
+  void endOpenPhases();
   void annotate(std::string_view name, bool start);
   void inferModules();
 
@@ -70,6 +78,14 @@ class Assembler {
   std::vector<Glimpse> glimpses_;
   DetailTables details_{trace_.tables};
   std::vector<HolderSearch> searches_;
+  std::vector<Gap> gaps_;
+  std::vector<StepMark> stepMarks_;
+  /// Whether the first checkpoint tells its step. Those of the first release do not.
+  bool startsInStep_ = false;
+  bool isInFirstChunk_ = true;
+  bool numbersSteps_ = false;
+  /// The annotations before this one are closed.
+  std::size_t firstOpenAnnotation_ = 0;
   Process process_{};
   std::string stepName_;
   /// That of the frees that come now. Only those of Python's collector have one.

@@ -92,9 +92,13 @@ void CallList::endNode(const NodeEnd& end, Moment position) {
   if (!tree.open.empty()) tree.gpus |= end.gpus;
 }
 
-void CallList::finish(Moment position) {
+void CallList::endAll(Moment position) {
   endBackwardPasses();
   for (auto& [thread, tree] : forward_) moveTo(tree, {.range = {position}});
+}
+
+void CallList::finish(Moment position) {
+  endAll(position);
   // Trees were listed as they ended, and those of several threads overlap. Each stays in one piece.
   std::ranges::stable_sort(ended_, {}, [&](const EndedTree& tree) { return calls_[tree.first].range.first; });
 }

@@ -27,6 +27,7 @@ class CallList {
   void endNode(const NodeEnd& end, Moment position);
 
   /// Ends what is still open at `position`.
+  void endAll(Moment position);
   void finish(Moment position);
   /// Without those that worked only on other GPUs, as the replicas of DataParallel do.
   std::vector<ModuleCall> callsOn(Field device) const;

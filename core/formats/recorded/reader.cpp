@@ -1,30 +1,25 @@
 #include "core/formats/recorded/reader.h"
 
 #include "core/base/errors.h"
-#include "core/formats/recorded/assembler.h"
+#include "core/formats/recorded/chunk_joiner.h"
 
 namespace tidemark::live {
 
 Trace readRecorded(Input& input) {
   ChunkSplitter splitter;
-  std::optional<Assembler> assembler;
-  bool dropped = false;
+  ChunkJoiner joiner;
   const auto visit = [&](ChunkSplitter::Role role, const ChunkHeader& header, std::string_view chunk) {
-    if (role == ChunkSplitter::Role::Start) {
-      assembler.emplace();
-      dropped = header.sequence > 0;
-    }
-    if (role != ChunkSplitter::Role::Checkpoint) assembler->addChunk(chunk);
+    joiner.add(role, header.sequence, chunk);
   };
   while (!splitter.damaged()) {
     const std::string_view bytes = input.peek(splitter.needed());
     if (bytes.size() < splitter.needed()) break;
     input.skip(splitter.split(bytes, visit));
   }
-  if (!assembler)
+  if (joiner.empty())
     throw InputError(splitter.damaged() ? "its first chunk is damaged" : "it ends before its first chunk");
-  Trace trace = assembler->finish();
-  if (dropped)
+  Trace trace = joiner.finish();
+  if (joiner.startsLate())
     trace.notes.add(
         Loss::Start,
         "This is the newest part of a longer recording, and peaks cover only that part. --max-size keeps "

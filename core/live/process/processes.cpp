@@ -2,11 +2,14 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
+#include <ranges>
+#include <set>
 #include <sstream>
 
 #include "core/base/text.h"
@@ -49,6 +52,11 @@ std::vector<int> numberedEntries(const std::string& folder) {
     if (const auto number = wholeNumber<int>(entry->path().filename().string())) numbers.push_back(*number);
   }
   return numbers;
+}
+
+bool mayTrain(LocalProcess process) {
+  return process.isOwn() && process.usesTorch() && !process.isLauncher() &&
+         !process.read("comm").starts_with(kDataLoaderWorker);
 }
 
 }  // namespace
@@ -135,14 +143,30 @@ std::optional<Rank> LocalProcess::rank() const {
   return rankInEnvironment([this](const char* name) { return variable(name).value_or(""); });
 }
 
+std::vector<LocalProcess> ranksOf(LocalProcess launcher) {
+  std::vector<LocalProcess> ranks;
+  std::set<pid_t> helpers;
+  // Parents come first. A rank's own children, such as a compiler's, load PyTorch too.
+  for (const LocalProcess process : launcher.descendants()) {
+    if (helpers.contains(process.pid) || !mayTrain(process)) continue;
+    ranks.push_back(process);
+    helpers.insert_range(process.descendants() | std::views::transform(&LocalProcess::pid));
+  }
+  return ranks;
+}
+
+void allowManyDescriptors() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 std::vector<LocalProcess> findTrainers() {
   std::vector<std::pair<Bytes, pid_t>> found;
   for (const int pid : numberedEntries("/proc")) {
     const LocalProcess process{pid};
-    if (process.isOwn() && process.usesTorch() && !process.isLauncher() &&
-        !process.read("comm").starts_with(kDataLoaderWorker)) {
-      found.emplace_back(process.rss(), pid);
-    }
+    if (mayTrain(process)) found.emplace_back(process.rss(), pid);
   }
   std::ranges::sort(found, std::greater());
   std::vector<LocalProcess> trainers;

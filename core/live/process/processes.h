@@ -43,5 +43,10 @@ struct LocalProcess {
 
 /// The user's own PyTorch processes, largest first, without launchers and DataLoader workers.
 std::vector<LocalProcess> findTrainers();
+/// Those that a launcher has started.
+std::vector<LocalProcess> ranksOf(LocalProcess launcher);
+
+/// Each process that is recorded takes several of this one's.
+void allowManyDescriptors();
 
 }  // namespace tidemark::live

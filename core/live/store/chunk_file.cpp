@@ -10,41 +10,43 @@
 
 namespace tidemark::live {
 
-void ChunkFile::append(std::string_view chunk, bool isCheckpoint) {
+void ChunkFile::append(std::string_view chunk, Holds holds) {
   const Bytes header = std::ssize(fileHeader());
-  if (!file_) size_ = header;
-  if (isCheckpoint) checkpoints_.push_back(size_);
+  const Bytes before = sections_.size();
+  const bool isFull = file_ && !file_->isStream() && header + before + std::ssize(chunk) > maxSize_;
   // It keeps about half, so that each byte is copied once.
-  const auto kept =
-      std::ranges::lower_bound(checkpoints_.begin(), checkpoints_.end() - 1, size_ - (maxSize_ / 2));
-  if (!file_ || (!file_->isStream() && size_ + std::ssize(chunk) > maxSize_ && *kept > header)) {
-    const Bytes dropped = *kept - header;
-    replace(*kept, chunk);
-    checkpoints_.erase(checkpoints_.begin(), kept);
-    for (Bytes& offset : checkpoints_) offset -= dropped;
-    size_ -= dropped;
+  const std::vector<Sections::Part> kept =
+      isFull ? sections_.thin(maxSize_ / 2) : std::vector<Sections::Part>();
+  if (!file_ || sections_.size() < before) {
+    replace(kept, chunk);
   } else {
     try {
       file_->write(chunk);
       file_->flush();
     } catch (const InputError&) {
-      if (!file_->isStream()) std::ignore = ftruncate(file_->descriptor().number(), size_);
+      if (!file_->isStream()) std::ignore = ftruncate(file_->descriptor().number(), header + before);
       throw;
     }
   }
-  size_ += std::ssize(chunk);
+  // A step is kept or dropped whole, unless it is very long.
+  const bool startsSection = before == 0 || holds == Holds::CheckpointBetweenSteps ||
+                             (holds == Holds::Checkpoint && sections_.newestSize() > maxSize_ / 16);
+  startsSection ? sections_.start(std::ssize(chunk)) : sections_.extend(std::ssize(chunk));
 }
 
-void ChunkFile::replace(Bytes from, std::string_view chunk) {
+void ChunkFile::replace(std::span<const Sections::Part> parts, std::string_view chunk) {
   auto next = std::make_unique<OutputFile>(Output{path_, Output::Kind::Recording});
   next->write(fileHeader());
-  std::string buffer(std::min(kMiB, size_ - from), '\0');
-  for (Bytes offset = from; offset < size_;) {
-    const ssize_t got = pread(file_->descriptor().number(), buffer.data(),
-                              std::min(std::ssize(buffer), size_ - offset), offset);
-    if (got <= 0) throw InputError(fmt::format("Cannot write {}: something cut it short.", path_.string()));
-    next->write(std::string_view(buffer).substr(0, got));
-    offset += got;
+  std::string buffer(parts.empty() ? 0 : kMiB, '\0');
+  for (const auto [from, size] : parts) {
+    for (Bytes done = 0; done < size;) {
+      const ssize_t got =
+          pread(file_->descriptor().number(), buffer.data(), std::min(std::ssize(buffer), size - done),
+                std::ssize(fileHeader()) + from + done);
+      if (got <= 0) throw InputError(fmt::format("Cannot write {}: something cut it short.", path_.string()));
+      next->write(std::string_view(buffer).substr(0, got));
+      done += got;
+    }
   }
   next->write(chunk);
   next->commit(file_.get());
@@ -53,7 +55,7 @@ void ChunkFile::replace(Bytes from, std::string_view chunk) {
 
 bool ChunkFile::restore() {
   if (!file_ || file_->isInPlace()) return false;
-  replace(std::ssize(fileHeader()), {});
+  replace(std::array{Sections::Part{0, sections_.size()}}, {});
   return true;
 }
 

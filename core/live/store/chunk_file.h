@@ -1,14 +1,14 @@
 #pragma once
 
 #include <memory>
-#include <vector>
+#include <span>
 
 #include "core/files/output_file.h"
-#include "core/model/types.h"
+#include "core/live/store/sections.h"
 
 namespace tidemark::live {
 
-/// A .tidemark file that keeps to a size by dropping its oldest checkpoints, with their events.
+/// A .tidemark file that keeps to a size by dropping the events that matter least; see Sections.
 /// It throws InputError, and then ends with a whole chunk.
 class ChunkFile {
  public:
@@ -16,21 +16,23 @@ class ChunkFile {
   ChunkFile(std::filesystem::path path, Bytes maxSize) : path_(std::move(path)), maxSize_(maxSize) {}
 
   const std::filesystem::path& path() const { return path_; }
-  void append(std::string_view chunk, bool isCheckpoint);
+  enum class Holds : std::uint8_t { Events, Checkpoint, CheckpointBetweenSteps };
+  void append(std::string_view chunk, Holds holds);
+  /// Of the events since the last checkpoint.
+  void highlight(const Highlights& highlights) { sections_.highlight(highlights); }
   /// If the file has been deleted, writes it again under its name. Returns whether it had to.
   bool restore();
   void moveTo(const std::filesystem::path& path);
   void remove();
 
  private:
-  /// Puts a file in its place that has the header, its bytes from `from` on, and `chunk`.
-  void replace(Bytes from, std::string_view chunk);
+  /// Puts a file in its place that has the header, these parts of it, and `chunk`.
+  void replace(std::span<const Sections::Part> parts, std::string_view chunk);
 
   std::filesystem::path path_;
   Bytes maxSize_;
   std::unique_ptr<OutputFile> file_;
-  Bytes size_ = 0;
-  std::vector<Bytes> checkpoints_;  // their offsets
+  Sections sections_;
 };
 
 /// kDefaultMaxSize, or a small share of what is free in that folder.

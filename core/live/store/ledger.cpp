@@ -42,37 +42,33 @@ void Ledger::add(const Record& record) {
     case Kind::Unreserve: return changeSegment(record);
     case Kind::HeapAlloc: holdHeapSample(record.as<HeapAlloc>()); break;
     case Kind::HeapFree:
-      if (heap_.erase(record.as<HeapFree>().address) == 0) return;
+      if (!dropHeapSample(record.as<HeapFree>().address)) return;
       break;
     case Kind::Totals: return matchTotals(record.as<Totals>());
     case Kind::Sample: {
       const auto sample = record.as<Sample>();
-      Field& last = sample.series == Rss ? rss_ : otherSamples_[{sample.series, sample.device}];
+      Field& last = sample.series == Rss ? rss_.now : otherSamples_[{sample.series, sample.device}];
       if (std::exchange(last, sample.bytes) == sample.bytes) return;
+      rss_.set(rss_.now);
       break;
     }
     case Kind::Enter:
-    case Kind::Exit: rss_ = record.as<Exit>().rss; break;
+    case Kind::Exit: rss_.set(record.as<Exit>().rss); break;
+    case Kind::Oom: hasNewOom_ = true; break;
+    case Kind::Step: step_ = record.as<Step>(); break;
     case Kind::Settings:
       if (std::exchange(settings_, record.text) == record.text) return;
       break;
     case Kind::Collection: collection_ = record.as<Collection>(); break;
     case Kind::Rank: rank_ = record.as<Rank>(); break;
-    case Kind::Process:
-    case Kind::Note:
-    case Kind::Frame:
-    case Kind::Stack:
-    case Kind::Shape:
-    case Kind::Holder:
-    case Kind::HolderSize:
-    case Kind::Module: return define(record);
     case Kind::Origin: return facts_.describeOrigin(record.as<Origin>(), record.text, now_);
     case Kind::Search: return addSearch(record);
     case Kind::Held:
     case Kind::Named:
     case Kind::OwnedBy:
     case Kind::SavedBy: return addFact(record);
-    default: break;
+    default:
+      if (isDefinition(record.kind)) return define(record);
   }
   sink_(record);
 }
@@ -133,8 +129,10 @@ void Ledger::addSearch(const Record& record) {
 
 void Ledger::hold(DeviceLedger& ledger, const OlderBlock& state, bool older) {
   ledger.blocks[state.block.address] = {state, older, {serial_++}};
-  if (!state.released) ledger.allocated += sizeOf(state.block);
-  ledger.peakAllocated = std::max(ledger.peakAllocated, ledger.allocated);
+  if (!state.released) ledger.allocated.set(ledger.allocated.now + sizeOf(state.block));
+  ledger.active.set(ledger.active.now + sizeOf(state.block));
+  ledger.requested.set(ledger.requested.now + state.block.requested);
+  ledger.peakAllocated = std::max(ledger.peakAllocated, ledger.allocated.now);
 }
 
 void Ledger::allocate(const Record& record) {
@@ -180,14 +178,27 @@ void Ledger::free(const Record& record) {
     return;
   }
   if (!std::exchange(known->second.state.released, true))
-    ledger.allocated -= sizeOf(known->second.state.block);
-  if (record.kind == Kind::Free) ledger.blocks.erase(known);
+    ledger.allocated.now -= sizeOf(known->second.state.block);
+  if (record.kind == Kind::Free) {
+    ledger.active.now -= sizeOf(known->second.state.block);
+    ledger.requested.now -= known->second.state.block.requested;
+    ledger.blocks.erase(known);
+  }
   sink_(record);
 }
 
 void Ledger::holdHeapSample(const HeapAlloc& sample) {
-  if (heap_.contains(sample.address)) sink_(Record(HeapFree{sample.address}, now_));
+  if (dropHeapSample(sample.address)) sink_(Record(HeapFree{sample.address}, now_));
   heap_[sample.address] = {sample, {serial_++}};
+  heapBytes_.set(heapBytes_.now + sample.bytes);
+}
+
+bool Ledger::dropHeapSample(Field address) {
+  const auto sample = heap_.find(address);
+  if (sample == heap_.end()) return false;
+  heapBytes_.now -= sample->second.state.bytes;
+  heap_.erase(sample);
+  return true;
 }
 
 void Ledger::changeSegment(const Record& record) {
@@ -199,7 +210,7 @@ void Ledger::changeSegment(const Record& record) {
     piece.address = first;
     piece.size = last - first;
     ledger.segments[first] = piece;
-    ledger.reserved += piece.size;
+    ledger.reserved.now += piece.size;
   };
   // An unmapped range may be any part of what was mapped.
   for (auto above = ledger.segments.lower_bound(end); above != ledger.segments.begin();
@@ -207,12 +218,13 @@ void Ledger::changeSegment(const Record& record) {
     const OlderSegment piece = std::prev(above)->second;
     if (piece.address + piece.size <= change.address) break;
     ledger.segments.erase(piece.address);
-    ledger.reserved -= piece.size;
+    ledger.reserved.now -= piece.size;
     keep(piece, piece.address, change.address);
     keep(piece, end, piece.address + piece.size);
   }
   if (record.kind != Kind::Unreserve) keep(change, change.address, end);
-  ledger.peakReserved = std::max(ledger.peakReserved, ledger.reserved);
+  ledger.reserved.set(ledger.reserved.now);
+  ledger.peakReserved = std::max(ledger.peakReserved, ledger.reserved.now);
   sink_(record);
 }
 
@@ -220,8 +232,8 @@ void Ledger::matchTotals(const Totals& totals) {
   DeviceLedger& ledger = device(totals.device);
   Kind grows = Kind::Reserve;
   if (!std::exchange(ledger.onlyTotals, true)) {
-    if (totals.allocated > ledger.allocated) {
-      const Field unseen = totals.allocated - ledger.allocated;
+    if (totals.allocated > ledger.allocated.now) {
+      const Field unseen = totals.allocated - ledger.allocated.now;
       adopt({{.device = totals.device, .address = kBaselineAddress, .requested = unseen, .size = unseen}});
     }
     if (ledger.segments.empty()) grows = Kind::OlderSegment;
@@ -231,15 +243,15 @@ void Ledger::matchTotals(const Totals& totals) {
       changeSegment(returned);
     }
   }
-  if (totals.reserved == ledger.reserved) return;
-  const auto [low, high] = std::minmax({totals.reserved, ledger.reserved});
+  if (totals.reserved == ledger.reserved.now) return;
+  const auto [low, high] = std::minmax({totals.reserved, ledger.reserved.now});
   Record change(Reserve{.device = totals.device,
                         .address = kTotalAddress + low,
                         .size = high - low,
                         .expandable = true,
                         .onlyTotal = true},
                 now_);
-  change.kind = totals.reserved > ledger.reserved ? grows : Kind::Unreserve;
+  change.kind = totals.reserved > ledger.reserved.now ? grows : Kind::Unreserve;
   changeSegment(change);
 }
 
@@ -261,18 +273,39 @@ void Ledger::restate(const Sink& sink) const {
     sink(Record(older, now_));
     FactFilter::restate(sample->facts, kCpu, older.address, now_, sink);
   }
-  if (rss_ != 0) sink(Record(Sample{Rss, rss_}, now_));
+  if (step_) sink(Record(*step_, now_));
+  if (rss_.now != 0) sink(Record(Sample{Rss, rss_.now}, now_));
   for (const auto& [key, bytes] : otherSamples_) {
     if (bytes != 0) sink(Record(Sample{key.first, bytes, key.second}, now_));
   }
+}
+
+std::vector<Ledger::Gauge*> Ledger::gauges() {
+  std::vector all{&rss_, &heapBytes_};
+  for (DeviceLedger& ledger : devices_)
+    all.append_range(std::array{&ledger.requested, &ledger.allocated, &ledger.active, &ledger.reserved});
+  return all;
+}
+
+Highlights Ledger::takeHighlights() {
+  Highlights highlights{.hasOom = std::exchange(hasNewOom_, false)};
+  for (Field counter = 0; Gauge* gauge : gauges()) {
+    if (std::exchange(gauge->hasNewPeak, false)) highlights.newPeaks.insert(counter);
+    ++counter;
+  }
+  return highlights;
+}
+
+void Ledger::forgetPeaks() {
+  for (Gauge* gauge : gauges()) gauge->peak = gauge->now;
 }
 
 Ledger::Peaks Ledger::takePeaks() {
   Peaks highest;
   for (Field code = 0; code < devices_.size(); ++code) {
     DeviceLedger& ledger = devices_[code];
-    const Peaks peaks{code, std::exchange(ledger.peakAllocated, ledger.allocated),
-                      std::exchange(ledger.peakReserved, ledger.reserved)};
+    const Peaks peaks{code, std::exchange(ledger.peakAllocated, ledger.allocated.now),
+                      std::exchange(ledger.peakReserved, ledger.reserved.now)};
     if (code == kCpu || peaks.reserved > highest.reserved) highest = peaks;
   }
   return highest;

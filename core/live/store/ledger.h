@@ -7,6 +7,7 @@
 
 #include "core/base/hash_map.h"
 #include "core/live/store/block_facts.h"
+#include "core/live/store/sections.h"
 #include "core/wire/records.h"
 
 namespace tidemark::live {
@@ -28,8 +29,24 @@ class Ledger {
   };
   /// Since the last call, of the GPU that held the most; of the CPU if there is none.
   Peaks takePeaks();
+  /// Since the last call.
+  Highlights takeHighlights();
+  /// What came before is not in the file, so its peaks must not overshadow later ones.
+  void forgetPeaks();
 
  private:
+  /// A counter, with the highest that it has ever been.
+  struct Gauge {
+    void set(Field bytes) {
+      now = bytes;
+      hasNewPeak |= now > std::exchange(peak, std::max(peak, now));
+    }
+
+    Field now = 0;
+    Field peak = 0;
+    bool hasNewPeak = false;
+  };
+
   struct LiveBlock {
     OlderBlock state;
     bool older = false;
@@ -45,8 +62,8 @@ class Ledger {
     HashMap<Field, LiveBlock> blocks;
     /// Disjoint, by address.
     std::map<Field, OlderSegment> segments;
-    Field allocated = 0;
-    Field reserved = 0;
+    Gauge requested, allocated, active, reserved;
+    /// Since takePeaks().
     Field peakAllocated = 0;
     Field peakReserved = 0;
     bool onlyTotals = false;
@@ -58,6 +75,8 @@ class Ledger {
   void adopt(OlderBlock older);
   void free(const Record& record);
   void holdHeapSample(const HeapAlloc& sample);
+  bool dropHeapSample(Field address);
+  std::vector<Gauge*> gauges();
   void define(const Record& record);
   LiveBlock* find(Field code, Field address);
   void addFact(const Record& record);
@@ -76,7 +95,10 @@ class Ledger {
   std::optional<Rank> rank_;
   std::optional<Collection> collection_;
   std::optional<std::string> settings_;
-  Field rss_ = 0;
+  std::optional<Step> step_;
+  Gauge rss_;
+  Gauge heapBytes_;
+  bool hasNewOom_ = false;
   /// By series and card.
   std::map<std::pair<Field, Field>, Field> otherSamples_;
   Field serial_ = 0;

@@ -13,7 +13,7 @@ constexpr std::size_t kQueuedChunks = 2048;
 RecordWriter::RecordWriter(const std::filesystem::path& path, Bytes maxSize)
     : file_(path, maxSize),
       chunkBytes_(std::min(256 * kKiB, maxSize / 16)),
-      sectionBytes_(std::min(kMiB, maxSize / 4)),
+      sectionBytes_(std::min(kMiB, maxSize / 32)),
       queue_(kQueuedChunks) {}
 
 void RecordWriter::then(std::function<void(ChunkFile&)> job) {
@@ -27,9 +27,9 @@ void RecordWriter::then(std::function<void(ChunkFile&)> job) {
   });
 }
 
-void RecordWriter::send(std::uint32_t flags) {
-  then([flags, chunk = packChunk({.records = records_, .sequence = sequence_, .flags = flags}, pending_)](
-           ChunkFile& file) { file.append(chunk, flags & ChunkHeader::Checkpoint); });
+void RecordWriter::send(std::uint32_t flags, ChunkFile::Holds holds) {
+  then([holds, chunk = packChunk({.records = records_, .sequence = sequence_, .flags = flags}, pending_)](
+           ChunkFile& file) { file.append(chunk, holds); });
   pending_.clear();
   records_ = 0;
   encoder_.restart();
@@ -38,20 +38,23 @@ void RecordWriter::send(std::uint32_t flags) {
 void RecordWriter::flush(bool last) {
   if (pending_.empty() && !last) return;
   sinceCheckpoint_ += std::ssize(pending_);
-  send(last ? ChunkHeader::Last : 0);
+  send(last ? ChunkHeader::Last : 0, ChunkFile::Holds::Events);
   ++sequence_;
 }
 
-bool RecordWriter::needsCheckpoint() const {
-  return sinceCheckpoint_ >= std::max(sectionBytes_, 2 * checkpointBytes_);
+bool RecordWriter::needsCheckpoint(bool betweenSteps) const {
+  return sinceCheckpoint_ + std::ssize(pending_) >=
+         (betweenSteps ? 1 : 2) * std::max(sectionBytes_, 2 * checkpointBytes_);
 }
 
-void RecordWriter::checkpoint(const Ledger& ledger) {
+void RecordWriter::checkpoint(Ledger& ledger, bool betweenSteps) {
   flush();
+  then([highlights = ledger.takeHighlights()](ChunkFile& file) { file.highlight(highlights); });
   ledger.restate([&](const Record& record) { add(record); });
   checkpointBytes_ = std::ssize(pending_);
   sinceCheckpoint_ = 0;
-  send(ChunkHeader::Checkpoint);
+  send(ChunkHeader::Checkpoint,
+       betweenSteps ? ChunkFile::Holds::CheckpointBetweenSteps : ChunkFile::Holds::Checkpoint);
 }
 
 }  // namespace tidemark::live

@@ -18,8 +18,9 @@ class RecordWriter {
   bool chunkIsFull() const { return std::ssize(pending_) >= chunkBytes_; }
   void flush(bool last = false);
   /// Checkpoints come often enough to drop or skip history in small parts, and yet stay a small share.
-  bool needsCheckpoint() const;
-  void checkpoint(const Ledger& ledger);
+  /// One waits a while for the end of a step.
+  bool needsCheckpoint(bool betweenSteps) const;
+  void checkpoint(Ledger& ledger, bool betweenSteps);
 
   /// Runs `job` on the writing thread, once all that was flushed is written. It may throw InputError.
   void then(std::function<void(ChunkFile&)> job);
@@ -29,7 +30,7 @@ class RecordWriter {
   const std::string& failure() const { return failure_; }
 
  private:
-  void send(std::uint32_t flags);
+  void send(std::uint32_t flags, ChunkFile::Holds holds);
 
   ChunkFile file_;
   Bytes chunkBytes_;

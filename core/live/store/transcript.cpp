@@ -127,7 +127,8 @@ void Transcript::startWriting() {
   target_ = chooseTarget_(outcome_.rank);
   outcome_.path = target_.path;
   writer_.emplace(target_.path, options_.maxSize.value_or(safeMaxSize(target_.path)));
-  writer_->checkpoint(ledger_);
+  ledger_.forgetPeaks();
+  writer_->checkpoint(ledger_, false);
   writer_->then([this](ChunkFile& file) { options_.started(file.path()); });
 }
 
@@ -138,8 +139,9 @@ void Transcript::startStep(Field step) {
   // By the end of its first step, a process knows its rank.
   if (step > 0 && !wantsRank()) stage_ = Stage::Unwanted;
   if (step > options_.steps.last && stage_ == Stage::Writing) stage_ = Stage::Over;
-  startIfDue();
   ledger_.add(Record(Step{step, !steps_.markedByProgram()}, now_));
+  startIfDue();
+  if (stage_ == Stage::Writing && writer_->needsCheckpoint(true)) writer_->checkpoint(ledger_, true);
 }
 
 void Transcript::endStep(Field step) {
@@ -168,7 +170,7 @@ void Transcript::report(const std::string& occasion) {
 void Transcript::flush() {
   if (!writer_) return;
   writer_->flush();
-  if (stage_ == Stage::Writing && writer_->needsCheckpoint()) writer_->checkpoint(ledger_);
+  if (stage_ == Stage::Writing && writer_->needsCheckpoint(false)) writer_->checkpoint(ledger_, false);
 }
 
 Outcome Transcript::finish(bool crashed) {

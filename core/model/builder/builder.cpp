@@ -186,6 +186,11 @@ Device buildDevice(DeviceTrace& trace, Recording& recording, Notes& notes) {
   }
   device.searches = std::move(trace.searches);
   for (HolderSearch& search : device.searches) search.moment = repairs.momentAfter(search.moment);
+  device.gaps = std::move(trace.gaps);
+  for (Gap& gap : device.gaps)
+    gap.range = {repairs.momentAfter(gap.range.first - 1) + 1, repairs.momentAfter(gap.range.last)};
+  device.stepMarks = std::move(trace.stepMarks);
+  for (StepMark& mark : device.stepMarks) mark.moment = repairs.momentAfter(mark.moment);
   carryHolders(recording.contexts, device);
   if (trace.initialState) return device;
   notes = notesOn(device, repairs, segmentsAddUp, eventsHaveStacks);
@@ -232,7 +237,7 @@ Recording buildRecording(Trace trace, Progress& progress) {
                       std::move(trace.tables.shapes),
                       std::move(trace.tables.origins),
                       std::move(trace.tables.holders),
-                      trace.processId};
+                      std::move(trace.process)};
   std::erase_if(trace.devices, [](const DeviceTrace& device) {
     return device.events.empty() && !device.initialState &&
            (!device.finalState || device.finalState->segments.empty());

@@ -67,7 +67,7 @@ void writeRows(const View& view, OutputFile& file, Progress& progress) {
       identities[block.context] = identityCells(source, id);
     const bool born = block.born != 0;
     const bool freed = block.freed != kNever;
-    const std::optional<std::size_t> step = born ? steps.indexAt(block.born) : std::nullopt;
+    const std::optional<std::size_t> step = born ? steps.numberAt(block.born) : std::nullopt;
     row.clear();
     fmt::format_to(
         std::back_inserter(row), FMT_COMPILE("{},{},{},{},{},{},{},{},{},{},{},{},{}\r\n"), name,

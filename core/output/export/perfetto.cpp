@@ -39,7 +39,7 @@ class ProcessWriter {
     const Steps& steps = source.steps();
     startLane("Steps");
     for (std::size_t i = 0; i < steps.list.size(); ++i)
-      slice(fmt::format("step {}", i), {steps.list[i].first, steps.list[i].last + 1});
+      slice(fmt::format("step {}", steps.numberOf(i)), {steps.list[i].first, steps.list[i].last + 1});
     startLane("Phases");
     for (const PhaseSpan& span : steps.phases) slice(nameOf(span.phase), span.range);
     startLane("Annotations");

@@ -47,8 +47,9 @@ Json overviewData(const Overview& overview) {
             {"series", Json::array()}};
   for (const Overview::Finding& finding : overview.findings) {
     const Statement statement = describe(overview, finding);
-    const Severity severity =
-        finding.kind == Overview::Finding::Kind::Oom ? Severity::Danger : Severity::Info;
+    const Severity severity = finding.kind == Overview::Finding::Kind::Oom    ? Severity::Danger
+                              : finding.kind == Overview::Finding::Kind::Leak ? Severity::Warning
+                                                                              : Severity::Info;
     data["findings"].push_back(
         {{"headline", statement.headline}, {"detail", statement.detail}, {"tone", toneOf(severity)}});
   }

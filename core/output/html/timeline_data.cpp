@@ -91,8 +91,8 @@ Json linesData(const Excerpt& excerpt, const std::vector<Moment>& moments) {
   const auto add = [&](std::string_view name, auto highestIn) {
     Moment first = excerpt.range.first;
     const auto values = differences(moments, [&](Moment moment) {
-      return highestIn(
-          Range{std::exchange(first, moment + 1), moment == moments.back() ? excerpt.range.last : moment});
+      return highestIn(Range{std::min(std::exchange(first, moment + 1), moment),
+                             moment == moments.back() ? excerpt.range.last : moment});
     });
     lines.push_back({{"name", name}, {"values", values}});
   };
@@ -126,6 +126,8 @@ Json timelineData(const Excerpt& excerpt, std::size_t budget, Names& names) {
       device.has.clock
           ? Json(differences(history.moments, [&](Moment moment) { return device.timeAt(moment); }))
           : Json();
+  data["gaps"] = Json::array();
+  for (const Gap& gap : device.gaps) data["gaps"].push_back({gap.range.first, gap.range.last});
   data["lines"] = linesData(excerpt, history.moments);
   data["changeCounts"] = history.changeCounts;
   data["changedGroups"] = history.changedGroups;

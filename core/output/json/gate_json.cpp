@@ -21,7 +21,9 @@ std::string verdictsJson(const Gate& gate, std::span<const Verdict> verdicts) {
                       {"message", describe(gate, verdict)},
                       {"peak", orNull(verdict.peak)},
                       {"limit", orNull(verdict.limit)},
-                      {"sites", sites}});
+                      {"sites", sites},
+                      {"file", verdict.file.empty() ? Json() : Json(verdict.file)},
+                      {"rank", orNull(verdict.rank)}});
   }
   return dumpJson({{"schema", 1}, {"outcome", keyOf(worstOf(verdicts))}, {"checks", checks}});
 }

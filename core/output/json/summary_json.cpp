@@ -143,7 +143,7 @@ Json stepsJson(const Source& source) {
   Json list;
   for (std::size_t step = 0; step < source.steps().list.size(); ++step) {
     const StepRow row = stepRow(source, step);
-    list.push_back({{"index", step},
+    list.push_back({{"index", row.index},
                     {"peak_allocated", orNull(row.peakAllocated)},
                     {"peak_reserved", orNull(row.peakReserved)}});
   }
@@ -213,6 +213,17 @@ Json hostGrowthJson(std::span<const Summary> devices) {
   return list;
 }
 
+Json processJson(const ProcessFacts& process) {
+  if (!process.startedAt) return nullptr;
+  const auto known = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  return {{"rank", orNull(process.rank)},
+          {"world_size", orNull(process.worldSize)},
+          {"host", known(process.host)},
+          {"started_at_us", *process.startedAt},
+          {"python", known(process.pythonVersion)},
+          {"torch", known(process.torchVersion)}};
+}
+
 Json deviceJson(const Summary& summary) {
   const Source& source = summary.source();
   const Device& device = source.device;
@@ -252,6 +263,7 @@ std::string summaryJson(const Recording& recording, std::span<const Summary> dev
     if (devices.size() == 1 || &summary.source().device == &recording.devices[busiestDevice(recording)])
       root["modules"] = modulesJson(*summary.view);
   }
+  root["process"] = processJson(recording.process);
   root["host_growth"] = hostGrowthJson(devices);
   Json& settings = root["allocator_settings"];
   for (const auto& [key, value] : recording.settings.shown) settings[key] = value;

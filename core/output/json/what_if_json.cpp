@@ -10,7 +10,7 @@ Json predictionJson(const Source& source, const Prediction& prediction) {
   Json failure;
   if (const auto& oom = prediction.oom) {
     failure = {{"event", oom->moment},
-               {"step", orNull(source.steps().indexAt(oom->moment))},
+               {"step", orNull(source.steps().numberAt(oom->moment))},
                {"size", oom->size},
                {"site", source.sites.location(source.sites.of(oom->stack))}};
   }

@@ -304,7 +304,7 @@ std::string describeHidden(const Hidden& hidden, std::string_view when) {
 }
 
 std::string describeMoment(const Source& source, Moment moment) {
-  return whereIn(source.steps().indexAt(moment), source.steps().phaseAt(moment));
+  return whereIn(source.steps().numberAt(moment), source.steps().phaseAt(moment));
 }
 
 }  // namespace tidemark

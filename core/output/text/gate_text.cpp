@@ -25,6 +25,7 @@ std::string describeDoubt(const Gate& gate, Doubt doubt) {
     case Doubt::NoSuchDevice: return "it has no such device";
     case Doubt::OtherDeviceNotRecorded:
       return "The program used a device that is not recorded. --device judges one that is, and no other.";
+    case Doubt::Unreadable: return "The file cannot be read; tidemark summary says why.";
     case Doubt::None: break;
   }
   return {};
@@ -57,6 +58,13 @@ std::string describeLeakRule(const Gate& gate, const Verdict& verdict) {
   return text;
 }
 
+/// "Device 0", or "rank 3 (run.rank3.tidemark), Device 3".
+std::string subjectOf(const Verdict& verdict) {
+  const std::string file =
+      verdict.rank ? fmt::format("rank {} ({})", *verdict.rank, verdict.file) : verdict.file;
+  return file + (file.empty() || verdict.device.empty() ? "" : ", ") + verdict.device;
+}
+
 }  // namespace
 
 std::string_view keyOf(Verdict::Rule rule) {
@@ -70,7 +78,8 @@ std::string_view keyOf(Verdict::Outcome outcome) {
 }
 
 std::string describe(const Gate& gate, const Verdict& verdict) {
-  if (verdict.doubt == Doubt::OtherDeviceNotRecorded) return describeDoubt(gate, verdict.doubt);
+  if (verdict.doubt == Doubt::OtherDeviceNotRecorded || verdict.doubt == Doubt::Unreadable)
+    return describeDoubt(gate, verdict.doubt);
   return verdict.rule == Verdict::Rule::NoLeaks ? describeLeakRule(gate, verdict)
                                                 : describePeakRule(gate, verdict);
 }
@@ -79,9 +88,9 @@ std::string verdictsText(const Gate& gate, std::span<const Verdict> verdicts) {
   constexpr std::array<std::string_view, 3> kMeaningOfBlame{"held", "more", "a step"};
   std::string text;
   for (const Verdict& verdict : verdicts) {
-    text +=
-        paragraph(fmt::format("{:<9}", keyOf(verdict.outcome)),
-                  fmt::format("--{}, {}: {}", keyOf(verdict.rule), verdict.device, describe(gate, verdict)));
+    text += paragraph(
+        fmt::format("{:<9}", keyOf(verdict.outcome)),
+        fmt::format("--{}, {}: {}", keyOf(verdict.rule), subjectOf(verdict), describe(gate, verdict)));
     for (const Verdict::Culprit& culprit : verdict.blame) {
       const std::string function =
           culprit.function == culprit.site ? "" : fmt::format(" ({:.60})", culprit.function);

@@ -48,6 +48,17 @@ Statement describeOoms(const Overview& overview, std::size_t first) {
           request};
 }
 
+Statement describeLeaks(const Overview& overview, std::size_t index) {
+  const Member& member = overview.members[index];
+  const auto leaking =
+      std::ranges::count_if(overview.members, [](const Member& each) { return each.leaked > 0; });
+  std::string detail = member.leakSite.empty() ? "" : fmt::format("The most is made at {}", member.leakSite);
+  if (!member.leakHolder.empty()) detail += fmt::format(" and held by `{}`", member.leakHolder);
+  const std::string others = leaking > 1 ? fmt::format(", the fastest of {} that leak", leaking) : "";
+  return {fmt::format("{} leaks {} a step{}.", titleOf(overview, index), formatBytes(*member.leaked), others),
+          detail.empty() ? "" : detail + "."};
+}
+
 Statement describeOutlier(const Overview& overview, const Contrast& outlier) {
   const Member& member = overview.members[outlier.members.after];
   return {fmt::format("{} is the outlier: it {} {}, which is {} above the median of its peers.",
@@ -85,6 +96,7 @@ Statement describe(const Overview& overview, const Overview::Finding& finding) {
   using enum Overview::Finding::Kind;
   switch (finding.kind) {
     case Oom: return describeOoms(overview, finding.member);
+    case Leak: return describeLeaks(overview, finding.member);
     case Outlier: return describeOutlier(overview, *overview.outlier);
     case Growth: return describeSeries(overview, overview.series.front());
     case Highest: break;

@@ -1,5 +1,6 @@
 #include "core/output/text/summary_text.h"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -13,6 +14,17 @@
 namespace tidemark {
 namespace {
 
+std::string describeProcess(const ProcessFacts& process) {
+  const std::time_t started = *process.startedAt / 1'000'000;
+  std::string text = fmt::format("{:%F %T} UTC", fmt::gmtime(started));
+  if (!process.host.empty()) text += " on " + process.host;
+  if (process.rank) text += fmt::format(", rank {}", *process.rank);
+  if (process.worldSize) text += fmt::format(" of {}", *process.worldSize);
+  if (!process.torchVersion.empty()) text += ", PyTorch " + process.torchVersion;
+  if (!process.pythonVersion.empty()) text += ", Python " + process.pythonVersion;
+  return text;
+}
+
 std::string stepsTable(const Source& source) {
   constexpr std::size_t kAtEachEnd = 3;
   std::string text = fmt::format("\n  {:>6}{:>16}{:>16}\n", "Step", "Peak allocated", "Peak reserved");
@@ -22,7 +34,7 @@ std::string stepsTable(const Source& source) {
     const StepRow row = stepRow(source, step);
     const bool shown = step < kAtEachEnd || step + kAtEachEnd >= steps || row.hasPeak;
     if (shown) {
-      text += fmt::format("  {:>6}{:>16}{:>16}\n", step, bytesOrUnknown(row.peakAllocated),
+      text += fmt::format("  {:>6}{:>16}{:>16}\n", row.index, bytesOrUnknown(row.peakAllocated),
                           bytesOrUnknown(row.peakReserved));
     } else if (!skipping) {
       text += fmt::format("  {:>6}\n", "...");
@@ -131,6 +143,7 @@ std::string summaryText(const Recording& recording, std::span<const Summary> dev
   }
   if (std::ranges::any_of(recording.devices, [](const Device& device) { return device.has.segments; }))
     text += paragraph("Allocator settings: ", describeSettings(recording.settings));
+  if (recording.process.startedAt) text += paragraph("Recorded: ", describeProcess(recording.process));
   for (const std::string& note : recording.notes.texts()) text += paragraph("Note: ", note);
   return text;
 }

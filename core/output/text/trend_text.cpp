@@ -48,7 +48,7 @@ struct TrendWords {
   /// What the headline leaves out of the holders.
   std::string holding() const {
     if (source.device.searches.empty()) {
-      const bool isPlainFile = source.device.has.tensors && recording().processId == 0;
+      const bool isPlainFile = source.device.has.tensors && recording().process.id == 0;
       return isPlainFile ? " tidemark run would tell which variable holds it." : "";
     }
     if (trend.heldBy.empty()) return " No search for holders found it.";
@@ -96,7 +96,7 @@ Statement describeLeak(const Source& source, const Trend& trend) {
                                        interval == 1 ? "step" : countOf(interval, "step"));
   const bool older = source.device.blocks[trend.blocks.front()].born == 0;
   const std::string total =
-      words.total() + (older ? " by the end" : " after " + countOf(std::ssize(trend.held), "step"));
+      words.total() + (older ? " by the end" : " after " + countOf(source.steps().count(), "step"));
   constexpr std::string_view kRemedy = "use .detach(), .item() or torch.no_grad().";
   if (words.isNamed()) {
     return {fmt::format("{} is {}: {}.", rate, words.heldBy(), words.contents()),

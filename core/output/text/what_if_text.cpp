@@ -33,6 +33,9 @@ std::string describeRefusal(const Source& source, const Refusal& refusal) {
           "out is unknown. Start recording before building the model, with a max_entries that holds the "
           "whole run",
           formatBytes(refusal.reservedAtStart));
+    case Refusal::Kind::HasGaps:
+      return "the file has dropped some events to keep to its size. Record fewer steps with --steps, or "
+             "raise --max-size";
     case Refusal::Kind::UnmodelledSettings: return refusal.settingsProblem;
     case Refusal::Kind::NeedsLimit:
       return departure +

@@ -25,7 +25,8 @@ void Lanes::update(const Source& source, bool analysed, ModuleId module) {
   lanes_ = {{Kind::Steps}, {Kind::Phases}};
   if (analysed) {
     const Steps& steps = source.steps();
-    for (std::uint32_t i = 0; i < steps.list.size(); ++i) lanes_[0].bands.push_back({steps.list[i], i});
+    for (std::uint32_t i = 0; i < steps.list.size(); ++i)
+      lanes_[0].bands.push_back({steps.list[i], static_cast<std::uint32_t>(steps.numberOf(i))});
     for (const PhaseSpan& span : steps.phases)
       lanes_[1].bands.push_back({span.range, static_cast<std::uint32_t>(span.phase)});
     std::erase_if(lanes_, [](const Lane& lane) { return lane.bands.empty(); });

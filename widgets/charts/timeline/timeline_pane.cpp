@@ -52,8 +52,12 @@ TimelinePane::TimelinePane(Session& session)
   });
   connect(axis_, &QComboBox::currentIndexChanged, this,
           [this](int index) { viewport_->setByClock(index == 1); });
-  connect(&session, &Session::deviceChanged, this,
-          [this] { viewport_->reset(session_.source().device, axis_->currentIndex() == 1); });
+  connect(&session, &Session::deviceChanged, this, [this] {
+    const Device& device = session_.source().device;
+    viewport_->reset(device, axis_->currentIndex() == 1);
+    // By events, the gaps of a long run would have no width.
+    if (!device.gaps.empty()) axis_->setCurrentIndex(1);
+  });
   connect(&session, &Session::deviceContinued, this, [this](const Continuation& continuation, bool atEnd) {
     viewport_->continueWith(session_.source().device, continuation, atEnd);
   });

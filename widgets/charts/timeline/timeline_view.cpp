@@ -122,8 +122,28 @@ void TimelineView::paintEvent(QPaintEvent* /*event*/) {
   lanes_.paint(painter, theme, lanes);
   if (hasFocus()) painter.fillRect(0, 0, 2, height(), theme.accent);
   painter.setClipRect(plot.adjusted(-1, 0, 1, 0));
+  paintGaps(painter, theme);
   paintScope(painter, theme);
   paintMarkers(painter, theme);
+}
+
+/// Fades the stretches in which single allocations cannot be seen.
+void TimelineView::paintGaps(QPainter& painter, const Theme& theme) {
+  const Projection at = projection();
+  QColor veil = theme.background;
+  veil.setAlpha(130);
+  QRegion region;
+  for (const Gap& gap : session_.source().device.gaps) {
+    const auto within = [&](double x) { return qRound(std::clamp<double>(x, 0, width())); };
+    const int left = within(at.leftOf(gap.range.first - 1));
+    region += QRect(left, at.area.top(), within(at.rightOf(gap.range.last)) - left, at.area.height());
+  }
+  for (const QRect& part : region) painter.fillRect(part, veil);
+  const QRect all = region.boundingRect() & at.area;
+  const QString label = "Faded: only what was alive at intervals";
+  painter.setPen(theme.faintText);
+  if (all.width() > fontMetrics().horizontalAdvance(label))
+    painter.drawText(all, Qt::AlignHCenter | Qt::AlignTop, label);
 }
 
 void TimelineView::paintScope(QPainter& painter, const Theme& theme) {

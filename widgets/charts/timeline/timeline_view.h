@@ -53,6 +53,7 @@ class TimelineView : public QWidget {
 
   void paintMarkers(QPainter& painter, const Theme& theme);
   void paintLineTags(QPainter& painter, const Theme& theme, std::vector<QRectF>& tags);
+  void paintGaps(QPainter& painter, const Theme& theme);
   void paintScope(QPainter& painter, const Theme& theme);
 
   void fitSelection();

@@ -23,7 +23,10 @@ enum Grouping : std::uint8_t { BySite, ByModule, ByCategory };
 Both<std::string> usualRanges(const Source& source) {
   const std::size_t steps = source.steps().list.size();
   if (steps < 2) return {source.device.has.history ? "start" : "end", "end"};
-  return {steps > 2 ? "step:1" : "step:0", "step:" + std::to_string(steps - 1)};
+  const auto rangeOf = [&](std::size_t step) {
+    return "step:" + std::to_string(source.steps().numberOf(step));
+  };
+  return {rangeOf(steps > 2 ? 1 : 0), rangeOf(steps - 1)};
 }
 
 Both<Excerpt> excerptsOf(const std::shared_ptr<const View>& view,

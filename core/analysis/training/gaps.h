@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/analysis/training/steps.h"
+
+/// The steps of a long run, of which the file has only some. These do nothing to one that has them all.
+namespace tidemark {
+
+/// The events that stand for a gap are in no step.
+void keepOutOfGaps(const Device& device, std::vector<Range>& steps);
+
+/// Gives the steps their numbers in the whole run, and makes the outline.
+void numberAcrossGaps(const Device& device, Steps& steps);
+/// Both of the above, for a device that has the steps of another.
+void followAcrossGaps(const Device& device, const Steps& leaders, Steps& steps);
+
+}  // namespace tidemark

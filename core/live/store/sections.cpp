@@ -1,0 +1,115 @@
+#include "core/live/store/sections.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace tidemark::live {
+
+/// What is kept of each section, by its place in the list.
+class Sections::Choice {
+ public:
+  enum class Kept : std::uint8_t { Nothing, Checkpoint, Events };
+
+  explicit Choice(const std::vector<Section>& list) : kept(list.size()), list_(list) {}
+
+  /// Each returns whether it fits, with all that is chosen so far, in `limit`.
+  bool keepCheckpoint(std::size_t at, Bytes limit) {
+    if (bytes + checkpointCost(at) > limit) return false;
+    bytes += checkpointCost(at);
+    kept[at] = std::max(kept[at], Kept::Checkpoint);
+    return true;
+  }
+
+  /// The next checkpoint stays too: a reader crosses a gap by comparing those on its two sides.
+  bool keepEvents(std::size_t at, Bytes limit) {
+    if (kept[at] == Kept::Events) return true;
+    const bool isNewest = at + 1 == list_.size();
+    if (bytes + list_[at].eventBytes + checkpointCost(at) + (isNewest ? 0 : checkpointCost(at + 1)) > limit)
+      return false;
+    bytes += list_[at].eventBytes;
+    keepCheckpoint(at, limit);
+    if (!isNewest) keepCheckpoint(at + 1, limit);
+    kept[at] = Kept::Events;
+    return true;
+  }
+
+  Bytes checkpointCost(std::size_t at) const {
+    return kept[at] == Kept::Nothing ? list_[at].checkpointBytes : 0;
+  }
+
+  std::vector<Kept> kept;
+  Bytes bytes = 0;
+
+ private:
+  const std::vector<Section>& list_;
+};
+
+void Sections::start(Bytes checkpointBytes) {
+  list_.push_back({started_++, checkpointBytes});
+  size_ += checkpointBytes;
+}
+
+void Sections::extend(Bytes bytes) {
+  list_.back().eventBytes += bytes;
+  size_ += bytes;
+}
+
+void Sections::highlight(const Highlights& highlights) {
+  if (list_.empty()) return;
+  list_.back().hasOom |= highlights.hasOom;
+  for (const Field counter : highlights.newPeaks) peaks_[counter] = list_.back().ordinal;
+}
+
+void Sections::chooseOutline(Choice& choice, Bytes budget) {
+  constexpr std::uint64_t kMostCheckpoints = 128;
+  const auto isOnStride = [&](std::size_t at) {
+    return list_[at].ordinal > 0 && list_[at].ordinal % stride_ == 0;
+  };
+  const auto places = std::views::iota(std::size_t{0}, list_.size());
+  for (;; stride_ *= 2) {
+    Bytes cost = 0;
+    for (const std::size_t at : places | std::views::filter(isOnStride)) cost += choice.checkpointCost(at);
+    if (started_ / stride_ <= kMostCheckpoints && cost <= budget) break;
+  }
+  const Bytes limit = choice.bytes + budget;
+  for (const std::size_t at : places | std::views::filter(isOnStride)) choice.keepCheckpoint(at, limit);
+}
+
+std::vector<Sections::Part> Sections::thin(Bytes budget) {
+  Choice choice(list_);
+  choice.keepEvents(list_.size() - 1, size_);
+  bool hasEveryPeak = true;
+  for (const std::uint64_t ordinal : peaks_ | std::views::values) {
+    const auto section = std::ranges::find(list_, ordinal, &Section::ordinal);
+    hasEveryPeak &= section != list_.end() && choice.keepEvents(section - list_.begin(), budget);
+  }
+  // Readers take the first section as the sign that the peaks are the whole run's.
+  const bool hasFirst = list_.front().ordinal == 0;
+  const bool losesFirst = hasFirst && list_.size() > 1 && !(hasEveryPeak && choice.keepEvents(0, budget));
+
+  const auto room = [&] { return std::max<Bytes>(budget - choice.bytes, 0); };
+  const Bytes oomLimit = choice.bytes + (room() / 2);
+  for (std::size_t at = 0; at < list_.size(); ++at) {
+    if (list_[at].hasOom && list_[at].eventBytes > 0) choice.keepEvents(at, oomLimit);
+  }
+  chooseOutline(choice, room() / 2);
+  for (std::size_t at = list_.size() - 1;
+       at-- > 0 && list_[at].eventBytes > 0 && choice.keepEvents(at, budget);) {
+  }
+  if (losesFirst) choice.kept[0] = Choice::Kept::Nothing;
+
+  std::vector<Part> parts;
+  Bytes offset = 0;
+  size_ = 0;
+  for (auto [section, kept] : std::views::zip(std::exchange(list_, {}), choice.kept)) {
+    const Bytes from = std::exchange(offset, offset + section.checkpointBytes + section.eventBytes);
+    if (kept == Choice::Kept::Nothing) continue;
+    if (kept == Choice::Kept::Checkpoint) section.eventBytes = 0;
+    parts.push_back({from, section.checkpointBytes + section.eventBytes});
+    size_ += parts.back().size;
+    list_.push_back(section);
+  }
+  return parts;
+}
+
+}  // namespace tidemark::live
