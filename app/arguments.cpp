@@ -26,7 +26,7 @@ std::string Location::title() const {
 
 std::shared_ptr<const Recording> Location::open(Progress& progress) const {
   if (empty()) throw InputError("FILE is required. See --help.");
-  return sample ? parseRecording(sampleRecording(), progress) : openRecording(path, progress);
+  return sample ? parseRecording(sampleRecording(), progress) : openRecording(path, progress, allSteps);
 }
 
 void printError(std::string_view message) {
@@ -37,7 +37,11 @@ void printError(std::string_view message) {
 void addQueryOptions(CLI::App& command, Reading& reading) {
   command.add_option("--device", reading.device, "A device's index, cpu, heap, or host for pinned memory");
   command.add_option_function<std::string>(
-      "--filter", [&](const std::string& text) { reading.filter = Filter(text); },
+      "--filter",
+      [&](const std::string& text) {
+        reading.filter = Filter(text);
+        reading.origin.needsStepsOf(text);
+      },
       "For example 'path:lab/ -fn:backward size>1MiB'");
   command.add_option("--own", reading.hints.ownPaths, "Count paths with this substring or glob as your code")
       ->type_name("PATH")
@@ -47,6 +51,9 @@ void addQueryOptions(CLI::App& command, Reading& reading) {
           "--capacity", [&](const std::string& text) { reading.hints.capacity = parseBytes(text); },
           "The card's memory, such as 80GiB, to tell when a leak fills it")
       ->type_name("SIZE");
+  command.add_flag_callback(
+      "--all-steps", [&] { reading.origin.allSteps = true; },
+      "Read every step that a long recording has, which is slower");
 }
 
 void addFileOptions(CLI::App& command, Reading& reading) {

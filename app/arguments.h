@@ -19,8 +19,12 @@ enum ExitStatus : std::uint8_t { Success = 0, CheckFailed = 1, Unusable = 2 };
 struct Location {
   std::string path;
   bool sample = false;
+  /// See openRecording().
+  bool allSteps = false;
 
   bool empty() const { return path.empty() && !sample; }
+  /// A range or a filter may name any step.
+  void needsStepsOf(std::string_view text) { allSteps |= text.contains("step:"); }
   /// Without its folder.
   std::string title() const;
   /// Throws InputError, also if it is empty.
@@ -40,7 +44,7 @@ struct Arguments : Reading {
   std::string tab;
 };
 
-/// --device, --filter, --own and --capacity.
+/// --device, --filter, --own, --capacity and --all-steps.
 void addQueryOptions(CLI::App& command, Reading& reading);
 /// Those, FILE and --sample.
 void addFileOptions(CLI::App& command, Reading& reading);

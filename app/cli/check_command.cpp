@@ -19,6 +19,8 @@ int check(Request request) {
   Gate& gate = request.gate;
   if (!gate.maxPeak && !gate.noLeaks && request.baseline.empty())
     throw InputError("Say what to check: --max-peak, --no-leaks or --baseline.");
+  request.origin.needsStepsOf(gate.range);
+  request.baseline.allSteps = request.origin.allSteps;
   Progress progress;
   if (!request.baseline.empty()) gate.baseline = request.baseline.open(progress);
   const std::vector<Verdict> verdicts =

@@ -31,9 +31,11 @@ Both<std::shared_ptr<const View>> openBoth(const Request& request) {
   return {before ? before : chosenView(first, request), after};
 }
 
-void diff(const Request& request) {
+void diff(Request request) {
   if (request.second.empty() && (request.ranges.before.empty() || request.ranges.after.empty()))
     throw InputError("Name two recordings, or two parts of one, as in --from step:2 --to step:9.");
+  request.origin.needsStepsOf(request.ranges.before + request.ranges.after);
+  request.second.allSteps = request.origin.allSteps;
   const auto [before, after] = openBoth(request);
   const Comparison comparison =
       compare(excerptOf(before, request.ranges.before), excerptOf(after, request.ranges.after));

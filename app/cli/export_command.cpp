@@ -14,6 +14,7 @@ const std::map<std::string, ExportFormat> kFormats{
 
 Command::Run defineExport(CLI::App& command) {
   const auto request = std::make_shared<Request>();
+  request->origin.allSteps = true;
   addFileOptions(command, *request);
   command.add_option("--to", request->format, "The format")->check(CLI::IsMember(kFormats))->required();
   addOutputOption(command, request->output);

@@ -24,6 +24,7 @@ void report(Request request) {
                 ? std::filesystem::canonical(request.several.front()).filename().string()
                 : countOf(std::ssize(options.overview->members), "recording");
   }
+  request.origin.needsStepsOf(request.range);
   if (options.title.empty()) options.title = title;
   const std::shared_ptr<const Recording> recording = request.origin.open(progress);
   if (request.range.empty()) return writeReport(recording, request.output, options, progress, request);

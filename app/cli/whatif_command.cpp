@@ -19,7 +19,8 @@ int printWhatIf(const Options& options) {
   if (!options.limit.empty()) limit = parseBytes(options.limit);
   for (const std::string& conf : options.confs) parseAllocatorConf(conf);  // before a long read
   Progress progress;
-  const auto view = chosenView(options.origin.open(progress), options);
+  const auto view =
+      chosenView(Location{options.origin.path, options.origin.sample, true}.open(progress), options);
   const Source& source = view->source;
   const WhatIf whatIf = predict(source, options.confs, limit);
   if (whatIf.refusal) throw InputError(describeBasis(source, whatIf));

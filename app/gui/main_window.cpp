@@ -111,7 +111,9 @@ MainWindow::MainWindow()
   connect(&live_->feed(), &LiveFeed::began, this, [this](const Session::Loader& loader) {
     session_.open(loader, std::exchange(liveDevice_, {}));
     beginOpening({live_->feed().path()});
+    member_ = memberAt(requested_.path);
   });
+  connect(&overviewFeed_, &OverviewFeed::updated, this, &MainWindow::updateOverview);
   connect(&session_, &Session::deviceChanged, this,
           [this] { setBundledSource(requested_.sample ? qt(sampleSource()) : QString()); });
   connect(&session_, &Session::opened, this, &MainWindow::showOpened);
@@ -149,6 +151,10 @@ void MainWindow::addFileMenu(QAction* openAction) {
     }
   });
   menu->addAction("Re&load", QKeySequence::Refresh, this, &MainWindow::reload);
+  menu->addAction("Read all &steps", this, [this] {
+    shown_.allSteps = true;
+    if (!shown_.empty() && shown_.path != "-") open(shown_);
+  });
   menu->addSeparator();
   menu->addActions(startActions_);
   menu->addSeparator();
@@ -234,13 +240,15 @@ void MainWindow::openPaths(const QStringList& paths) {
 void MainWindow::openSeveral(const std::vector<std::filesystem::path>& paths, const Query& query,
                              const QString& tab) {
   live_->leave();
+  overviewFeed_.stop();
   session_.cancelOpening();
   const auto progress = std::make_shared<Progress>();
   overviewJob_.start(
       [paths, query, progress] {
         return std::make_shared<const Overview>(overviewOf(readCollection(paths, query, *progress)));
       },
-      [this, paths, tab, device = query.device](const std::shared_ptr<const Overview>& overview) {
+      [this, paths, tab, query](const std::shared_ptr<const Overview>& overview) {
+        overviewFeed_.follow(*overview, paths, query);
         several_ = paths;
         overview_ = overview;
         workspace_->setOverview(overview);
@@ -250,7 +258,7 @@ void MainWindow::openSeveral(const std::vector<std::filesystem::path>& paths, co
         const bool isPair = paths.size() == 2 && overview->members.size() == 2;
         const std::size_t member =
             isPair ? overview->members.front().path != paths.back() : overview->focus();
-        openMember(member, device);
+        openMember(member, query.device);
         const auto baseline = isPair ? 1 - member : overview->baselineOf(member);
         if (baseline) compareWith({overview->members[*baseline].path});
       },
@@ -261,11 +269,31 @@ void MainWindow::openSeveral(const std::vector<std::filesystem::path>& paths, co
 void MainWindow::openMember(std::size_t index, const std::string& device) {
   const Member& member = overview_->members[index];
   const Location origin{member.path};
+  live_->leave();
+  if (LiveFeed::mayGrow(origin.path)) {
+    liveDevice_ = device;
+    return live_->feed().follow(origin.path);
+  }
   // The ranks in a file of counters are its devices.
   session_.open([origin](Progress& progress) { return origin.open(progress); },
                 member.has.allocations ? device : std::to_string(*member.tags.rank));
   beginOpening(origin);
   member_ = index;
+}
+
+std::optional<std::size_t> MainWindow::memberAt(const std::filesystem::path& path) const {
+  if (!overview_) return std::nullopt;
+  const auto member = std::ranges::find(overview_->members, path, &Member::path);
+  return member == overview_->members.end() ? std::nullopt
+                                            : std::optional<std::size_t>(member - overview_->members.begin());
+}
+
+void MainWindow::updateOverview(const std::shared_ptr<const Overview>& overview) {
+  overview_ = overview;
+  if (member_) member_ = memberAt(requested_.path);
+  workspace_->filesPanel().setOverview(overview);
+  workspace_->filesPanel().setOpenMember(member_);
+  exporter_.setOrigin(shown_, member_ ? overview_ : nullptr, member_.value_or(0));
 }
 
 void MainWindow::compareWith(const Location& origin) {
@@ -333,6 +361,7 @@ void MainWindow::showOpened() {
   shown_ = requested_;
   setWindowTitle(qt(shown_.title()) + " — Tidemark");
   if (!member_) {
+    overviewFeed_.stop();
     several_.clear();
     overview_.reset();
     workspace_->setOverview(nullptr);

@@ -6,6 +6,7 @@
 #include "app/arguments.h"
 #include "app/gui/exporter.h"
 #include "app/gui/live/live_bar.h"
+#include "app/gui/live/overview_feed.h"
 #include "app/gui/start_page.h"
 #include "app/gui/workspace.h"
 
@@ -50,6 +51,8 @@ class MainWindow : public QMainWindow {
   void openFile(const QString& path) { openPaths({path}); }
   void openSeveral(const std::vector<std::filesystem::path>& paths, const Query& query, const QString& tab);
   void openMember(std::size_t index, const std::string& device = {});
+  void updateOverview(const std::shared_ptr<const Overview>& overview);
+  std::optional<std::size_t> memberAt(const std::filesystem::path& path) const;
   void reload();
   void beginOpening(const Location& origin);
   void beginWaiting(const QString& text);
@@ -62,6 +65,7 @@ class MainWindow : public QMainWindow {
   Session session_;
   Exporter exporter_;
   LatestJob overviewJob_;
+  OverviewFeed overviewFeed_;
   LiveBar* live_;
   /// Attach and Launch, where this system can record.
   QList<QAction*> startActions_;

@@ -13,18 +13,26 @@
 namespace tidemark::live {
 
 void Backlog::add(ChunkSplitter::Role role, const ChunkHeader& header, std::string_view chunk) {
-  const bool canBridge = !sections_.empty() && sections_.back().chunks.size() == 1;
-  if (role == ChunkSplitter::Role::Start && !canBridge) {
+  using enum ChunkSplitter::Role;
+  const bool followsState =
+      !sections_.empty() && (sections_.back().chunks.back().header.flags & ChunkHeader::OnlyState);
+  if (role == Start && !followsState) {
     sections_.clear();
     records_ = 0;
   }
-  if (role != ChunkSplitter::Role::Events) sections_.push_back({role, header.sequence});
-  sections_.back().chunks.push_back(std::make_shared<std::string>(chunk));
-  if (role != ChunkSplitter::Role::Events) return;
+  if (role == Start || role == Checkpoint) sections_.emplace_back();
+  sections_.back().chunks.push_back({role, header, std::make_shared<std::string>(chunk)});
+  if (role != Events) return;
   sections_.back().records += header.records;
   records_ += header.records;
   for (; sections_.size() > 1 && records_ - sections_.front().records >= wanted_; sections_.pop_front())
     records_ -= sections_.front().records;
+}
+
+bool Backlog::empty() const {
+  return std::ranges::all_of(sections_, [](const Section& section) {
+    return section.chunks.back().header.flags & ChunkHeader::OnlyState;
+  });
 }
 
 std::shared_ptr<const Recording> Backlog::build(Progress& progress, std::size_t records) const {
@@ -34,9 +42,7 @@ std::shared_ptr<const Recording> Backlog::build(Progress& progress, std::size_t 
     taken += sections_[--first].records;
   ChunkJoiner joiner;
   for (std::size_t i = first; i < sections_.size(); ++i) {
-    ChunkSplitter::Role role = sections_[i].role;
-    for (const auto& chunk : sections_[i].chunks)
-      joiner.add(std::exchange(role, ChunkSplitter::Role::Events), sections_[i].sequence, *chunk);
+    for (const Chunk& chunk : sections_[i].chunks) joiner.add(chunk.role, chunk.header, *chunk.bytes);
     progress.report(static_cast<double>(i - first) / static_cast<double>(sections_.size() - first));
   }
   Trace trace = joiner.finish();
@@ -52,7 +58,7 @@ void Backlog::save(const std::filesystem::path& path) const {
   OutputFile file({path, Output::Kind::Recording});
   file.write(fileHeader());
   for (const Section& section : sections_) {
-    for (const auto& chunk : section.chunks) file.write(*chunk);
+    for (const Chunk& chunk : section.chunks) file.write(*chunk.bytes);
   }
   file.commit();
 }

@@ -19,19 +19,22 @@ class Backlog {
   explicit Backlog(std::size_t records) : wanted_(records) {}
 
   void add(ChunkSplitter::Role role, const ChunkHeader& header, std::string_view chunk);
-  bool empty() const { return sections_.empty(); }
+  /// Until it has a whole checkpoint.
+  bool empty() const;
   /// Of the newest `records` or more.
   std::shared_ptr<const Recording> build(Progress& progress, std::size_t records) const;
   /// As a .tidemark file. Throws InputError.
   void save(const std::filesystem::path& path) const;
 
  private:
+  struct Chunk {
+    ChunkSplitter::Role role{};
+    ChunkHeader header;
+    std::shared_ptr<const std::string> bytes;
+  };
   /// A checkpoint and the events up to the next.
   struct Section {
-    /// These two are the checkpoint's.
-    ChunkSplitter::Role role{};
-    std::uint32_t sequence = 0;
-    std::vector<std::shared_ptr<const std::string>> chunks;
+    std::vector<Chunk> chunks;
     std::size_t records = 0;
   };
 

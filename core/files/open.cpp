@@ -11,11 +11,11 @@
 namespace tidemark {
 namespace {
 
-std::shared_ptr<const Recording> read(Input input, Progress& progress) {
+std::shared_ptr<const Recording> read(Input input, Progress& progress, bool allSteps = false) {
   try {
     const bool own = live::isTidemarkFile(input.peek(live::fileHeader().size()));
     const auto recording = std::make_shared<Recording>(
-        buildRecording(own ? live::readRecorded(input) : readByContent(input), progress));
+        buildRecording(own ? live::readRecorded(input, allSteps) : readByContent(input), progress));
     recording->provenance = input.provenance();
     return recording;
   } catch (const std::bad_alloc&) {
@@ -25,9 +25,10 @@ std::shared_ptr<const Recording> read(Input input, Progress& progress) {
 
 }  // namespace
 
-std::shared_ptr<const Recording> openRecording(const std::filesystem::path& path, Progress& progress) {
+std::shared_ptr<const Recording> openRecording(const std::filesystem::path& path, Progress& progress,
+                                               bool allSteps) {
   try {
-    return read(Input(path, progress), progress);
+    return read(Input(path, progress), progress, allSteps);
   } catch (const InputError& error) {
     throw RecordingError(fmt::format("Cannot open {}: ", path == "-" ? "standard input" : path.string()),
                          error.what());

@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "core/analysis/stacks/short_paths.h"
+#include "core/analysis/timeline/axis.h"
 #include "core/base/cancellation.h"
 #include "core/base/errors.h"
 #include "core/base/text.h"
@@ -109,6 +110,17 @@ std::size_t hashOfLayers(const Recording& recording) {
   return hash;
 }
 
+void addLevels(const Source& source, Member& member) {
+  constexpr int kParts = 400;
+  const Device& device = source.device;
+  if (!device.has.clock) return;
+  member.duration = device.timeAt(device.lastMoment());
+  if (device.has.sharedClock) member.startedAt = device.events.front().time;
+  const Axis axis(device, true);
+  for (const Range part : axis.columns(0, axis.length(), kParts))
+    member.levels.push_back(source.levels.peak(part).level.active);
+}
+
 void addLeaks(const Summary& summary, Member& member) {
   const Source& source = summary.source();
   if (source.growth().conclusive && !source.recording->lacks(Loss::Device)) member.leaked = 0;
@@ -157,6 +169,7 @@ Member summarizeMember(const File& file, const std::shared_ptr<const View>& view
   member.atPeak = table.amountsAt(*view, source.levels.peak().moment, paths);
   member.atEnd = table.amountsAt(*view, device.lastMoment(), paths);
   const Summary summary = summarize(view);
+  addLevels(source, member);
   addLeaks(summary, member);
   member.layers = hashOfLayers(*source.recording);
   // The file may have been renamed.

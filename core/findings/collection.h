@@ -50,6 +50,11 @@ struct Member {
   std::string leakHolder;
   /// Tells apart ranks that hold different layers; 0 if the file does not name any.
   std::size_t layers = 0;
+  /// The most active bytes in each of equal parts of its time. Empty without a clock.
+  std::vector<Bytes> levels;
+  Microseconds duration = 0;
+  /// Empty if the file's clock cannot be compared with another's.
+  std::optional<Microseconds> startedAt;
   /// If there was a gate to apply.
   std::vector<Verdict> verdicts;
 };

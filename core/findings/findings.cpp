@@ -92,8 +92,10 @@ LeakSearch leakSearchOf(const Summary& summary) {
   using enum LeakSearch::Outcome;
   const Source& source = summary.source();
   const Growth& growth = source.growth();
-  LeakSearch search{TooFewSteps, source.steps().count(), std::ssize(trendsThatMatter(*summary.view)),
-                    std::ssize(growth.leaks) - std::ssize(summary.leaks)};
+  LeakSearch search{
+      TooFewSteps,
+      source.steps().wholeRun().stride > 1 ? source.steps().count() : source.steps().wholeRun().count(),
+      std::ssize(trendsThatMatter(*summary.view)), std::ssize(growth.leaks) - std::ssize(summary.leaks)};
   search.leaks += search.hiddenByFilter;
   const auto judged = [&](const Source& each, bool grows) {
     if (each.growth().conclusive || grows) {

@@ -139,6 +139,29 @@ std::optional<std::size_t> Overview::baselineOf(std::size_t member) const {
   return members.size() == 2 ? std::optional(1 - member) : std::nullopt;
 }
 
+std::vector<Microseconds> Overview::startsOnOneAxis() const {
+  std::vector<Microseconds> starts(members.size());
+  Microseconds firstStart = std::numeric_limits<Microseconds>::max();
+  Microseconds firstEnd = firstStart;
+  Microseconds lastStart = 0;
+  for (const Member& member : members) {
+    if (member.levels.empty()) continue;
+    if (!member.startedAt) return starts;
+    firstStart = std::min(firstStart, *member.startedAt);
+    lastStart = std::max(lastStart, *member.startedAt);
+    firstEnd = std::min(firstEnd, *member.startedAt + member.duration);
+  }
+  for (std::size_t i = 0; i < members.size() && lastStart <= firstEnd; ++i)
+    starts[i] = members[i].startedAt.value_or(firstStart) - firstStart;
+  return starts;
+}
+
+bool Overview::isOdd(std::size_t member) const {
+  return std::ranges::any_of(findings, [&](const Finding& finding) {
+    return finding.member == member && finding.kind <= Kind::Outlier;
+  });
+}
+
 Bytes sizeOf(const Member& member) {
   return member.peak.value_or(member.final.value_or(0));
 }

@@ -48,6 +48,11 @@ struct Overview : Collection {
   /// Most important first, and never empty.
   std::vector<Finding> findings;
 
+  /// Where each member's levels start on one axis of time. They share the time of day if they all ran at
+  /// once, and else each starts at 0.
+  std::vector<Microseconds> startsOnOneAxis() const;
+  /// It failed, leaks or is the outlier.
+  bool isOdd(std::size_t member) const;
   /// The member to look at first.
   std::size_t focus() const { return findings.front().member; }
   /// The member to compare `member` with, if there is an obvious one.

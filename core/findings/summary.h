@@ -6,8 +6,9 @@
 
 namespace tidemark {
 
-/// Verdicts cost a pass over the live blocks each, and a retry loop can record thousands of OOMs.
-constexpr std::size_t kMostVerdicts = 1000;
+/// A summary explains this many OOMs. Each costs a pass over the live blocks, and a retry loop can record
+/// thousands.
+constexpr std::size_t kMostVerdicts = 3;
 
 /// All that the Summary tab and `tidemark summary` say about one device.
 /// Counters, steps and verdicts describe the whole device; sites, categories and trends obey the filter.

@@ -37,7 +37,7 @@ Range parseRange(const Source& source, std::string_view text) {
   const std::size_t to = steps.indexFrom(std::uint64_t{*last} + 1);
   if (from == to) {
     throw InputError(fmt::format(
-        "The file has dropped the events of step {} to keep to its size. The next that it has is step {}.",
+        "The events of step {} are left out of this long recording. The next that is there is step {}.",
         *first, steps.numberOf(from)));
   }
   const Moment stop = steps.list[to - 1].last;

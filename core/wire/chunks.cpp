@@ -39,10 +39,10 @@ void checkFileHeader(std::string_view bytes) {
         "its line ends were converted, which destroys a recording; copy it again as a binary file");
   }
   if (const auto version = load<std::uint32_t>(bytes.substr(kName.size() + kLineEnds.size()));
-      version != kFormatVersion) {
-    throw InputError(
-        fmt::format("it is a recording of format {}, and this Tidemark reads format {}; update Tidemark",
-                    version, kFormatVersion));
+      version < 1 || version > kFormatVersion) {
+    throw InputError(fmt::format(
+        "it is a recording of format {}, and this Tidemark reads up to format {}; update Tidemark", version,
+        kFormatVersion));
   }
 }
 
@@ -72,6 +72,10 @@ std::string packChunk(ChunkHeader header, std::string_view records) {
   return chunk;
 }
 
+ChunkHeader headerOf(std::string_view chunk) {
+  return load<ChunkHeader>(chunk);
+}
+
 std::string_view unpackChunk(std::string_view chunk, std::string& buffer) {
   const auto header = load<ChunkHeader>(chunk);
   buffer.resize(header.rawBytes);
@@ -96,18 +100,19 @@ std::size_t ChunkSplitter::split(std::string_view bytes, const Visit& visit) {
     if (damaged_ || bytes.size() < needed_) break;
     const std::string_view chunk = bytes.substr(0, needed_);
     const bool checkpoint = header.flags & ChunkHeader::Checkpoint;
+    const bool isSecondPart = header.flags & ChunkHeader::OnlyDefinitions;
     const bool jumps = !next_ || header.sequence > *next_;
-    damaged_ = checksumOf(chunk) != header.checksum || (jumps && !checkpoint);
+    damaged_ = checksumOf(chunk) != header.checksum || (jumps && (!checkpoint || isSecondPart));
     if (damaged_) break;
     bytes.remove_prefix(chunk.size());
     // A file that is followed may be read again from its start, but then with the same first chunk.
-    const bool isFirst = checkpoint && header.sequence == 0;
+    const bool isFirst = checkpoint && !isSecondPart && header.sequence == 0;
     if (ended_ || (isFirst && next_ && header.checksum != firstChecksum_)) refuseSeveralRecordings();
     if (isFirst) firstChecksum_ = header.checksum;
     if (!jumps && header.sequence < *next_) continue;
     next_ = header.sequence + !checkpoint;
     ended_ = header.flags & ChunkHeader::Last;
-    const Role role = checkpoint ? Role::Checkpoint : Role::Events;
+    const Role role = isSecondPart ? Role::Definitions : checkpoint ? Role::Checkpoint : Role::Events;
     visit(jumps ? Role::Start : role, header, chunk);
   }
   return given - bytes.size();

@@ -10,7 +10,7 @@
 /// docs/recording.md describes it.
 namespace tidemark::live {
 
-constexpr std::uint32_t kFormatVersion = 1;
+constexpr std::uint32_t kFormatVersion = 2;
 
 std::string fileHeader();
 /// Needs the first 9 bytes.
@@ -18,9 +18,16 @@ bool isTidemarkFile(std::string_view start);
 
 struct ChunkHeader {
   enum Flags : std::uint8_t {
-    /// It holds all that a reader needs to start at the events with the same sequence number.
+    /// It holds what a reader needs to start at the events with the same sequence number.
     Checkpoint = 1,
     Last = 2,
+    /// From format 2 on, a checkpoint comes in these two parts. A file that drops events may keep the state
+    /// alone,
+    /// since any later definitions serve it too.
+    OnlyState = 4,
+    OnlyDefinitions = 8,
+    /// Of a state.
+    BetweenSteps = 16,
   };
 
   /// CRC-32 of the rest of the chunk.
@@ -33,6 +40,7 @@ struct ChunkHeader {
 };
 
 std::string packChunk(ChunkHeader header, std::string_view records);
+ChunkHeader headerOf(std::string_view chunk);
 /// The records of a whole chunk, in `buffer`. Throws InputError.
 std::string_view unpackChunk(std::string_view chunk, std::string& buffer);
 
@@ -44,6 +52,8 @@ class ChunkSplitter {
     /// A checkpoint that does not follow from the chunks before, if there were any.
     Start,
     Checkpoint,
+    /// The second part of either.
+    Definitions,
     Events,
   };
   using Visit = std::function<void(Role, const ChunkHeader&, std::string_view chunk)>;

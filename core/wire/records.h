@@ -52,6 +52,7 @@ enum class Kind : std::uint8_t {
   Search,
   Held,
   About,
+  Highlight,
   // The collector replaces these, so they are never stored.
   NativeFrame = 100,
   NodeFrame,
@@ -62,7 +63,7 @@ enum class Kind : std::uint8_t {
   OwnedBy,
 };
 
-/// Such a record holds for the rest of the recording. A checkpoint starts with all of them, in their order.
+/// Such a record holds for the rest of the recording. A checkpoint repeats all of them, in their order.
 constexpr bool isDefinition(Kind kind) {
   using enum Kind;
   return std::ranges::contains(
@@ -103,6 +104,17 @@ struct About {
   static constexpr Kind kKind = Kind::About;
   enum Topic : std::uint8_t { Host, Python, PyTorch };
   Field topic;
+};
+/// In a checkpoint: why the events since the one before are worth keeping.
+struct Highlight {
+  static constexpr Kind kKind = Kind::Highlight;
+  /// A sampled peak, as of RSS, is never exact.
+  enum Reason : std::uint8_t { Oom, Peak, SampledPeak };
+  Field reason;
+  /// Each that can have a peak has a number of its own.
+  Field counter;
+
+  auto operator<=>(const Highlight&) const = default;
 };
 /// Text: a sentence for the user.
 struct Note {

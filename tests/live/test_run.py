@@ -160,7 +160,7 @@ def test_max_size_keeps_some_steps_exactly_and_judges_all(out):
     assert modules_of(report)["blocks.3.attn"]["calls"] == 1
     dropped = min(set(range(300)) - peaks.keys())
     told = tidemark("check", out, "--max-peak", "1GiB", "--range", f"step:{dropped}", status=2).stderr
-    assert "has dropped the events" in told
+    assert "are left out of this long recording" in told
 
 
 def test_reports_during_training(out):

@@ -3,6 +3,7 @@
 
 #include "core/files/open.h"
 #include "tests/window/window_fixture.h"
+#include "widgets/charts/ranks_plot.h"
 
 namespace tidemark {
 
@@ -64,6 +65,12 @@ class CompareTest : public WindowFixture {
     find<QPushButton>("openMember")->click();
     settle();
     QVERIFY(window->windowTitle().contains("_3.pickle"));
+
+    showTab("Files");
+    auto* plot = find<RanksPlot>("ranksPlot");
+    const QPolygonF outlier = plot->lineOf(2);
+    click(plot, std::ranges::min_element(outlier, {}, &QPointF::y)->toPoint());
+    QVERIFY(window->windowTitle().contains("_2.pickle"));
 
     open({data("leak.pickle.gz")}, "Files");
     QVERIFY(currentTab() != "Files");

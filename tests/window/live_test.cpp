@@ -160,6 +160,33 @@ class LiveTest : public WindowFixture {
     QVERIFY(!find("liveBar")->isVisible());
   }
 
+  void followsTheTrainersInAFolder() {
+    const QString folder = scratch.filePath("ranks");
+    QVERIFY(QDir().mkpath(folder));
+    std::array<QProcess, 2> ranks;
+    for (int rank = 0; QProcess& process : ranks) {
+      QStringList command{"env",          QString("RANK=%1").arg(rank),
+                          "WORLD_SIZE=2", built("example_trainer"),
+                          "--steps",      "1000000",
+                          "--pause",      "20"};
+      if (rank == 1) command << "--leak";
+      process.start(built("tidemark"), QStringList{"run", "-o", folder + "/run.tidemark", "--"} + command);
+      QVERIFY(eventually(
+          [&] { return QFileInfo(QString("%1/run.rank%2.tidemark").arg(folder).arg(rank)).size() > 1000; }));
+      ++rank;
+    }
+    window->openPaths({folder});
+    QVERIFY(eventually([&] { return text("fileFindings").contains("Rank 1 leaks"); }));
+    const QString peak = cell("files", 1, 3);
+    QVERIFY(eventually([&] { return cell("files", 1, 3) != peak; }));
+    QVERIFY(eventually([&] { return state() == LiveFeed::State::Running; }));
+    for (QProcess& process : ranks) {
+      process.terminate();
+      process.waitForFinished();
+    }
+    QVERIFY(eventually([&] { return !cell("files", 1, 6).contains("incomplete"); }));
+  }
+
   void saysWhyATrainerDidNotStart() {
     find<QAction>("launch")->trigger();
     QTest::keyClicks(find("command"), "echo '<b>no GPU</b>'; exit 1");

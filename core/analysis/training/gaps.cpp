@@ -99,8 +99,10 @@ void addOutline(const Device& device, const Odometer& odometer, std::int64_t str
   outline->list = {{steps.list.front().first, steps.list.back().last}};
   for (const Moment end : odometer.evenMoments(outline->list.front()))
     outline->list.push_back({end + 1, std::exchange(outline->list.back().last, end)});
+  // If the file had no room for an outline, its newest steps are all that can be judged.
+  constexpr std::size_t kLeastStretches = 8;
+  steps.outline = outline->list.size() < kLeastStretches ? newest : std::move(outline);
   steps.newest = std::move(newest);
-  steps.outline = std::move(outline);
 }
 
 }  // namespace
@@ -132,11 +134,14 @@ void numberAcrossGaps(const Device& device, Steps& steps) {
   for (const std::span<const Range> stretch : stretches) {
     // The recorder's count goes up a little before or after the loop goes round, so it is read well inside a
     // step.
-    const Range step = stretch.front();
+    // Not in the first, which may be only the end of one.
+    const std::size_t offset = std::min<std::size_t>(stretch.size() - 1, 1);
+    const Range step = stretch[offset];
     const auto update = firstEndingFrom(steps.optimizerSteps, step.first);
     const bool updates = update != steps.optimizerSteps.end() && step.contains(update->first);
     const Moment inside = updates ? update->first : std::midpoint(step.last, step.first);
     auto number = static_cast<std::uint64_t>(static_cast<double>(odometer.at(inside)) / perStep);
+    number -= std::min(number, offset);
     if (!steps.numbers.empty()) number = std::max(number, steps.numbers.back() + 1);
     steps.numbers.append_range(std::views::iota(number, number + stretch.size()));
   }

@@ -1,13 +1,15 @@
 #include "core/formats/memray/memray_heap.h"
 
+#include "core/base/large_vector.h"
+
 namespace tidemark {
 
 MemrayHeap::MemrayHeap(std::size_t expectedCalls) {
   constexpr std::size_t kMostReserved = 40'000'000;
   // Unmapping part of a mapping makes more than one event. Untouched pages cost nothing.
   const std::size_t events = std::min(expectedCalls, kMostReserved) / 8 * 9;
-  trace.pairedEvents.reserve(events);
-  trace.pairedBlocks.reserve(events);
+  reserveLarge(trace.pairedEvents, events);
+  reserveLarge(trace.pairedBlocks, events);
 }
 
 void MemrayHeap::map(Address address, Bytes size, StackId stack) {

@@ -30,6 +30,14 @@ struct EventShape {
     }
   };
 
+  /// A value that each event may fetch from another place in the memo. Python writes equal strings that way
+  /// if they were separate objects.
+  struct Recalled {
+    /// Of the opcode.
+    std::size_t offset = 0;
+    Value value;
+  };
+
   static std::uint64_t wordAt(const char* at) {
     std::uint64_t word = 0;
     std::memcpy(&word, at, sizeof word);
@@ -47,6 +55,8 @@ struct EventShape {
   void makeMask() {
     std::fill_n(mask.begin(), length, '\xff');
     for (const Hole& hole : {address, size, time}) std::fill_n(mask.begin() + hole.offset, hole.width, 0);
+    for (const Recalled& each : recalled)
+      std::fill_n(mask.begin() + each.offset + 1, sizeof(std::uint32_t), 0);
   }
 
   std::size_t length = 0;
@@ -55,6 +65,7 @@ struct EventShape {
   Hole address;
   Hole size;
   Hole time;
+  std::vector<Recalled> recalled;
   /// The one that it was learnt from.
   TraceEvent event;
   /// What those bytes add to the pickle's memo.
@@ -64,10 +75,10 @@ struct EventShape {
 /// The shapes that were learnt last.
 class EventShapes {
  public:
-  /// `input` has EventShape::kReach bytes.
-  const EventShape* find(const char* input) const {
+  /// `input` has EventShape::kReach bytes. `isSame` checks a recalled value.
+  const EventShape* find(const char* input, const auto& isSame) const {
     for (const EventShape& shape : shapes_) {
-      if (shape.matches(input)) return &shape;
+      if (shape.matches(input) && std::ranges::all_of(shape.recalled, isSame)) return &shape;
     }
     return nullptr;
   }

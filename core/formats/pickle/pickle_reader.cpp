@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/base/errors.h"
+#include "core/base/large_vector.h"
 #include "core/base/text.h"
 #include "core/formats/io/byte_reader.h"
 #include "core/formats/pickle/event_shapes.h"
@@ -45,7 +46,7 @@ std::uint32_t indexOfGet(const char* get) {
 class Memo {
  public:
   std::size_t size() const { return entries_.size(); }
-  void reserve(std::size_t count) { entries_.reserve(count); }
+  void reserve(std::size_t count) { reserveLarge(entries_, count); }
   bool has(std::size_t index) const { return index < entries_.size() && entries_[index] != kUnset; }
   void push(const Value& value) { entries_.push_back(pack(value)); }
 
@@ -329,7 +330,12 @@ class Machine : ByteReader {
   /// Makes the dict an event at one go if it starts in a known shape. Its other items follow as usual.
   void readEventStart() {
     const char* const start = rest().data();
-    const EventShape* shape = shapes_.find(start);
+    const EventShape* shape = shapes_.find(start, [&](const EventShape::Recalled& recalled) {
+      const std::uint32_t index = indexOfGet(start + recalled.offset);
+      if (!memo_.has(index)) return false;
+      const Value value = memo_.get(index);
+      return value.kind == recalled.value.kind && value.payload == recalled.value.payload;
+    });
     if (!shape) {
       if (shapes_.wantsAnother()) learnShape();
       return;
@@ -358,6 +364,9 @@ class Machine : ByteReader {
       step();
       shape.length = position() - start;
       if (shape.length >= EventShape::kLongest) return;
+      if (opcode == LongBinGet && (stack_.size() - first) % 2 == 0 &&
+          document_.text(stack_[stack_.size() - 2]) != "action")
+        shape.recalled.push_back({at, top()});
       if (opcode == Memoize || top().kind != Kind::Int || (stack_.size() - first) % 2 != 0) continue;
       const std::size_t offset = at + (opcode == Long1 ? 2 : 1);
       const EventShape::Hole hole{offset, shape.length - offset, opcode == Long1 || opcode == BinInt};

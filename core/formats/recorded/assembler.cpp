@@ -48,6 +48,14 @@ void Assembler::addChunk(std::string_view chunk) {
   isInFirstChunk_ = false;
 }
 
+void Assembler::addDefinitions(std::string_view chunk) {
+  std::size_t known = definitions_;
+  require(Decoder().decode(unpackChunk(chunk, buffer_), [&](const Record& record) {
+    if (known == 0) return add(record);
+    --known;
+  }));
+}
+
 void Assembler::addGap(std::string_view earlier, std::string_view later) {
   calls_.endAll(place_);
   endOpenPhases();
@@ -90,6 +98,7 @@ void Assembler::startStep(const Step& step) {
 
 void Assembler::add(const Record& record) {
   limits::check(++records_, 4 * limits::kEvents, "records");
+  definitions_ += isDefinition(record.kind);
   // A time of 0 would mean that there is no clock.
   now_ = static_cast<Microseconds>((process_.startedAt + record.time) % limits::kTime) + 1;
   switch (record.kind) {
@@ -417,9 +426,8 @@ Trace Assembler::finish() {
   if (!gaps_.empty()) {
     trace_.notes.add(
         Loss::Detail,
-        "To keep to its size, the file has single allocations only for some steps: the first, the highest, "
-        "those with "
-        "an OOM and the newest. Of the others it has what was alive at intervals. --max-size keeps more.");
+        "Single allocations are shown only for some steps of this long run: the first, the highest, those "
+        "with an OOM and the newest. Of the others there is what was alive at intervals.");
   }
   trace_.keptStorages = std::move(calls_.keptStorages);
   return std::move(trace_);

@@ -14,6 +14,8 @@ class Assembler {
   Assembler(const Assembler&) = delete;
 
   void addChunk(std::string_view chunk);
+  /// Those of a checkpoint that it does not have yet.
+  void addDefinitions(std::string_view chunk);
   /// Crosses the events that the file has dropped between two checkpoints.
   void addGap(std::string_view earlier, std::string_view later);
   /// For one that does not start at the first chunk: steps get the trainer's own numbers.
@@ -98,6 +100,7 @@ class Assembler {
   Moment place_ = 0;
   Microseconds now_ = 0;
   std::size_t records_ = 0;
+  std::size_t definitions_ = 0;
   std::string buffer_;
 };
 

@@ -30,7 +30,6 @@ Record changed(const Reserve& segment, Kind kind, Field time) {
 
 Checkpoint::Checkpoint(std::string_view chunk) {
   require(Decoder().decode(unpackChunk(chunk, buffer_), [&](const Record& record) {
-    definitions_ += isDefinition(record.kind);
     if (record.kind == Kind::OlderBlock || record.kind == Kind::HeapAlloc)
       blocks_[placeOf(record)] = records_.size();
     if (record.kind == Kind::OlderSegment) segments_[placeOf(record)] = records_.size();
@@ -68,13 +67,8 @@ std::vector<Reserve> Checkpoint::partsOutside(const Record& record) const {
 }
 
 void Checkpoint::bridgeFrom(const Checkpoint& earlier, const std::function<void(const Record&)>& sink) const {
-  require(!records_.empty() && earlier.definitions_ <= definitions_);
   // Just before the events that follow, since devices are matched by the clock.
-  const Field time = std::max<Field>(records_.back().time, 1) - 1;
-  for (const Record& record :
-       records_ | std::views::take(definitions_) | std::views::drop(earlier.definitions_))
-    sink(record);
-
+  const Field time = std::max<Field>(records_.empty() ? 0 : records_.back().time, 1) - 1;
   for (const std::size_t at : earlier.blocks_ | std::views::values) {
     const Record& block = earlier.records_[at];
     if (counterpartOf(block)) continue;
@@ -86,7 +80,7 @@ void Checkpoint::bridgeFrom(const Checkpoint& earlier, const std::function<void(
   }
 
   bool isNew = false;
-  for (Record record : records_ | std::views::drop(definitions_)) {
+  for (Record record : records_) {
     record.time = time;
     if (record.kind == Kind::OlderSegment) {
       for (const Reserve& part : earlier.partsOutside(record)) sink(changed(part, Kind::Reserve, time));

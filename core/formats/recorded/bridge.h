@@ -11,7 +11,7 @@ namespace tidemark::live {
 /// What a process held at a checkpoint. It cannot be moved, since its records point into it.
 class Checkpoint {
  public:
-  /// Throws InputError.
+  /// From the chunk with its state. Throws InputError.
   explicit Checkpoint(std::string_view chunk);
   Checkpoint(const Checkpoint&) = delete;
 
@@ -30,7 +30,6 @@ class Checkpoint {
 
   std::string buffer_;
   std::vector<Record> records_;
-  std::size_t definitions_ = 0;
   /// Into `records_`.
   std::map<Place, std::size_t> blocks_;
   std::map<Place, std::size_t> segments_;

@@ -7,7 +7,7 @@ namespace tidemark::live {
 /// Hands a file's chunks to an assembler, across the gaps where events were dropped. Throws InputError.
 class ChunkJoiner {
  public:
-  void add(ChunkSplitter::Role role, std::uint32_t sequence, std::string_view chunk);
+  void add(ChunkSplitter::Role role, const ChunkHeader& header, std::string_view chunk);
   bool empty() const { return !assembler_; }
   /// Whether the start of the recording is missing, and perhaps its peak.
   bool startsLate() const { return startsLate_; }
@@ -15,8 +15,10 @@ class ChunkJoiner {
 
  private:
   std::optional<Assembler> assembler_;
-  /// The last chunk, if that was a checkpoint.
-  std::string checkpoint_;
+  /// The states of the checkpoints since the last events. There is a gap between each and the next.
+  std::vector<std::string> states_;
+  /// Of the first of them, if the recording is to start anew there.
+  std::optional<std::uint32_t> startingSequence_;
   bool startsLate_ = false;
 };
 

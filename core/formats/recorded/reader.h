@@ -6,6 +6,6 @@
 namespace tidemark::live {
 
 /// Reads a .tidemark file as far as it goes.
-Trace readRecorded(Input& input);
+Trace readRecorded(Input& input, bool allSteps);
 
 }  // namespace tidemark::live

@@ -10,13 +10,25 @@
 
 namespace tidemark::live {
 
-void ChunkFile::append(std::string_view chunk, Holds holds) {
+void ChunkFile::append(std::string_view events) {
+  write(events);
+  sections_.extend(std::ssize(events));
+}
+
+void ChunkFile::appendCheckpoint(std::string_view state, std::string_view definitions,
+                                 std::span<const Highlight> highlights) {
+  write(std::string(state).append(definitions));
+  sections_.addState(headerOf(state), highlights, maxSize_ / 16);
+  sections_.extend(std::ssize(definitions));
+}
+
+void ChunkFile::write(std::string_view chunk) {
   const Bytes header = std::ssize(fileHeader());
   const Bytes before = sections_.size();
   const bool isFull = file_ && !file_->isStream() && header + before + std::ssize(chunk) > maxSize_;
   // It keeps about half, so that each byte is copied once.
   const std::vector<Sections::Part> kept =
-      isFull ? sections_.thin(maxSize_ / 2) : std::vector<Sections::Part>();
+      isFull ? sections_.thin(maxSize_ / 2, maxSize_) : std::vector<Sections::Part>();
   if (!file_ || sections_.size() < before) {
     replace(kept, chunk);
   } else {
@@ -28,10 +40,6 @@ void ChunkFile::append(std::string_view chunk, Holds holds) {
       throw;
     }
   }
-  // A step is kept or dropped whole, unless it is very long.
-  const bool startsSection = before == 0 || holds == Holds::CheckpointBetweenSteps ||
-                             (holds == Holds::Checkpoint && sections_.newestSize() > maxSize_ / 16);
-  startsSection ? sections_.start(std::ssize(chunk)) : sections_.extend(std::ssize(chunk));
 }
 
 void ChunkFile::replace(std::span<const Sections::Part> parts, std::string_view chunk) {

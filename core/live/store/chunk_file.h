@@ -4,7 +4,7 @@
 #include <span>
 
 #include "core/files/output_file.h"
-#include "core/live/store/sections.h"
+#include "core/formats/recorded/sections.h"
 
 namespace tidemark::live {
 
@@ -16,16 +16,16 @@ class ChunkFile {
   ChunkFile(std::filesystem::path path, Bytes maxSize) : path_(std::move(path)), maxSize_(maxSize) {}
 
   const std::filesystem::path& path() const { return path_; }
-  enum class Holds : std::uint8_t { Events, Checkpoint, CheckpointBetweenSteps };
-  void append(std::string_view chunk, Holds holds);
-  /// Of the events since the last checkpoint.
-  void highlight(const Highlights& highlights) { sections_.highlight(highlights); }
+  void append(std::string_view events);
+  void appendCheckpoint(std::string_view state, std::string_view definitions,
+                        std::span<const Highlight> highlights);
   /// If the file has been deleted, writes it again under its name. Returns whether it had to.
   bool restore();
   void moveTo(const std::filesystem::path& path);
   void remove();
 
  private:
+  void write(std::string_view chunk);
   /// Puts a file in its place that has the header, these parts of it, and `chunk`.
   void replace(std::span<const Sections::Part> parts, std::string_view chunk);
 

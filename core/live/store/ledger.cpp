@@ -255,8 +255,11 @@ void Ledger::matchTotals(const Totals& totals) {
   changeSegment(change);
 }
 
-void Ledger::restate(const Sink& sink) const {
+void Ledger::restateDefinitions(const Sink& sink) const {
   Decoder().decode(definitions_, sink);
+}
+
+void Ledger::restateState(const Sink& sink) const {
   if (rank_) sink(Record(*rank_, now_));
   if (collection_) sink(Record(*collection_, now_));
   if (settings_) sink(Record(Settings{}, now_, *settings_));
@@ -276,7 +279,7 @@ void Ledger::restate(const Sink& sink) const {
   if (step_) sink(Record(*step_, now_));
   if (rss_.now != 0) sink(Record(Sample{Rss, rss_.now}, now_));
   for (const auto& [key, bytes] : otherSamples_) {
-    if (bytes != 0) sink(Record(Sample{key.first, bytes, key.second}, now_));
+    sink(Record(Sample{key.first, bytes, key.second}, now_));
   }
 }
 
@@ -287,10 +290,13 @@ std::vector<Ledger::Gauge*> Ledger::gauges() {
   return all;
 }
 
-Highlights Ledger::takeHighlights() {
-  Highlights highlights{.hasOom = std::exchange(hasNewOom_, false)};
+std::vector<Highlight> Ledger::takeHighlights() {
+  std::vector<Highlight> highlights;
+  if (std::exchange(hasNewOom_, false)) highlights.push_back({Highlight::Oom});
   for (Field counter = 0; Gauge* gauge : gauges()) {
-    if (std::exchange(gauge->hasNewPeak, false)) highlights.newPeaks.insert(counter);
+    const bool isSampled = gauge == &rss_ || gauge == &heapBytes_;
+    if (std::exchange(gauge->hasNewPeak, false))
+      highlights.push_back({isSampled ? Highlight::SampledPeak : Highlight::Peak, counter});
     ++counter;
   }
   return highlights;

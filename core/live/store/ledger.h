@@ -7,7 +7,6 @@
 
 #include "core/base/hash_map.h"
 #include "core/live/store/block_facts.h"
-#include "core/live/store/sections.h"
 #include "core/wire/records.h"
 
 namespace tidemark::live {
@@ -19,8 +18,9 @@ class Ledger {
   Ledger(const Ledger&) = delete;
 
   void add(const Record& record);
-  /// The records from which a reader can start now.
-  void restate(const Sink& sink) const;
+  /// From the records of these two, a reader can start now.
+  void restateDefinitions(const Sink& sink) const;
+  void restateState(const Sink& sink) const;
 
   struct Peaks {
     Field device = kCpu;
@@ -30,7 +30,7 @@ class Ledger {
   /// Since the last call, of the GPU that held the most; of the CPU if there is none.
   Peaks takePeaks();
   /// Since the last call.
-  Highlights takeHighlights();
+  std::vector<Highlight> takeHighlights();
   /// What came before is not in the file, so its peaks must not overshadow later ones.
   void forgetPeaks();
 

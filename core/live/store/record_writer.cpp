@@ -27,18 +27,18 @@ void RecordWriter::then(std::function<void(ChunkFile&)> job) {
   });
 }
 
-void RecordWriter::send(std::uint32_t flags, ChunkFile::Holds holds) {
-  then([holds, chunk = packChunk({.records = records_, .sequence = sequence_, .flags = flags}, pending_)](
-           ChunkFile& file) { file.append(chunk, holds); });
+std::string RecordWriter::pack(std::uint32_t flags) {
+  std::string chunk =
+      packChunk({.records = std::exchange(records_, 0), .sequence = sequence_, .flags = flags}, pending_);
   pending_.clear();
-  records_ = 0;
   encoder_.restart();
+  return chunk;
 }
 
 void RecordWriter::flush(bool last) {
   if (pending_.empty() && !last) return;
   sinceCheckpoint_ += std::ssize(pending_);
-  send(last ? ChunkHeader::Last : 0, ChunkFile::Holds::Events);
+  then([chunk = pack(last ? ChunkHeader::Last : 0)](ChunkFile& file) { file.append(chunk); });
   ++sequence_;
 }
 
@@ -49,12 +49,20 @@ bool RecordWriter::needsCheckpoint(bool betweenSteps) const {
 
 void RecordWriter::checkpoint(Ledger& ledger, bool betweenSteps) {
   flush();
-  then([highlights = ledger.takeHighlights()](ChunkFile& file) { file.highlight(highlights); });
-  ledger.restate([&](const Record& record) { add(record); });
+  const Sink sink = [&](const Record& record) { add(record); };
+  const std::vector<Highlight> highlights = ledger.takeHighlights();
+  for (const Highlight& highlight : highlights) add(Record(highlight));
+  ledger.restateState(sink);
   checkpointBytes_ = std::ssize(pending_);
+  std::string state =
+      pack(ChunkHeader::Checkpoint | ChunkHeader::OnlyState | (betweenSteps ? ChunkHeader::BetweenSteps : 0));
+  ledger.restateDefinitions(sink);
+  checkpointBytes_ += std::ssize(pending_);
   sinceCheckpoint_ = 0;
-  send(ChunkHeader::Checkpoint,
-       betweenSteps ? ChunkFile::Holds::CheckpointBetweenSteps : ChunkFile::Holds::Checkpoint);
+  then([highlights, state = std::move(state),
+        definitions = pack(ChunkHeader::Checkpoint | ChunkHeader::OnlyDefinitions)](ChunkFile& file) {
+    file.appendCheckpoint(state, definitions, highlights);
+  });
 }
 
 }  // namespace tidemark::live

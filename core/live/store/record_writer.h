@@ -30,7 +30,8 @@ class RecordWriter {
   const std::string& failure() const { return failure_; }
 
  private:
-  void send(std::uint32_t flags, ChunkFile::Holds holds);
+  /// Makes a chunk of the pending records.
+  std::string pack(std::uint32_t flags);
 
   ChunkFile file_;
   Bytes chunkBytes_;

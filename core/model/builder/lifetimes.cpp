@@ -1,5 +1,6 @@
 #include "core/model/builder/lifetimes.h"
 
+#include "core/base/large_vector.h"
 #include "core/model/limits.h"
 
 namespace tidemark {
@@ -14,6 +15,7 @@ class Pairing {
         lateFacts_(trace.lateFacts),
         hasFreeRequests_(std::ranges::any_of(
             trace.events, [](const TraceEvent& event) { return event.action == Action::FreeRequested; })) {
+    if (trace.finalState) latest_.reserve(trace.finalState->blocks.size());
     if (!trace.initialState) return;
     for (const Block& block : trace.initialState->blocks) latest_[block.address] = addBlock(block);
   }
@@ -56,14 +58,14 @@ class Pairing {
   /// Makes the blocks that are left equal those of `state`.
   void anchor(const DeviceState& state) {
     std::vector<Block> unrecorded;
-    HashSet<BlockId> confirmed;
+    std::vector<bool> confirmed(device_.blocks.size() + state.blocks.size());
     for (const Block& final : state.blocks) {
       const auto known = latest_.find(final.address);
       if (known == latest_.end()) {
-        confirmed.insert(addBlock(final));
+        confirmed[addBlock(final)] = true;
       } else if (Block& block = device_.blocks[known->second];
                  block.freed == kNever && block.requested == final.requested) {
-        confirmed.insert(known->second);
+        confirmed[known->second] = true;
         block.size = final.size;
         if (block.stack == kEmptyStack) block.stack = final.stack;
         if (final.released == 0 && block.released == kNever) {
@@ -75,7 +77,7 @@ class Pairing {
       }
     }
     for (BlockId id{}; id < device_.blocks.size(); ++id) {
-      if (device_.blocks[id].freed == kNever && !confirmed.contains(id)) endUnrecorded(id);
+      if (device_.blocks[id].freed == kNever && !confirmed[id]) endUnrecorded(id);
     }
     for (Block block : unrecorded) {
       block.born = emit(Action::Alloc, device_.blocks.size());
@@ -224,10 +226,10 @@ class Pairing {
 
 Repairs pairLifetimes(const DeviceTrace& trace, const std::vector<Context>& contexts, Device& device) {
   const std::size_t finalBlocks = trace.finalState ? trace.finalState->blocks.size() : 0;
-  device.events.reserve(trace.events.size());
+  reserveLarge(device.events, trace.events.size());
   const std::size_t initialBlocks = trace.initialState ? trace.initialState->blocks.size() : 0;
   // Untouched pages cost nothing, and growing would copy the largest table.
-  device.blocks.reserve(trace.events.size() + initialBlocks + finalBlocks);
+  reserveLarge(device.blocks, trace.events.size() + initialBlocks + finalBlocks);
   Pairing pairing(trace, contexts, device);
   for (const TraceEvent& event : trace.events) pairing.add(event);
   pairing.addFactsDue();

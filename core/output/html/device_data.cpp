@@ -167,8 +167,9 @@ Json trendsData(const Summary& summary, Names& names) {
 Json oomsData(const Summary& summary, Range range, Names& names) {
   const Source& source = summary.source();
   Json list = Json::array();
-  for (const OomVerdict& verdict : summary.ooms) {
-    if (!range.contains(verdict.oom.moment) || list.size() == kMostListed) continue;
+  for (const Oom& oom : source.device.ooms) {
+    if (!range.contains(oom.moment) || list.size() == kMostListed) continue;
+    const OomVerdict verdict = explainOom(source, oom);
     Json& entry =
         list.emplace_back(findingData(describeOom(source, verdict), Severity::Danger, verdict.oom.moment));
     entry["pinned"] = verdict.cause == OomVerdict::Cause::Fragmentation;

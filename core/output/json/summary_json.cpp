@@ -248,7 +248,9 @@ Json deviceJson(const Summary& summary) {
   object["steps_until_full"] = orNull(summary.stepsUntilFull);
   object["unusual_step"] = differenceJson(source, summary.unusualStep);
   Json& ooms = object["ooms"] = device.has.history || !device.ooms.empty() ? Json::array() : Json();
-  for (const OomVerdict& verdict : summary.ooms) ooms.push_back(oomJson(source, verdict));
+  constexpr std::size_t kMostOoms = 1000;
+  for (const Oom& oom : source.device.ooms | std::views::take(kMostOoms))
+    ooms.push_back(oomJson(source, explainOom(source, oom)));
   object["statistics"] = statisticsJson(source);
   return object;
 }

@@ -2,14 +2,17 @@
 
 #include <QBoxLayout>
 #include <QPushButton>
+#include <QSplitter>
 
 #include "core/output/text/overview_text.h"
+#include "widgets/charts/ranks_plot.h"
 #include "widgets/common/size_cell.h"
 
 namespace tidemark {
 
 FilesPanel::FilesPanel()
     : findings_(new QLabel),
+      plot_(new RanksPlot),
       model_(new RowModel({{"File"},
                            {"Rank", 5, true},
                            {"Step", 7, true},
@@ -41,7 +44,12 @@ FilesPanel::FilesPanel()
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins(2, 4, 2, 2);
   layout->addLayout(top);
-  layout->addWidget(table_, 1);
+  auto* splitter = new QSplitter(Qt::Vertical);
+  splitter->addWidget(plot_);
+  splitter->addWidget(table_);
+  splitter->setSizes({1000, 1000});
+  layout->addWidget(splitter, 1);
+  connect(plot_, &RanksPlot::chosen, this, &FilesPanel::openRequested);
   connect(table_, &QTableView::activated, this, [this] {
     if (const auto member = currentMember()) Q_EMIT openRequested(*member);
   });
@@ -51,6 +59,7 @@ void FilesPanel::setOverview(std::shared_ptr<const Overview> overview) {
   model_->setRows(0, {});
   overview_ = std::move(overview);
   open_.reset();
+  plot_->setOverview(overview_);
   if (!overview_) return;
   most_ = 1;
   for (const Member& member : overview_->members)
@@ -73,6 +82,7 @@ void FilesPanel::setOverview(std::shared_ptr<const Overview> overview) {
 
 void FilesPanel::setOpenMember(std::optional<std::size_t> member) {
   open_ = member;
+  plot_->setOpenMember(member);
   if (member) showRow(table_, model_->index(static_cast<int>(*member), 0));
   table_->viewport()->update();
 }

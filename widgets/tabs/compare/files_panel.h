@@ -9,6 +9,8 @@ class QLabel;
 
 namespace tidemark {
 
+class RanksPlot;
+
 /// The overview of several files: what they say together, each one's peak, and those that were skipped.
 class FilesPanel : public QWidget {
   Q_OBJECT
@@ -32,6 +34,7 @@ class FilesPanel : public QWidget {
   std::optional<std::size_t> open_;
   Bytes most_ = 1;
   QLabel* findings_;
+  RanksPlot* plot_;
   RowModel* model_;
   QTableView* table_;
 };

@@ -12,7 +12,6 @@ namespace tidemark::live {
 namespace {
 
 namespace fs = std::filesystem;
-using Holds = ChunkFile::Holds;
 
 class ChunkFileTest : public testing::Test {
  protected:
@@ -31,63 +30,66 @@ class ChunkFileTest : public testing::Test {
   fs::path path = folder / "run.tidemark";
 };
 
+std::string stateAt(std::uint32_t sequence) {
+  return packChunk({.sequence = sequence, .flags = ChunkHeader::BetweenSteps}, "state");
+}
+
 TEST_F(ChunkFileTest, KeepsTheFirstTheHighestAndTheNewestWithinItsSize) {
   constexpr Bytes kLimit = 4000;
-  const auto chunk = [](int number) { return fmt::format("{}{:>29}", number % 5 == 0 ? 'C' : 'e', number); };
-  const auto section = [&](int first) {
-    return chunk(first) + chunk(first + 1) + chunk(first + 2) + chunk(first + 3) + chunk(first + 4) +
-           chunk(first + 5);
+  const auto events = [](std::uint32_t number) { return fmt::format("e{:>120}", number); };
+  const auto section = [&](std::uint32_t number) {
+    return stateAt(number) + events(number) + stateAt(number + 1);
   };
   ChunkFile file(path, kLimit);
   EXPECT_FALSE(fs::exists(path));
-  for (int number = 0; number <= 1000; ++number) {
-    file.append(chunk(number), number % 5 == 0 ? Holds::CheckpointBetweenSteps : Holds::Events);
-    if (number == 52 || number == 302) file.highlight({.newPeaks = {0}});
-    if (number == 502) file.highlight({.hasOom = true});
+  for (std::uint32_t number = 0; number <= 200; ++number) {
+    std::vector<Highlight> ofTheLast;
+    if (number == 11 || number == 61) ofTheLast.push_back({Highlight::Peak});
+    if (number == 101) ofTheLast.push_back({Highlight::Oom});
+    file.appendCheckpoint(stateAt(number), "", ofTheLast);
+    file.append(events(number));
     ASSERT_LE(static_cast<Bytes>(fs::file_size(path)), kLimit);
-    ASSERT_TRUE(chunksIn(path).ends_with(chunk(number)));
+    ASSERT_TRUE(chunksIn(path).ends_with(events(number)));
   }
   const std::string kept = chunksIn(path);
   EXPECT_TRUE(kept.starts_with(section(0)));
-  EXPECT_FALSE(kept.contains(chunk(52)));
-  for (const int first : {300, 500, 995}) EXPECT_TRUE(kept.contains(section(first))) << first;
+  EXPECT_FALSE(kept.contains(events(10)));
+  for (const std::uint32_t number : {60, 100, 199}) EXPECT_TRUE(kept.contains(section(number))) << number;
 }
 
 TEST_F(ChunkFileTest, AFileThatLosesItsPeakLosesItsStart) {
   ChunkFile file(path, 1000);
-  file.append("first", Holds::CheckpointBetweenSteps);
-  file.append("second", Holds::CheckpointBetweenSteps);
-  file.append(std::string(900, 'p'), Holds::Events);
-  file.highlight({.newPeaks = {0}});
-  file.append("third", Holds::CheckpointBetweenSteps);
-  file.append(std::string(100, 'e'), Holds::Events);
+  file.appendCheckpoint(stateAt(0), "first", {});
+  file.appendCheckpoint(stateAt(1), std::string(800, 'p'), {});
+  file.appendCheckpoint(stateAt(2), "third", std::array{Highlight{Highlight::Peak}});
+  file.append(std::string(100, 'e'));
   EXPECT_FALSE(chunksIn(path).contains("first"));
 }
 
 TEST_F(ChunkFileTest, ADeletedFileIsWrittenAgainWhole) {
   ChunkFile file(path, kMiB);
-  file.append("first", Holds::Checkpoint);
+  file.appendCheckpoint(stateAt(0), "first", {});
   EXPECT_FALSE(file.restore());
   fs::remove(path);
-  file.append("second", Holds::Events);
+  file.append("second");
   EXPECT_TRUE(file.restore());
-  EXPECT_EQ(chunksIn(path), "firstsecond");
+  EXPECT_EQ(chunksIn(path), stateAt(0) + "firstsecond");
 }
 
 TEST_F(ChunkFileTest, WritingGoesOnUnderANewName) {
   ChunkFile file(path, kMiB);
-  file.append("first", Holds::Checkpoint);
+  file.appendCheckpoint(stateAt(0), "first", {});
   file.moveTo(folder / "moved.tidemark");
-  file.append("second", Holds::Events);
+  file.append("second");
   EXPECT_FALSE(fs::exists(path));
-  EXPECT_EQ(chunksIn(folder / "moved.tidemark"), "firstsecond");
+  EXPECT_EQ(chunksIn(folder / "moved.tidemark"), stateAt(0) + "firstsecond");
 }
 
 TEST_F(ChunkFileTest, TwoCannotShareAName) {
   ChunkFile first(path, kMiB);
-  first.append("first", Holds::Checkpoint);
-  EXPECT_THROW(ChunkFile(path, kMiB).append("second", Holds::Checkpoint), InputError);
-  EXPECT_EQ(chunksIn(path), "first");
+  first.appendCheckpoint(stateAt(0), "first", {});
+  EXPECT_THROW(ChunkFile(path, kMiB).appendCheckpoint(stateAt(0), "second", {}), InputError);
+  EXPECT_EQ(chunksIn(path), stateAt(0) + "first");
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ class LedgerTest : public testing::Test {
   /// The address and size of each block that a checkpoint would list.
   std::vector<std::pair<Field, Field>> held() const {
     std::vector<std::pair<Field, Field>> blocks;
-    ledger.restate([&](const Record& record) {
+    ledger.restateState([&](const Record& record) {
       if (record.kind == Kind::OlderBlock)
         blocks.emplace_back(record.as<OlderBlock>().block.address, record.as<OlderBlock>().block.requested);
     });

@@ -110,6 +110,24 @@ TEST_F(LongRunTest, FindsALeakThatIsRarerThanTheStepsThatAreKept) {
   EXPECT_EQ(check({.maxPeak = 13 * kMiB}), Verdict::Outcome::Passed);
 }
 
+TEST_F(LongRunTest, ALargeFileOpensOnTheStepsThatMatter) {
+  options.maxSize = kDefaultMaxSize;
+  train([&](Field step) {
+    if (step == 123'456) release(allocate(Spike, 400 << 20));
+    if (step == 500'000) add(Oom{kGpu, Field{1} << 40, Failure});
+    if (step % 50'000 == 0) allocate(Habit, 1 << 20);
+    // Sizes that pack badly, so that the file is large.
+    for (Field i = 1; i <= 2; ++i) release(allocate(Spike, 1 + (step * 7919 * i % 99'991)));
+  });
+  const Summary whole = summarize(chosenView(openRecording(path, progress, true), {}));
+  EXPECT_EQ(whole.source().steps().list.size(), kSteps);
+  EXPECT_LT(summary.source().steps().list.size(), kSteps / 2);
+  EXPECT_EQ(summary.peak.level.allocated, whole.peak.level.allocated);
+  EXPECT_EQ(summary.final.allocated, whole.final.allocated);
+  EXPECT_EQ(summary.ooms.at(0).step, 500'000);
+  EXPECT_EQ(summary.leaks.at(0)->bytes, whole.leaks.at(0)->bytes);
+}
+
 TEST_F(LongRunTest, FindsALeakThatHasOnlyJustBegun) {
   train([&](Field step) {
     if (step > kSteps - 5000 && step % 10 == 0) allocate(Habit, 1 << 20);

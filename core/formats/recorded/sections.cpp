@@ -1,4 +1,4 @@
-#include "core/live/store/sections.h"
+#include "core/formats/recorded/sections.h"
 
 #include <algorithm>
 #include <ranges>
@@ -44,9 +44,21 @@ class Sections::Choice {
   const std::vector<Section>& list_;
 };
 
-void Sections::start(Bytes checkpointBytes) {
-  list_.push_back({started_++, checkpointBytes});
-  size_ += checkpointBytes;
+void Sections::addState(const ChunkHeader& header, std::span<const Highlight> highlights,
+                        Bytes longestSection) {
+  const Bytes bytes = Bytes{sizeof header} + header.storedBytes;
+  if (!list_.empty() && list_.back().eventBytes > 0) {
+    Section& newest = list_.back();
+    for (const Highlight& highlight : highlights) {
+      newest.hasOom |= highlight.reason == Highlight::Oom;
+      if (highlight.reason != Highlight::Oom) peaks_[highlight] = newest.ordinal;
+    }
+    // A step is kept or dropped whole, unless it is very long.
+    const bool goesOn = !(header.flags & ChunkHeader::BetweenSteps) && newest.eventBytes <= longestSection;
+    if (goesOn || newest.ordinal == header.sequence) return extend(bytes);
+  }
+  list_.push_back({header.sequence, bytes});
+  size_ += bytes;
 }
 
 void Sections::extend(Bytes bytes) {
@@ -54,35 +66,35 @@ void Sections::extend(Bytes bytes) {
   size_ += bytes;
 }
 
-void Sections::highlight(const Highlights& highlights) {
-  if (list_.empty()) return;
-  list_.back().hasOom |= highlights.hasOom;
-  for (const Field counter : highlights.newPeaks) peaks_[counter] = list_.back().ordinal;
-}
-
 void Sections::chooseOutline(Choice& choice, Bytes budget) {
   constexpr std::uint64_t kMostCheckpoints = 128;
   const auto isOnStride = [&](std::size_t at) {
-    return list_[at].ordinal > 0 && list_[at].ordinal % stride_ == 0;
+    return at > 0 && list_[at].ordinal / stride_ != list_[at - 1].ordinal / stride_;
   };
   const auto places = std::views::iota(std::size_t{0}, list_.size());
   for (;; stride_ *= 2) {
     Bytes cost = 0;
     for (const std::size_t at : places | std::views::filter(isOnStride)) cost += choice.checkpointCost(at);
-    if (started_ / stride_ <= kMostCheckpoints && cost <= budget) break;
+    if (list_.back().ordinal / stride_ <= kMostCheckpoints && cost <= budget) break;
   }
   const Bytes limit = choice.bytes + budget;
   for (const std::size_t at : places | std::views::filter(isOnStride)) choice.keepCheckpoint(at, limit);
 }
 
-std::vector<Sections::Part> Sections::thin(Bytes budget) {
+std::vector<Sections::Part> Sections::thin(Bytes budget, Bytes newerBudget) {
   Choice choice(list_);
   choice.keepEvents(list_.size() - 1, size_);
-  bool hasEveryPeak = true;
-  for (const std::uint64_t ordinal : peaks_ | std::views::values) {
-    const auto section = std::ranges::find(list_, ordinal, &Section::ordinal);
-    hasEveryPeak &= section != list_.end() && choice.keepEvents(section - list_.begin(), budget);
-  }
+  const auto keepPeaks = [&](bool sampled, Bytes limit) {
+    bool keptAll = true;
+    for (const auto& [counter, ordinal] : peaks_) {
+      if ((counter.reason == Highlight::SampledPeak) != sampled) continue;
+      const auto section = std::ranges::find(list_, ordinal, &Section::ordinal);
+      keptAll &= section != list_.end() && section->eventBytes > 0 &&
+                 choice.keepEvents(section - list_.begin(), limit);
+    }
+    return keptAll;
+  };
+  const bool hasEveryPeak = keepPeaks(false, budget);
   // Readers take the first section as the sign that the peaks are the whole run's.
   const bool hasFirst = list_.front().ordinal == 0;
   const bool losesFirst = hasFirst && list_.size() > 1 && !(hasEveryPeak && choice.keepEvents(0, budget));
@@ -92,9 +104,11 @@ std::vector<Sections::Part> Sections::thin(Bytes budget) {
   for (std::size_t at = 0; at < list_.size(); ++at) {
     if (list_[at].hasOom && list_[at].eventBytes > 0) choice.keepEvents(at, oomLimit);
   }
+  keepPeaks(true, choice.bytes + (room() / 2));
   chooseOutline(choice, room() / 2);
-  for (std::size_t at = list_.size() - 1;
-       at-- > 0 && list_[at].eventBytes > 0 && choice.keepEvents(at, budget);) {
+  const Bytes newerLimit = std::min(budget, choice.bytes + newerBudget);
+  for (std::size_t at = list_.size() - 1; at-- > 0;) {
+    if (list_[at].eventBytes == 0 || !choice.keepEvents(at, newerLimit)) break;
   }
   if (losesFirst) choice.kept[0] = Choice::Kept::Nothing;
 

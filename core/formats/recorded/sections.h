@@ -1,20 +1,14 @@
 #pragma once
 
 #include <map>
-#include <set>
+#include <span>
 #include <vector>
 
 #include "core/model/types.h"
+#include "core/wire/chunks.h"
 #include "core/wire/records.h"
 
 namespace tidemark::live {
-
-/// What makes some events worth keeping.
-struct Highlights {
-  /// The counters that were higher in them than ever before. Each has a number of its own.
-  std::set<Field> newPeaks;
-  bool hasOom = false;
-};
 
 /// The layout of a file as sections: a checkpoint, and the events up to the next section. It chooses what
 /// stays when the file is full.
@@ -26,24 +20,20 @@ class Sections {
     Bytes size = 0;
   };
 
-  void start(Bytes checkpointBytes);
-  /// These two are about the newest section.
+  /// Adds the chunk with a checkpoint's state. Its definitions count among the events.
+  void addState(const ChunkHeader& header, std::span<const Highlight> highlights, Bytes longestSection);
   void extend(Bytes bytes);
-  void highlight(const Highlights& highlights);
 
   Bytes size() const { return size_; }
-  Bytes newestSize() const {
-    return list_.empty() ? 0 : list_.back().checkpointBytes + list_.back().eventBytes;
-  }
 
   /// Drops what does not fit in `budget`, and returns the parts that stay. The newest section always does.
   /// Then come those with a peak, the first, those with an OOM, checkpoints at even intervals, and newer
-  /// sections.
-  std::vector<Part> thin(Bytes budget);
+  /// sections, up to `newerBudget`.
+  std::vector<Part> thin(Bytes budget, Bytes newerBudget);
 
  private:
   struct Section {
-    /// Counts all that there have been.
+    /// The sequence number of its checkpoint, which rises about evenly with time.
     std::uint64_t ordinal = 0;
     Bytes checkpointBytes = 0;
     /// 0 once they are dropped.
@@ -56,10 +46,10 @@ class Sections {
 
   std::vector<Section> list_;
   Bytes size_ = 0;
-  std::uint64_t started_ = 0;
   /// The ordinal of the section with each counter's peak.
-  std::map<Field, std::uint64_t> peaks_;
-  /// One in this many old checkpoints is kept. It only doubles, so those that are needed are still there.
+  std::map<Highlight, std::uint64_t> peaks_;
+  /// One old checkpoint is kept for this many ordinals. It only doubles, so those that are needed are still
+  /// there.
   std::uint64_t stride_ = 1;
 };
 
