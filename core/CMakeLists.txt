@@ -34,7 +34,7 @@ add_layer(core/analysis/leaks core/analysis/training core/analysis/holders)
 add_layer(core/analysis/allocator core/index)
 add_layer(core/analysis/compare core/index)
 add_layer(core/query core/analysis/leaks core/analysis/allocator core/model/builder)
-add_layer(core/findings core/query core/analysis/stacks core/analysis/modules core/analysis/compare core/files)
+add_layer(core/findings core/analysis/timeline core/query core/analysis/stacks core/analysis/modules core/analysis/compare core/files)
 
 add_layer(core/output/text core/findings)
 add_layer(core/output/json core/output/text)

@@ -35,3 +35,12 @@ def test_a_damaged_chunk_ends_it_with_a_note(tmp_path):
     assert 0 < report["devices"][0]["events"] < 14_244
     assert any("damaged" in note for note in report["notes"])
     tidemark("check", tmp_path / "damaged", "--max-peak", "1GiB", status=2)
+
+
+def test_version_2_opens_whole():
+    """A made-up run of 20,000 steps, of which it had room for few."""
+    [device] = summary(DATA / "recorded/version2.tidemark")["devices"]
+    assert (device["peak_allocated"], device["final_allocated"]) == (423_628_800, 21 << 20)
+    assert [oom["step"] for oom in device["ooms"]] == [9000]
+    assert [(leak["site"], leak["bytes"]) for leak in device["leaks"]] == [("/lab/train.py:4", 20 << 20)]
+    assert {0, 1234, 19_999} < {step["index"] for step in device["steps"]}

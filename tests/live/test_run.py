@@ -267,3 +267,11 @@ def test_a_caught_oom_on_the_cpu_is_explained_truly(out):
     [device] = summary(out)["devices"]
     assert device["ooms"][0]["categories"]["activations"] >= 4 * MIB
     assert "reserved" not in device["findings"][0]
+
+
+def test_ever_new_evals_take_no_room_of_their_own(out):
+    record(out, script("for _ in range(20000): torch.ones(1)"))
+    plain = out.stat().st_size
+    record(out, script("for _ in range(20000): eval('torch.ones(1)')"))
+    assert len(allocations(out)) == 20000
+    assert out.stat().st_size < 2 * plain

@@ -12,6 +12,9 @@ namespace tidemark::agent {
 namespace {
 
 constexpr std::size_t kDeepest = 2000;
+constexpr std::size_t kMostCached = 100'000;
+/// Past this many, generated code, whose name may be new each time, gets one frame for all.
+constexpr std::size_t kMostFrames = 50'000;
 
 }  // namespace
 
@@ -53,6 +56,7 @@ live::Field StackRecorder::capture(live::Field caller) {
   for (const PythonFrame& frame : pythonFrames_) hash = mix(hash, frame.key);
   for (const void* address : native) hash = mix(hash, numberOf(address));
   if (const auto known = wholeStacks_.find(hash); known != wholeStacks_.end()) return known->second;
+  if (wholeStacks_.size() == kMostCached) wholeStacks_.clear();
   live::Field stack = caller;
   for (const PythonFrame& frame : pythonFrames_ | std::views::reverse) stack = push(stack, intern(frame));
   return wholeStacks_[hash] = pushNative(stack, native);
@@ -71,14 +75,19 @@ live::Field StackRecorder::nodeFrame(const char* mangledClass) {
 }
 
 live::Field StackRecorder::intern(const PythonFrame& frame) {
-  const auto [known, added] = frames_.try_emplace(frame.key, frames_.size() + 1);
-  if (added) {
-    const auto text = [&](std::size_t at) { return utf8(fieldOf<const void*>(frame.code, at)); };
-    const live::Field line = std::max(0, python_->addressToLine(frame.code, frame.offset));
-    ring_.write(live::Frame{known->second, line},
-                live::joinTexts(text(python_->layout->codeFile), text(python_->layout->codeName)));
-  }
-  return known->second;
+  if (const auto cached = framesOfCode_.find(frame.key); cached != framesOfCode_.end()) return cached->second;
+  if (framesOfCode_.size() == kMostCached) framesOfCode_.clear();
+  const auto text = [&](std::size_t at) { return utf8(fieldOf<const void*>(frame.code, at)); };
+  std::string texts = live::joinTexts(text(python_->layout->codeFile), text(python_->layout->codeName));
+  const bool isMerged = frames_.size() > kMostFrames && texts.starts_with('<');
+  if (isMerged) texts = live::joinTexts("<generated>", "<code>");
+  const live::Field line = isMerged ? 0 : std::max(0, python_->addressToLine(frame.code, frame.offset));
+  // The offset tells apart the calls on one line.
+  const std::uint64_t key =
+      mix(mix(0, std::hash<std::string>()(texts)), pairKey(line, isMerged ? 0 : frame.offset));
+  const auto [known, added] = frames_.try_emplace(key, frames_.size() + 1);
+  if (added) ring_.write(live::Frame{known->second, line}, texts);
+  return framesOfCode_[frame.key] = known->second;
 }
 
 live::Field StackRecorder::pushNative(live::Field stack, std::span<void* const> addresses) {

@@ -45,8 +45,11 @@ class StackRecorder {
   std::vector<PythonFrame> pythonFrames_;  // innermost first
   std::array<void*, 256> addresses_{};
   std::vector<LoadedObject> objects_;
+  /// These two only save work. They go by code objects, of which eval() makes ever new ones.
   HashMap<std::uint64_t, std::uint32_t> wholeStacks_;
+  HashMap<std::uint64_t, std::uint32_t> framesOfCode_;
   HashMap<std::uint64_t, std::uint32_t> stacks_;
+  /// By a hash of what they say; native ones by their address.
   HashMap<std::uint64_t, std::uint32_t> frames_;
 };
 

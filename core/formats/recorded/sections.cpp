@@ -94,12 +94,14 @@ std::vector<Sections::Part> Sections::thin(Bytes budget, Bytes newerBudget) {
     }
     return keptAll;
   };
-  const bool hasEveryPeak = keepPeaks(false, budget);
+  const Bytes utmost = budget + (budget / 2);
+  const bool hasEveryPeak = keepPeaks(false, utmost);
   // Readers take the first section as the sign that the peaks are the whole run's.
   const bool hasFirst = list_.front().ordinal == 0;
-  const bool losesFirst = hasFirst && list_.size() > 1 && !(hasEveryPeak && choice.keepEvents(0, budget));
+  const bool losesFirst = hasFirst && list_.size() > 1 && !(hasEveryPeak && choice.keepEvents(0, utmost));
 
-  const auto room = [&] { return std::max<Bytes>(budget - choice.bytes, 0); };
+  budget = std::max(budget, choice.bytes + (budget / 4));
+  const auto room = [&] { return budget - choice.bytes; };
   const Bytes oomLimit = choice.bytes + (room() / 2);
   for (std::size_t at = 0; at < list_.size(); ++at) {
     if (list_[at].hasOom && list_[at].eventBytes > 0) choice.keepEvents(at, oomLimit);

@@ -28,7 +28,7 @@ class Sections {
 
   /// Drops what does not fit in `budget`, and returns the parts that stay. The newest section always does.
   /// Then come those with a peak, the first, those with an OOM, checkpoints at even intervals, and newer
-  /// sections, up to `newerBudget`.
+  /// sections, up to `newerBudget`. The peaks and the first may take half as much again.
   std::vector<Part> thin(Bytes budget, Bytes newerBudget);
 
  private:

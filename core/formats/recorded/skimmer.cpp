@@ -29,7 +29,7 @@ void Skimmer::add(ChunkSplitter::Role role, const ChunkHeader& header, std::stri
 
 void Skimmer::thin() {
   std::size_t kept = 0;
-  for (const auto [offset, size] : sections_.thin(std::numeric_limits<Bytes>::max() / 2, kNewestKept)) {
+  for (const auto [offset, size] : sections_.thin(std::numeric_limits<Bytes>::max() / 4, kNewestKept)) {
     std::memmove(chunks_.data() + kept, chunks_.data() + offset, size);
     kept += size;
   }
