@@ -12,38 +12,19 @@
 
 namespace tidemark::live {
 
-void Backlog::add(ChunkSplitter::Role role, const ChunkHeader& header, std::string_view chunk) {
-  using enum ChunkSplitter::Role;
-  const bool followsState =
-      !sections_.empty() && (sections_.back().chunks.back().header.flags & ChunkHeader::OnlyState);
-  if (role == Start && !followsState) {
-    sections_.clear();
-    records_ = 0;
-  }
-  if (role == Start || role == Checkpoint) sections_.emplace_back();
-  sections_.back().chunks.push_back({role, header, std::make_shared<std::string>(chunk)});
-  if (role != Events) return;
-  sections_.back().records += header.records;
-  records_ += header.records;
-  for (; sections_.size() > 1 && records_ - sections_.front().records >= wanted_; sections_.pop_front())
-    records_ -= sections_.front().records;
-}
-
 bool Backlog::empty() const {
-  return std::ranges::all_of(sections_, [](const Section& section) {
-    return section.chunks.back().header.flags & ChunkHeader::OnlyState;
-  });
+  return std::ranges::all_of(chunks(),
+                             [](const Chunk& chunk) { return chunk.header.flags & ChunkHeader::OnlyState; });
 }
 
-std::shared_ptr<const Recording> Backlog::build(Progress& progress, std::size_t records) const {
+std::shared_ptr<const Recording> Backlog::build(Progress& progress, Bytes budget) const {
   if (empty()) throw InputError("The recording ended before its first chunk.");
-  std::size_t first = sections_.size() - 1;
-  for (std::size_t taken = sections_[first].records; first > 0 && taken < records;)
-    taken += sections_[--first].records;
+  Skimmer shown = *this;
+  if (size() > budget) shown.thin(budget, budget / 2);
   ChunkJoiner joiner;
-  for (std::size_t i = first; i < sections_.size(); ++i) {
-    for (const Chunk& chunk : sections_[i].chunks) joiner.add(chunk.role, chunk.header, *chunk.bytes);
-    progress.report(static_cast<double>(i - first) / static_cast<double>(sections_.size() - first));
+  for (std::size_t done = 0; const auto& [role, header, bytes] : shown.chunks()) {
+    joiner.add(role, header, *bytes);
+    progress.report(static_cast<double>(done++) / static_cast<double>(shown.chunks().size()));
   }
   Trace trace = joiner.finish();
   if (joiner.startsLate())
@@ -57,13 +38,11 @@ std::shared_ptr<const Recording> Backlog::build(Progress& progress, std::size_t 
 void Backlog::save(const std::filesystem::path& path) const {
   OutputFile file({path, Output::Kind::Recording});
   file.write(fileHeader());
-  for (const Section& section : sections_) {
-    for (const Chunk& chunk : section.chunks) file.write(*chunk.bytes);
-  }
+  for (const Chunk& chunk : chunks()) file.write(*chunk.bytes);
   file.commit();
 }
 
-Feed::Feed(std::filesystem::path path, std::size_t records) : path_(std::move(path)), backlog_(records) {
+Feed::Feed(std::filesystem::path path, Bytes newest) : path_(std::move(path)), backlog_(newest) {
   open();
 }
 

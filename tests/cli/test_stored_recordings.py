@@ -39,7 +39,7 @@ def test_a_damaged_chunk_ends_it_with_a_note(tmp_path):
 
 def test_version_2_opens_whole():
     """A made-up run of 20,000 steps, of which it had room for few."""
-    [device] = summary(DATA / "recorded/version2.tidemark")["devices"]
+    [device] = summary(DATA / "recorded/version2.tidemark", "--device", 0)["devices"]
     assert (device["peak_allocated"], device["final_allocated"]) == (423_628_800, 21 << 20)
     assert [oom["step"] for oom in device["ooms"]] == [9000]
     assert [(leak["site"], leak["bytes"]) for leak in device["leaks"]] == [("/lab/train.py:4", 20 << 20)]

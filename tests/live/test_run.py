@@ -153,7 +153,7 @@ def test_max_size_keeps_some_steps_exactly_and_judges_all(out):
     [device] = report["devices"]
     truth = [int(peak) for peak in re.findall(r"peak_allocated=(\d+)", logged)]
     peaks = {step["index"]: step["peak_allocated"] for step in device["steps"]}
-    assert {0, 299} < peaks.keys() < set(range(300))
+    assert {298, 299} < peaks.keys() < set(range(300))
     assert peaks == {index: truth[index] for index in peaks}
     assert device["peak_allocated"] == max(truth)
     assert device["leaks"][0]["site"] == line_of(EXAMPLES / "train.py", "the leak")

@@ -9,10 +9,9 @@
 namespace tidemark {
 namespace {
 
-/// Few enough to analyse several times a second.
-constexpr std::size_t kRecordsWhileRunning = 250'000;
-/// Packed, at some 8 bytes each.
-constexpr std::size_t kRecordsKept = 8'000'000;
+/// Little enough to analyse several times a second. An event takes some 8 bytes.
+constexpr Bytes kShownWhileRunning = 2 * kMiB;
+constexpr Bytes kKept = 32 * kMiB;
 
 }  // namespace
 
@@ -77,7 +76,7 @@ void LiveFeed::poll() {
   using News = std::optional<std::pair<live::Backlog, bool>>;
   pollJob_.start(
       [feed = feed_, path = path_]() -> News {
-        if (!*feed) feed->emplace(path, kRecordsKept);
+        if (!*feed) feed->emplace(path, kKept);
         if (!(*feed)->advance() && !(*feed)->ended()) return {};
         return std::pair((*feed)->backlog(), (*feed)->ended());
       },
@@ -107,8 +106,8 @@ Session::Loader LiveFeed::loader() const {
   // A file is renamed in the end if its process turns out to be one rank of several.
   if (state_ == State::Ended && path_ != "-" && QFile::exists(QFile::decodeName(path_.c_str())))
     return [path = path_](Progress& progress) { return openRecording(path, progress); };
-  return [backlog = *backlog_, records = state_ == State::Running ? kRecordsWhileRunning : kRecordsKept](
-             Progress& progress) { return backlog.build(progress, records); };
+  return [backlog = *backlog_, budget = state_ == State::Running ? kShownWhileRunning : 2 * kKept](
+             Progress& progress) { return backlog.build(progress, budget); };
 }
 
 void LiveFeed::save(const QString& path) {
@@ -120,7 +119,7 @@ void LiveFeed::save(const QString& path) {
           return true;
         }
         // The file holds more than was kept here.
-        live::Feed whole(from, std::numeric_limits<std::size_t>::max());
+        live::Feed whole(from, live::Skimmer::kNoLimit);
         whole.advance();
         whole.backlog().save(to);
         return true;

@@ -33,15 +33,30 @@ Continuation::Continuation(const DeviceIndex& before, const DeviceIndex& after)
     : before_(before), after_(after), dropped_(droppedEvents(before.device, after.device)) {}
 
 Moment Continuation::moment(Moment moment) const {
-  return std::min(std::max(moment, dropped_) - dropped_, after_.device.lastMoment());
+  const Device& device = after_.device;
+  const Moment shifted = std::min(std::max(moment, dropped_) - dropped_, device.lastMoment());
+  if (device.gaps.empty() || shifted > device.gaps.back().range.last || moment == 0) return shifted;
+  // Up to the last gap, the events that were dropped lie anywhere, so only the clock tells.
+  if (before_.device.events[moment - 1].time == device.events[std::min(moment, device.lastMoment()) - 1].time)
+    return std::min(moment, device.lastMoment());
+  return device.momentAt(before_.device.events[moment - 1].time - device.events.front().time);
 }
 
 BlockId Continuation::block(BlockId block) const {
   const Block& old = before_.device.blocks[block];
-  if (old.freed <= dropped_) return kNoBlock;
   const Device& device = after_.device;
+  if (device.gaps.empty() && old.freed <= dropped_) return kNoBlock;
   const Moment born = moment(old.born);
   for (BlockId id = device.blocksBornBefore(born), end = device.blocksBornBefore(born + 1); id < end; ++id) {
+    if (device.blocks[id].address == old.address && device.blocks[id].requested == old.requested) return id;
+  }
+  // If it was made in what is now a gap, it is born where that ends.
+  const auto gap =
+      std::ranges::lower_bound(device.gaps, born + 1, {}, [](const Gap& each) { return each.range.last; });
+  if (gap == device.gaps.end()) return kNoBlock;
+  for (BlockId id = device.blocksBornBefore(gap->range.first),
+               end = device.blocksBornBefore(gap->range.last + 1);
+       id < end; ++id) {
     if (device.blocks[id].address == old.address && device.blocks[id].requested == old.requested) return id;
   }
   return kNoBlock;

@@ -103,6 +103,9 @@ class GrowthFinder {
 
   /// The innermost frame that is not plumbing.
   FrameId lineOf(BlockId id) {
+    const FrameId innermost = index_.stacks.innermost(blocks_[id].stack);
+    if (blocks_[id].stack != kEmptyStack && index_.sites.kind(innermost) != FrameKind::Plumbing)
+      return innermost;
     const auto [known, added] = lines_.try_emplace(blocks_[id].stack);
     if (added) known->second = index_.sites.fold(known->first, Fold::NoPlumbing).front();
     return known->second;

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <ranges>
 
+#include "core/index/device_index.h"
+
 namespace tidemark {
 namespace {
 
@@ -105,6 +107,30 @@ void addOutline(const Device& device, const Odometer& odometer, std::int64_t str
   steps.newest = std::move(newest);
 }
 
+/// A step beside a gap may lack some of its events, and so its true peak. It stays only if it has the run's
+/// peak, or an OOM.
+void dropCutSteps(const DeviceIndex& index, Steps& steps) {
+  const Device& device = index.device;
+  const auto isCut = [&](Range step) {
+    const auto gap = firstGapFrom(device, step.first - 1);
+    const auto oom = std::ranges::lower_bound(device.ooms, step.first, {}, &Oom::moment);
+    const bool matters =
+        step.contains(index.levels.peak().moment) || (oom != device.ooms.end() && step.contains(oom->moment));
+    return gap != device.gaps.end() && gap->range.first <= step.last + 1 && !matters &&
+           step != steps.list.back();
+  };
+  const auto all = static_cast<std::int64_t>(steps.numbers.back() - steps.numbers.front()) + 1;
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < steps.list.size(); ++i) {
+    if (isCut(steps.list[i])) continue;
+    steps.list[kept] = steps.list[i];
+    steps.numbers[kept++] = steps.numbers[i];
+  }
+  steps.list.resize(kept);
+  steps.numbers.resize(kept);
+  steps.missing = all - std::ssize(steps.list);
+}
+
 }  // namespace
 
 void keepOutOfGaps(const Device& device, std::vector<Range>& steps) {
@@ -125,7 +151,8 @@ void keepOutOfGaps(const Device& device, std::vector<Range>& steps) {
   std::erase_if(steps, [](const Range& step) { return step.first > step.last; });
 }
 
-void numberAcrossGaps(const Device& device, Steps& steps) {
+void numberAcrossGaps(const DeviceIndex& index, Steps& steps) {
+  const Device& device = index.device;
   if (steps.list.empty() || (device.gaps.empty() && device.stepMarks.size() < 2)) return;
   const Odometer odometer(device, steps.list);
   const std::vector<std::span<const Range>> stretches = stretchesOf(device, steps.list);
@@ -148,10 +175,12 @@ void numberAcrossGaps(const Device& device, Steps& steps) {
   addOutline(device, odometer,
              std::max<std::int64_t>(std::llround(static_cast<double>(odometer.longestGap) / perStep), 1),
              steps);
+  dropCutSteps(index, steps);
 }
 
 void followAcrossGaps(const Device& device, const Steps& leaders, Steps& steps) {
   steps.numbers = leaders.numbers;
+  steps.missing = leaders.missing;
   endAtGaps(device, steps.list);
   if (leaders.outline) addOutline(device, Odometer(device, steps.list), leaders.outline->stride, steps);
 }

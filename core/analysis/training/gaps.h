@@ -9,7 +9,7 @@ namespace tidemark {
 void keepOutOfGaps(const Device& device, std::vector<Range>& steps);
 
 /// Gives the steps their numbers in the whole run, and makes the outline.
-void numberAcrossGaps(const Device& device, Steps& steps);
+void numberAcrossGaps(const DeviceIndex& index, Steps& steps);
 /// Both of the above, for a device that has the steps of another.
 void followAcrossGaps(const Device& device, const Steps& leaders, Steps& steps);
 

@@ -341,7 +341,7 @@ Steps findSteps(const DeviceIndex& index) {
     if (device.ooms.empty() || device.ooms.back().moment < steps.list.back().first)
       steps.list.back().last = findEndOfLoop(index, steps);
   }
-  numberAcrossGaps(device, steps);
+  numberAcrossGaps(index, steps);
   steps.phases = layOutPhases(index, steps);
   for (const Range& step : steps.list) {
     checkInvariant(step.first <= step.last, "a step has an event");
@@ -377,9 +377,9 @@ Steps followSteps(const DeviceIndex& index, const Steps& own, const Device& lead
     return span.phase != Phase::Backward && span.phase != Phase::Optimizer;
   });
   for (const Range& step : leadersSteps.list) {
-    const Moment before = eventsBefore(leader.events[step.first - 1].time);
-    if (!steps.list.empty()) steps.list.back().last = before;
-    steps.list.push_back({before + 1, device.lastMoment()});
+    const bool isLast = &step == &leadersSteps.list.back();
+    steps.list.push_back({eventsBefore(leader.events[step.first - 1].time) + 1,
+                          isLast ? device.lastMoment() : eventsBefore(leader.events[step.last].time)});
   }
   if (steps.list.empty()) return steps;
   steps.origin = Steps::Origin::OtherDevice;

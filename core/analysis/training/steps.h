@@ -25,6 +25,8 @@ struct Steps {
 
   /// Of each step in the whole run. Empty if the recording has them all.
   std::vector<std::uint64_t> numbers;
+  /// How many steps are in gaps, or were cut by one.
+  std::int64_t missing = 0;
   /// Where there are gaps: the whole run in stretches of equal length, and the steps since the last gap.
   std::shared_ptr<const Steps> outline;
   std::shared_ptr<const Steps> newest;
@@ -35,9 +37,7 @@ struct Steps {
   /// The first with this number or a higher one.
   std::size_t indexFrom(std::uint64_t number) const;
   /// Those in gaps count too.
-  std::int64_t count() const {
-    return list.empty() ? 0 : static_cast<std::int64_t>(numberOf(list.size() - 1) - numberOf(0)) + 1;
-  }
+  std::int64_t count() const { return std::ssize(list) + missing; }
   /// The one in which to look for slow growth.
   const Steps& wholeRun() const { return outline ? *outline : *this; }
 

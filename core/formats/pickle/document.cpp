@@ -19,7 +19,8 @@ enum class Word : std::uint8_t {
   Alloc, FreeRequested, FreeCompleted, SegmentAlloc, SegmentFree, SegmentMap, SegmentUnmap, Oom, Annotate,
   Action, Addr, Size, Stream, TimeUs, Frames, CompileContext, UserMetadata, PoolId, DeviceFree, ForwardFrames,
   Category,
-  Filename, Name, Line, FxNodeName, FxOriginalTrace, NotApplicable, Segments, Unknown,
+  Filename, Name, Line, FxNodeName, FxOriginalTrace, NotApplicable, Segments,
+  Address, RequestedSize, State, Unknown,
 };
 constexpr std::array<std::string_view, static_cast<std::size_t>(Word::Unknown)> kWords{
   "alloc", "free_requested", "free_completed", "segment_alloc", "segment_free", "segment_map", "segment_unmap",
@@ -27,6 +28,7 @@ constexpr std::array<std::string_view, static_cast<std::size_t>(Word::Unknown)> 
   "action", "addr", "size", "stream", "time_us", "frames", "compile_context", "user_metadata", "pool_id",
   "device_free", "forward_frames", "category",
   "filename", "name", "line", "fx_node_name", "fx_original_trace", "N/A", "segments",
+  "address", "requested_size", "state",
 };
 // clang-format on
 static_assert(static_cast<int>(Word::Annotate) == static_cast<int>(Action::Annotate));
@@ -111,6 +113,7 @@ void Document::setItems(Value& dict, std::span<const Value> items) {
   if (items.size() % 2 != 0) throw InputError("the pickle is damaged: a dict has a key without a value");
   if (dict.kind == Kind::Events) return completeEvent(events[dict.id()], items);
   if (dict.kind == Kind::EmptyDict) {
+    if (reduceToBlock(dict, items)) return;
     if (const std::optional<TraceEvent> event = eventOf(items)) addEvent(dict, *event);
     if (dict.kind == Kind::Events || reduceToFrame(dict, items)) return;
   }
@@ -216,6 +219,26 @@ bool Document::reduceToFrame(Value& dict, std::span<const Value> items) {
   dict.payload = fromProfiler ? internProfilerFrame(tables.stacks, tables.stacks.text(frame.function))
                               : tables.stacks.intern(frame);
   dict.kind = Kind::Frame;
+  return true;
+}
+
+bool Document::reduceToBlock(Value& dict, std::span<const Value> items) {
+  constexpr std::array kKeys{Word::Address, Word::Size, Word::RequestedSize, Word::State, Word::Frames};
+  if (items.size() != 2 * kKeys.size()) return false;
+  std::array<const Value*, kKeys.size()> values{};
+  for (std::size_t i = 0; i < items.size(); i += 2) {
+    const auto* key = std::ranges::find(kKeys, wordOf(items[i], firstWord_));
+    if (key == kKeys.end() || std::exchange(values[key - kKeys.begin()], &items[i + 1])) return false;
+  }
+  const auto& [address, bytes, requested, state, frames] = values;
+  if (address->kind != Kind::Int || requested->kind != Kind::Int) return false;
+  limits::check(blocks.size(), limits::kObjects, "lists and dicts");
+  dict.payload = std::ssize(blocks);
+  dict.kind = Kind::Block;
+  // PyTorch leaves any number in the request of a free block.
+  const bool isActive = text(*state).starts_with("active");
+  blocks.push_back({static_cast<Address>(address->payload), size(*bytes), isActive ? size(*requested) : 0,
+                    stack(*frames), stringId(*state)});
   return true;
 }
 

@@ -11,8 +11,8 @@
 
 namespace tidemark {
 
-/// A value of a pickle. Dicts and lists that spell a frame, a stack or an event shrink to an id as soon
-/// as they are complete, so a snapshot never exists as a tree of objects.
+/// A value of a pickle. Dicts and lists that spell a frame, a stack, a block or an event shrink to an id as
+/// soon as they are complete, so a snapshot never exists as a tree of objects.
 struct Value {
   enum class Kind : std::uint8_t {
     None,
@@ -29,6 +29,8 @@ struct Value {
     Stack,
     Events,
     Pool,
+    /// One of a segment's blocks.
+    Block,
     /// The class `dict` or one like it.
     DictType,
   };
@@ -48,6 +50,15 @@ struct Value {
   }
   bool isList() const { return kind == Kind::EmptyList || kind == Kind::List || kind == Kind::Stack; }
   bool isDict() const { return kind == Kind::EmptyDict || kind == Kind::Dict; }
+};
+
+/// A block as PyTorch lists it from 2.1 on.
+struct ListedBlock {
+  Address address = 0;
+  Bytes size = 0;
+  Bytes requested = 0;
+  StackId stack = kEmptyStack;
+  StringId state = kEmptyString;
 };
 
 /// Owns the containers and events that Values refer to.
@@ -94,12 +105,14 @@ class Document {
 
   Tables& tables;
   std::vector<TraceEvent> events;
+  std::deque<ListedBlock> blocks;
 
  private:
   std::vector<Value>& storage(Value& container, Value::Kind kind);
   void completeEvent(TraceEvent& event, std::span<const Value> items);
   void readContextItem(const Value& key, const Value& value, Context& context);
   bool reduceToFrame(Value& dict, std::span<const Value> items);
+  bool reduceToBlock(Value& dict, std::span<const Value> items);
   StackId internStack(std::span<const Value> frames);
   StringId joinLines(const Value& list);
   StringId stringId(const Value& value) const;

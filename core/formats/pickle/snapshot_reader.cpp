@@ -137,22 +137,35 @@ class SnapshotReader {
     state.segments.push_back(segment);
     Address next = segment.address;  // blocks tile their segment, and old files give them no address
     for (const Value& item : items(get(entry, "blocks"))) {
-      Block block{.address = static_cast<Address>(integer(item, "address", static_cast<std::int64_t>(next))),
-                  .size = Document::size(get(item, "size")),
-                  .context = segment.context};
-      next = block.address + block.size;
-      const std::string_view blockState = document_.text(get(item, "state"));
+      const ListedBlock listed =
+          item.kind == Kind::Block ? document_.blocks[item.id()] : readUnusualBlock(item, next);
+      next = listed.address + listed.size;
+      const std::string_view blockState = trace_.tables.stacks.text(listed.state);
       if (!blockState.starts_with("active")) continue;
-      if (blockState != "active_allocated") block.released = 0;
-      // Before 2.1 the stack, and before 2.0 the request, are in the newest entry of `history`.
-      const auto history = items(get(item, "history"));
-      const Value& origin = history.empty() ? item : history.front();
-      Value requested = get(item, "requested_size");
-      if (requested.kind == Kind::None) requested = get(origin, "real_size");
-      block.requested = requested.kind == Kind::None ? block.size : Document::size(requested);
-      block.stack = document_.stack(get(origin, "frames"));
-      state.blocks.push_back(block);
+      state.blocks.push_back({.address = listed.address,
+                              .requested = listed.requested,
+                              .size = listed.size,
+                              .released = blockState == "active_allocated" ? kNever : 0,
+                              .stack = listed.stack,
+                              .context = segment.context});
     }
+  }
+
+  ListedBlock readUnusualBlock(const Value& item, Address next) {
+    ListedBlock block{
+        .address = static_cast<Address>(integer(item, "address", static_cast<std::int64_t>(next))),
+        .size = Document::size(get(item, "size"))};
+    const Value state = get(item, "state");
+    if (!document_.text(state).starts_with("active")) return block;
+    block.state = state.id();
+    // Before 2.1 the stack, and before 2.0 the request, are in the newest entry of `history`.
+    const auto history = items(get(item, "history"));
+    const Value& origin = history.empty() ? item : history.front();
+    Value requested = get(item, "requested_size");
+    if (requested.kind == Kind::None) requested = get(origin, "real_size");
+    block.requested = requested.kind == Kind::None ? block.size : Document::size(requested);
+    block.stack = document_.stack(get(origin, "frames"));
+    return block;
   }
 
   void markCpu(std::int64_t index) {

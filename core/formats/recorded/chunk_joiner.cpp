@@ -16,7 +16,7 @@ void ChunkJoiner::add(ChunkSplitter::Role role, const ChunkHeader& header, std::
   if (role != Definitions) {
     if (states_.empty() && (role == Start || !assembler_)) startingSequence_ = header.sequence;
     // A file that is followed is read again when it is thinned, so a chunk may come twice.
-    if (role == Start || states_.empty()) states_.emplace_back(chunk);
+    if (states_.empty() || headerOf(states_.back()).sequence != header.sequence) states_.emplace_back(chunk);
     if (header.flags & ChunkHeader::OnlyState) return;
   }
   // In format 1, a checkpoint is one chunk.

@@ -1,5 +1,6 @@
 #include "core/formats/recorded/reader.h"
 
+#include "core/base/cancellation.h"
 #include "core/base/errors.h"
 #include "core/formats/recorded/chunk_joiner.h"
 #include "core/formats/recorded/skimmer.h"
@@ -9,25 +10,27 @@ namespace tidemark::live {
 Trace readRecorded(Input& input, bool allSteps) {
   ChunkSplitter splitter;
   ChunkJoiner joiner;
-  const ChunkSplitter::Visit join = std::bind_front(&ChunkJoiner::add, &joiner);
-  std::optional<Skimmer> skimmer;
+  // Up to some three million events are read whole.
+  constexpr Bytes kReadWhole = 24 * kMiB;
+  constexpr Bytes kNewestKept = 8 * kMiB;
+  Skimmer skimmer(kReadWhole, kNewestKept);
   const auto visit = [&](ChunkSplitter::Role role, const ChunkHeader& header, std::string_view chunk) {
-    // Format 1 does not say where its peaks are.
-    if (!skimmer && !allSteps && joiner.empty() && (header.flags & ChunkHeader::OnlyState)) skimmer.emplace();
-    skimmer ? skimmer->add(role, header, chunk) : join(role, header, chunk);
+    allSteps ? joiner.add(role, header, chunk) : skimmer.add(role, header, chunk);
   };
   while (!splitter.damaged()) {
     const std::string_view bytes = input.peek(splitter.needed());
     if (bytes.size() < splitter.needed()) break;
     input.skip(splitter.split(bytes, visit));
   }
-  if (skimmer) ChunkSplitter().split(skimmer->finish(), join);
-  const bool skimmed = skimmer && skimmer->hasDropped();
-  skimmer.reset();
+  if (skimmer.hasDropped()) skimmer.thin(Skimmer::kNoLimit, kNewestKept);
+  for (const auto& [role, header, bytes] : skimmer.chunks()) {
+    stopIfCancelled();
+    joiner.add(role, header, *bytes);
+  }
   if (joiner.empty())
     throw InputError(splitter.damaged() ? "its first chunk is damaged" : "it ends before its first chunk");
   Trace trace = joiner.finish();
-  if (skimmed)
+  if (skimmer.hasDropped())
     trace.notes.add(
         Loss::Detail,
         "To open quickly, only some steps of this long recording were read. --all-steps reads the rest.");

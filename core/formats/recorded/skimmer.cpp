@@ -5,42 +5,46 @@
 namespace tidemark::live {
 namespace {
 
-/// Some three million events.
-constexpr Bytes kReadWhole = 24 * kMiB;
-constexpr Bytes kNewestKept = 8 * kMiB;
+std::vector<Highlight> highlightsIn(std::string_view state) {
+  std::vector<Highlight> highlights;
+  std::string buffer;
+  require(Decoder().decode(unpackChunk(state, buffer), [&](const Record& record) {
+    if (record.kind == Kind::Highlight) highlights.push_back(record.as<Highlight>());
+  }));
+  return highlights;
+}
 
 }  // namespace
 
 void Skimmer::add(ChunkSplitter::Role role, const ChunkHeader& header, std::string_view chunk) {
+  constexpr Bytes kLongestSection = 8 * kMiB;
+  const bool startsAnew = role == ChunkSplitter::Role::Start &&
+                          (chunks_.empty() || !(chunks_.back().header.flags & ChunkHeader::OnlyState));
+  if (startsAnew) *this = Skimmer(slack_, newest_);
+  // Format 1 does not say where its peaks are, so it has no states, and all of it is one section.
   if (header.flags & ChunkHeader::OnlyState) {
-    if (sections_.size() > sizeWhenThinned_ + kReadWhole) thin();
-    // Past a gap, they are about events that are gone.
-    std::vector<Highlight> highlights;
-    require(Decoder().decode(unpackChunk(chunk, buffer_), [&](const Record& record) {
-      if (record.kind == Kind::Highlight && role != ChunkSplitter::Role::Start)
-        highlights.push_back(record.as<Highlight>());
-    }));
-    sections_.addState(header, highlights, role == ChunkSplitter::Role::Start ? -1 : kNewestKept);
+    if (size() > sizeWhenThinned_ + slack_) thin(kNoLimit, newest_);
+    sections_.addState(header, highlightsIn(chunk),
+                       role == ChunkSplitter::Role::Start ? -1 : kLongestSection);
+  } else if (chunks_.empty()) {
+    sections_.addState(header, {}, 0);
   } else {
     sections_.extend(std::ssize(chunk));
   }
-  chunks_ += chunk;
+  chunks_.push_back({role, header, std::make_shared<std::string>(chunk)});
 }
 
-void Skimmer::thin() {
-  std::size_t kept = 0;
-  for (const auto [offset, size] : sections_.thin(std::numeric_limits<Bytes>::max() / 4, kNewestKept)) {
-    std::memmove(chunks_.data() + kept, chunks_.data() + offset, size);
-    kept += size;
+void Skimmer::thin(Bytes budget, Bytes newest) {
+  const std::vector<Sections::Part> parts = sections_.thin(budget, newest);
+  auto part = parts.begin();
+  Bytes offset = 0;
+  for (Chunk& chunk : std::exchange(chunks_, {})) {
+    const Bytes start = std::exchange(offset, offset + std::ssize(*chunk.bytes));
+    while (part != parts.end() && part->offset + part->size <= start) ++part;
+    if (part != parts.end() && part->offset <= start) chunks_.push_back(std::move(chunk));
   }
-  hasDropped_ |= kept < chunks_.size();
-  chunks_.resize(kept);
-  sizeWhenThinned_ = sections_.size();
-}
-
-std::string_view Skimmer::finish() {
-  if (hasDropped_) thin();
-  return chunks_;
+  hasDropped_ |= size() < offset;
+  sizeWhenThinned_ = size();
 }
 
 }  // namespace tidemark::live

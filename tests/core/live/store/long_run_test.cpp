@@ -91,10 +91,10 @@ TEST_F(LongRunTest, KeepsThePeakEachOomAndTheNumbersOfSteps) {
   EXPECT_EQ(check({.maxPeak = 400 * kMiB}), Verdict::Outcome::Failed);
   EXPECT_EQ(check({.noLeaks = true}), Verdict::Outcome::Passed);
 
-  // What the window saves of a file that it follows is as complete.
-  Feed feed(path, std::numeric_limits<std::size_t>::max());
+  // A window that follows the file reads far less of it, and still has the peak.
+  Feed feed(path, 64 * kKiB);
   feed.advance();
-  const auto followed = feed.backlog().build(progress, std::numeric_limits<std::size_t>::max());
+  const auto followed = feed.backlog().build(progress, 256 * kKiB);
   EXPECT_EQ(chosenView(followed, {})->source.levels.peak().level.allocated, summary.peak.level.allocated);
 }
 
