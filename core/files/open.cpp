@@ -15,7 +15,7 @@ std::shared_ptr<const Recording> read(Input input, Progress& progress, bool allS
   try {
     const bool own = live::isTidemarkFile(input.peek(live::fileHeader().size()));
     const auto recording = std::make_shared<Recording>(
-        buildRecording(own ? live::readRecorded(input, allSteps) : readByContent(input), progress));
+        buildRecording(own ? live::readRecorded(input, allSteps) : readByContent(input, allSteps), progress));
     recording->provenance = input.provenance();
     return recording;
   } catch (const std::bad_alloc&) {

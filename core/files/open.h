@@ -8,7 +8,7 @@
 
 namespace tidemark {
 
-/// Chooses a reader by content, never by name. "-" is standard input. Of a long .tidemark file it reads only
+/// Chooses a reader by content, never by name. "-" is standard input. Of a long recording it reads only
 /// the steps that matter, unless all are asked for. Throws InputError or Cancelled.
 std::shared_ptr<const Recording> openRecording(const std::filesystem::path& path, Progress& progress,
                                                bool allSteps = false);

@@ -88,13 +88,13 @@ Trace readText(Input& input) {
 
 }  // namespace
 
-Trace readByContent(Input& input) {
+Trace readByContent(Input& input, bool allSteps) {
   const std::string_view start = input.peek(512);
   if (start.starts_with('\x80')) return readPickled(input);
-  if (start.starts_with(kMemrayMagic)) return readMemray(input);
+  if (start.starts_with(kMemrayMagic)) return readMemray(input, allSteps);
   if (start.starts_with(kLz4Magic)) {
     Input unpacked = decodeLz4(input);
-    if (unpacked.peek(kMemrayMagic.size()).starts_with(kMemrayMagic)) return readMemray(unpacked);
+    if (unpacked.peek(kMemrayMagic.size()).starts_with(kMemrayMagic)) return readMemray(unpacked, allSteps);
     throw InputError("it is compressed with lz4, and is cut short or no memray capture; unpack it first");
   }
   // What Windows PowerShell's > writes.

@@ -6,7 +6,7 @@
 namespace tidemark {
 
 /// Reads what another program wrote, choosing the reader by content. Throws InputError.
-Trace readByContent(Input& input);
+Trace readByContent(Input& input, bool allSteps = false);
 
 /// Whether it is a recording of any format, however damaged, or an archive that could hold one.
 bool mayBeRecording(Input& input);

@@ -47,7 +47,7 @@ def traces(bench):
 def captures(bench):
     memray = [sys.executable, "-m", "memray"]
     path = bench.scratch / "capture.bin"
-    for turns in (500, 27_000):
+    for turns in (500, 27_000, 235_000):
         run_once([*memray, "run", "-q", "-f", "--trace-python-allocators", "-o", path, "-c", WORKLOAD, turns])
         count = "import memray, sys; print(memray.FileReader(sys.argv[1]).metadata.total_allocations)"
         records = int(subprocess.check_output([sys.executable, "-c", count, path]))

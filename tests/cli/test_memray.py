@@ -161,3 +161,23 @@ def test_a_program_without_a_loop_has_no_steps(tmp_path, program):
     )
     [device] = summary(tmp_path / "job.bin")["devices"]
     assert (device["steps"], device["leaks"]) == (None, None)
+
+
+def test_a_very_long_capture_keeps_its_peak_and_its_leak(tmp_path):
+    script = tmp_path / "long.py"
+    script.write_text(
+        "kept = []\n"
+        "for turn in range(700):\n"
+        "    words = [str(number) for number in range(3000)]\n"
+        "    kept.append(bytearray(50_000))\n"
+        "    if turn == 333:\n"
+        "        bytearray(90_000_000)\n"
+    )
+    path = capture(tmp_path, "--trace-python-allocators", script=script)
+    quick, whole = summary(path), summary(path, "--all-steps")
+    assert any("--all-steps" in note for note in quick["notes"])
+    for key in ("events", "peak_requested", "final_requested", "top_sites", "tracks"):
+        assert quick["devices"][0][key] == whole["devices"][0][key]
+    [leak] = quick["devices"][0]["leaks"]
+    assert leak["site"].endswith("long.py:4")
+    assert leak["bytes_per_step"] == pytest.approx(50_000, rel=0.3)

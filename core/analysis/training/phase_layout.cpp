@@ -42,7 +42,8 @@ std::vector<PhaseSpan> layOutPhases(const DeviceIndex& index, const Steps& steps
     // In a trace that starts mid-run, what comes before the first step is the end of an earlier one.
     const bool fromTheStart =
         index.device.blocksBornBefore(1) == 0 && !anyStartsIn(steps.backwardPasses, {0, start - 1});
-    if (fromTheStart && start > 1) marked.push_back({Phase::SetUp, {1, start - 1}});
+    const bool followsGap = !index.device.gaps.empty() && index.device.gaps.front().range.first < start;
+    if (fromTheStart && start > 1 && !followsGap) marked.push_back({Phase::SetUp, {1, start - 1}});
     if (steps.list.back().last < steps.endOfWork)
       marked.push_back({Phase::AfterLoop, {steps.list.back().last + 1, steps.endOfWork}});
   }

@@ -1,6 +1,7 @@
 #include "core/formats/memray/memray_heap.h"
 
 #include "core/base/large_vector.h"
+#include "core/formats/memray/thinning.h"
 
 namespace tidemark {
 
@@ -15,6 +16,16 @@ MemrayHeap::MemrayHeap(std::size_t expectedCalls) {
 void MemrayHeap::map(Address address, Bytes size, StackId stack) {
   unmap(address, size);
   addMapping(address, address + size, stack);
+}
+
+void MemrayHeap::thinFrom(Moment from, std::span<Track::Sample> samples) {
+  if (from == lastMoment()) return;
+  thinOut(trace, from, samples, [&](BlockId was, BlockId is) {
+    // One address may be both a mapping and a block within it.
+    const Address address = trace.pairedBlocks[is].address;
+    const auto block = live_.find(address);
+    (block != live_.end() && block->second == was ? block->second : mappings_[address]) = is;
+  });
 }
 
 void MemrayHeap::addMapping(Address address, Address end, StackId stack) {

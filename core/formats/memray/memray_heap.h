@@ -29,6 +29,9 @@ class MemrayHeap {
   /// What is left of a mapping becomes a new block.
   void unmap(Address address, Bytes size);
 
+  /// Makes a gap of what has happened after that moment.
+  void thinFrom(Moment from, std::span<Track::Sample> samples);
+
   void setTime(Microseconds time) { now_ = std::max(now_, time + 1); }
   Moment lastMoment() const { return trace.pairedEvents.size(); }
 

@@ -105,10 +105,17 @@ Header readHeader(Fields& in) {
 
 enum class Call : std::uint8_t { Allocate, Free, Map, Unmap };
 
+/// A capture of more calls is thinned, but for this many at its start and twice as many at its end.
+constexpr std::uint64_t kMostCallsReadWhole = 12'000'000;
+constexpr std::uint64_t kCallsAtTheStart = 1'000'000;
+/// In one gap, which must fit in memory before it is thinned.
+constexpr std::uint64_t kCallsInAGap = 250'000;
+
 class CaptureReader {
  public:
-  CaptureReader(Fields& in, const Header& header)
+  CaptureReader(Fields& in, const Header& header, bool allSteps)
       : in_(in), header_(header), stacks_(trace_.tables.stacks, header.runnerFrames), heap_(header.calls) {
+    if (!allSteps && header.calls > kMostCallsReadWhole) nextGapAt_ = kCallsAtTheStart;
     switchTo(header.mainThread);
   }
 
@@ -257,10 +264,22 @@ class CaptureReader {
 
   void apply(Call call, Address address, Bytes size, std::uint64_t native) {
     in_.stopIfInPadding();
+    if (calls_++ == nextGapAt_) endGap();
     if (call == Call::Free) return heap_.free(address);
     if (call == Call::Unmap) return heap_.unmap(address, size);
     const StackId stack = stacks_.stack(node_, native, stacks_.generation(), thread_ == header_.mainThread);
     call == Call::Map ? heap_.map(address, size, stack) : heap_.allocate(address, size, stack);
+  }
+
+  /// The first call only starts one.
+  [[gnu::noinline]] void endGap() {
+    if (gapFrom_) {
+      const Moment before = heap_.lastMoment();
+      heap_.thinFrom(*gapFrom_, rss_.samples);
+      droppedEvents_ += std::int64_t{before} - heap_.lastMoment();
+    }
+    gapFrom_ = heap_.lastMoment();
+    if (calls_ + (2 * kCallsAtTheStart) < header_.calls) nextGapAt_ += kCallsInAGap;
   }
 
   void switchTo(std::uint64_t thread) {
@@ -392,6 +411,12 @@ class CaptureReader {
   }
 
   void addNotes() {
+    if (!heap_.trace.gaps.empty()) {
+      heap_.trace.recordedEvents = heap_.lastMoment() + droppedEvents_;
+      trace_.notes.add(Loss::Detail,
+                       "To open quickly, the middle of this long capture has only the blocks that were alive "
+                       "at intervals, and at its peak. --all-steps reads them all.");
+    }
     if (const std::vector<std::string> missing = stacks_.missingBinaries(); !missing.empty()) {
       trace_.notes.add(
           Loss::Detail,
@@ -416,6 +441,10 @@ class CaptureReader {
   MemrayHeap heap_;
   Track rss_;
   std::vector<Aggregate> aggregates_;
+  std::uint64_t calls_ = 0;
+  std::uint64_t nextGapAt_ = std::numeric_limits<std::uint64_t>::max();
+  std::optional<Moment> gapFrom_;
+  std::int64_t droppedEvents_ = 0;
 
   HashMap<std::uint64_t, Code> code_;
   HashMap<std::pair<std::uint64_t, std::uint64_t>, FrameId> frameAt_;
@@ -437,7 +466,7 @@ class CaptureReader {
 
 }  // namespace
 
-Trace readMemray(Input& input) {
+Trace readMemray(Input& input, bool allSteps) {
   Fields in(input);
   Header header;
   try {
@@ -446,7 +475,7 @@ Trace readMemray(Input& input) {
     throw InputError("it is a memray capture that is cut short in its header");
   }
   header.calls = std::min(header.calls, input.likelySize());
-  Trace trace = CaptureReader(in, header).read();
+  Trace trace = CaptureReader(in, header, allSteps).read();
   input.verifyChecksum();
   if (header.aggregated && trace.notes.tellOf(Loss::Events))
     throw InputError("it is an aggregated memray capture without an end, so its totals are unknown");
