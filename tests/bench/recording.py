@@ -6,6 +6,7 @@ import re
 import statistics
 import subprocess
 import sys
+import time
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
@@ -77,6 +78,18 @@ def throughput(bench, out):
     )
 
 
+def long_run(bench, out):
+    """A file of the default size."""
+    with trainer("endless") as process:
+        process.stdout.readline()
+        with started(bench.tidemark, "attach", process.pid, "-o", out, stderr=DEVNULL):
+            while not out.exists() or out.stat().st_size < 100 * 2**20:
+                time.sleep(0.5)
+    for options in ([], ["--all-steps"]):
+        cost = bench.time(bench.tidemark, "summary", out, *options, repeats=3)
+        row(" ".join(["summary of a file of 100 MiB", *options]), cost)
+
+
 def window(bench, out):
     with trainer("endless") as process:
         process.stdout.readline()
@@ -87,6 +100,6 @@ def run(bench):
     if not (bench.bin.parent / "lib/tidemark").exists():
         return
     out = bench.scratch / "bench.tidemark"
-    for measure in (overhead, attach_pause, throughput, window):
+    for measure in (overhead, attach_pause, throughput, long_run, window):
         measure(bench, out)
         out.unlink()

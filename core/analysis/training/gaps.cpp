@@ -75,6 +75,11 @@ class Odometer {
   bool isTime_;
 };
 
+/// Bounded, since a damaged file may claim any count.
+std::uint64_t stepsIn(std::uint64_t distance, double perStep) {
+  return static_cast<std::uint64_t>(std::min(static_cast<double>(distance) / perStep, 0x1p32));
+}
+
 /// The steps of each stretch between gaps.
 std::vector<std::span<const Range>> stretchesOf(const Device& device, std::span<const Range> steps) {
   std::vector<std::span<const Range>> stretches;
@@ -167,14 +172,14 @@ void numberAcrossGaps(const DeviceIndex& index, Steps& steps) {
     const auto update = firstEndingFrom(steps.optimizerSteps, step.first);
     const bool updates = update != steps.optimizerSteps.end() && step.contains(update->first);
     const Moment inside = updates ? update->first : std::midpoint(step.last, step.first);
-    auto number = static_cast<std::uint64_t>(static_cast<double>(odometer.at(inside)) / perStep);
+    std::uint64_t number = stepsIn(odometer.at(inside), perStep);
     number -= std::min(number, offset);
     if (!steps.numbers.empty()) number = std::max(number, steps.numbers.back() + 1);
     steps.numbers.append_range(std::views::iota(number, number + stretch.size()));
   }
-  addOutline(device, odometer,
-             std::max<std::int64_t>(std::llround(static_cast<double>(odometer.longestGap) / perStep), 1),
-             steps);
+  const std::uint64_t stride =
+      stepsIn(odometer.longestGap + static_cast<std::uint64_t>(perStep / 2), perStep);
+  addOutline(device, odometer, std::max(static_cast<std::int64_t>(stride), std::int64_t{1}), steps);
   dropCutSteps(index, steps);
 }
 

@@ -89,7 +89,8 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Values("snapshots/oom_fragmented.pickle", "snapshots/reported/older_than_trace.pickle",
                     "formats/reported/snapshot_as_json.json", "formats/reported/raw_quotes.pt.trace.json",
                     "formats/survivors.html", "formats/memray_11.bin", "formats/memray_11_aggregated.bin",
-                    "formats/memory_stats.pickle", "formats/trainer.log", "recorded/version1.tidemark"));
+                    "formats/memory_stats.pickle", "formats/trainer.log", "recorded/version1.tidemark",
+                    "recorded/version2.tidemark"));
 
 TEST(CutDump, OfTheCppPicklerKeepsThePeakOfWhatWasRead) {
   const std::string bytes = unpacked("snapshots/libtorch.pickle.gz");
