@@ -94,6 +94,7 @@ Descriptor receiveRequest(const Descriptor& socket, Request& request) {
 std::optional<Footprint> readFootprint(const Descriptor& statm, const Ring* ring) {
   static const auto kPage = static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
   const std::uint64_t ringBytes = ring ? ring->residentBytes() : 0;
+  const bool wasSearching = ring && ring->isSearching;
   std::array<char, 64> text{};
   if (pread(statm.number(), text.data(), text.size() - 1, 0) <= 0) return {};
   Footprint pages;
@@ -103,7 +104,7 @@ std::optional<Footprint> readFootprint(const Descriptor& statm, const Ring* ring
   for (std::uint64_t* figure : {&pages.virtualSize, &pages.rss, &sharedPages})
     next = std::min(std::from_chars(next, end, *figure).ptr + 1, end);
   if (pages.rss * kPage <= ringBytes) return {};  // it is exiting
-  if (ring && ring->residentBytes() != ringBytes) return {};
+  if (ring && (ring->residentBytes() != ringBytes || wasSearching || ring->isSearching)) return {};
   return Footprint{(pages.virtualSize * kPage) - (ring ? sizeof(Ring) : 0), (pages.rss * kPage) - ringBytes,
                    (pages.rss - std::min(sharedPages, pages.rss)) * kPage};
 }

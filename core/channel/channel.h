@@ -36,6 +36,8 @@ struct Ring {
   /// Why the agent stopped early, if it did.
   enum Failure : std::uint8_t { None, Overflow, OutOfMemory, SocketClosed };
   std::atomic<Failure> failure;
+  /// The memory that a search for holders takes is not the trainer's, so RSS is not read meanwhile.
+  std::atomic<bool> isSearching;
   /// The pages from this one on have never been touched.
   std::atomic<std::uint16_t> usedPages;
   /// Byte n of the queue is in page `order[n / kPageBytes % kPages]`.

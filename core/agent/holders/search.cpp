@@ -26,6 +26,8 @@ void HolderSearch::run(const TorchClasses& torch, bool atExit,
   const Finally restore{[&] {
     if (collects) python().enableCollector();
   }};
+  withRecorder([](Recorder& recorder) { recorder.ring.setSearching(true); });
+  const Finally ended{[] { withRecorder([](Recorder& recorder) { recorder.ring.setSearching(false); }); }};
   Walk walk(torch, Walk::Clock::now() + kLongestSearch);
   if (const std::uintptr_t known = 1; walk.reader.memory.word(numberOf(&known)) != known)
     return note(

@@ -46,7 +46,7 @@ live::Field Recorder::rss() {
   constexpr std::uint64_t kSteadyReadings = 500;
   const std::chrono::microseconds lasts(equalReadings_ < kSteadyReadings ? 8 : 100);
   if (std::chrono::steady_clock::now() - rssReadAt_ < lasts) return rss_;
-  const live::Field now = live::readFootprint(statm_, ring.ring()).value_or(live::Footprint()).rss;
+  const live::Field now = live::readFootprint(statm_, ring.ring()).value_or(live::Footprint{.rss = rss_}).rss;
   equalReadings_ = std::exchange(rss_, now) == now ? equalReadings_ + 1 : 0;
   rssReadAt_ = std::chrono::steady_clock::now();
   return rss_;

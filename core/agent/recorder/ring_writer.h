@@ -21,6 +21,7 @@ class RingWriter {
   }
   void writeRecord(live::Record record);
   void fail(live::Ring::Failure failure);
+  void setSearching(bool on) { ring_->isSearching = on; }
   void close() { failed_ = true; }
   bool failed() const { return failed_; }
   const live::Ring* ring() const { return ring_; }

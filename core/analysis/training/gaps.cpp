@@ -13,11 +13,16 @@ auto firstGapFrom(const Device& device, Moment moment) {
   return std::ranges::lower_bound(device.gaps, moment, {}, [](const Gap& gap) { return gap.range.last; });
 }
 
+/// It is empty if it starts in one.
+Range upToGap(const Device& device, Range range) {
+  const auto gap = firstGapFrom(device, range.first);
+  if (gap != device.gaps.end())
+    range.last = std::min(range.last, std::max(gap->range.first, range.first) - 1);
+  return range;
+}
+
 void endAtGaps(const Device& device, std::vector<Range>& steps) {
-  for (Range& step : steps) {
-    const auto gap = firstGapFrom(device, step.first);
-    if (gap != device.gaps.end()) step.last = std::min(step.last, std::max(gap->range.first, step.first) - 1);
-  }
+  for (Range& step : steps) step = upToGap(device, step);
 }
 
 /// Tells how far the run has come at a moment: in the recorder's count of steps, or without one, in time.
@@ -154,6 +159,11 @@ void keepOutOfGaps(const Device& device, std::vector<Range>& steps) {
   }
   endAtGaps(device, steps);
   std::erase_if(steps, [](const Range& step) { return step.first > step.last; });
+}
+
+void keepOutOfGaps(const Device& device, std::vector<PhaseSpan>& phases) {
+  for (PhaseSpan& span : phases) span.range = upToGap(device, span.range);
+  std::erase_if(phases, [](const PhaseSpan& span) { return span.range.first > span.range.last; });
 }
 
 void numberAcrossGaps(const DeviceIndex& index, Steps& steps) {

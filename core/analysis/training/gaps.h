@@ -5,8 +5,9 @@
 /// The steps of a long run, of which the file has only some. These do nothing to one that has them all.
 namespace tidemark {
 
-/// The events that stand for a gap are in no step.
+/// The events that stand for a gap are in no step, and in no phase.
 void keepOutOfGaps(const Device& device, std::vector<Range>& steps);
+void keepOutOfGaps(const Device& device, std::vector<PhaseSpan>& phases);
 
 /// Gives the steps their numbers in the whole run, and makes the outline.
 void numberAcrossGaps(const DeviceIndex& index, Steps& steps);

@@ -343,6 +343,7 @@ Steps findSteps(const DeviceIndex& index) {
   }
   numberAcrossGaps(index, steps);
   steps.phases = layOutPhases(index, steps);
+  keepOutOfGaps(device, steps.phases);
   for (const Range& step : steps.list) {
     checkInvariant(step.first <= step.last, "a step has an event");
     steps.peaks.push_back(index.levels.peak(step));
