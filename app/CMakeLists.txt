@@ -1,7 +1,7 @@
 if(TIDEMARK_LIVE)
   set(recorder core/live)
 endif()
-add_layer(app core/output/html core/output/export ${recorder})
+add_layer(app core/output/html core/output/export core/output/fit ${recorder})
 target_link_libraries(app PUBLIC CLI11::CLI11)
 target_compile_definitions(app PRIVATE TIDEMARK_VERSION="${PROJECT_VERSION}")
 
@@ -33,7 +33,7 @@ if(TIDEMARK_GUI)
     set(controls app/gui/recording)
   endif()
   add_layer(app/gui app app/gui/live ${controls} widgets/tabs widgets/tabs/allocator widgets/tabs/compare
-            widgets/tabs/holders)
+            widgets/tabs/advice widgets/tabs/holders)
 
   add_executable(tidemark-gui gui/main.cpp)
   target_link_libraries(tidemark-gui PRIVATE app_gui)

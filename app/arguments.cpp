@@ -88,7 +88,7 @@ void addWindowOptions(CLI::App& program, Arguments& arguments) {
       ->type_name("OUT.png");
   program.add_option("--tab", arguments.tab, "The tab to open")
       ->transform(CLI::IsMember({"summary", "stacks", "leaks", "holders", "steps", "modules", "allocations",
-                                 "segments", "compare", "files"},
+                                 "segments", "advice", "compare", "files"},
                                 CLI::ignore_case));
 }
 

@@ -7,6 +7,7 @@ add_layer(widgets/charts widgets/charts/timeline)
 add_layer(widgets/details widgets/session)
 add_layer(widgets/tabs widgets/charts widgets/details)
 add_layer(widgets/tabs/allocator widgets/charts)
+add_layer(widgets/tabs/advice widgets/charts core/output/fit)
 add_layer(widgets/tabs/holders widgets/session)
 add_layer(widgets/tabs/compare widgets/charts)
 

@@ -13,6 +13,8 @@
 #include "widgets/charts/timeline/timeline_pane.h"
 #include "widgets/common/qt_text.h"
 #include "widgets/details/details_panel.h"
+#include "widgets/tabs/advice/changes_panel.h"
+#include "widgets/tabs/advice/what_if_panel.h"
 #include "widgets/tabs/allocations_panel.h"
 #include "widgets/tabs/allocator/segments_panel.h"
 #include "widgets/tabs/holders/holders_panel.h"
@@ -33,6 +35,7 @@ Workspace::Workspace(Session& session, const QList<QAction*>& open, QAction* exp
       filterEffect_(plainLabel()),
       tabs_(new QTabWidget),
       compare_(new ComparePanel(session)),
+      batch_(new BatchPanel(session)),
       files_(new FilesPanel),
       details_(new QDockWidget("Details")) {
   setWindowFlags(Qt::Widget);
@@ -112,7 +115,12 @@ void Workspace::addQueryBar(const QList<QAction*>& open, QAction* exportReport) 
 void Workspace::addTabs() {
   auto* summary = new SummaryPanel(session_);
   auto* steps = new StepsPanel(session_);
-  auto* segments = new SegmentsPanel(session_);
+  auto* advice = new QTabWidget;
+  advice->setObjectName("adviceKinds");
+  advice->setDocumentMode(true);
+  advice->addTab(new ChangesPanel(session_), "Changes");
+  advice->addTab(new WhatIfPanel(session_), "What if");
+  advice->addTab(batch_, "Batch size");
   auto* statistics = new StatisticsPanel(session_);
   tabs_->setObjectName("tabs");
   tabs_->setDocumentMode(true);
@@ -123,22 +131,24 @@ void Workspace::addTabs() {
   addTab(steps, "Steps", Need::History);
   addTab(new ModulesPanel(session_), "Modules", Need::Modules);
   addTab(new AllocationsPanel(session_), "Allocations", Need::Allocations);
-  addTab(segments, "Segments", Need::Segments);
+  addTab(new SegmentsPanel(session_), "Segments", Need::Segments);
+  addTab(advice, "Advice", Need::History);
   addTab(compare_, "Compare", Need::Allocations);
   statisticsTab_ = addTab(statistics, "Statistics", Need::Nothing);
   tabs_->setTabVisible(statisticsTab_, false);
   tabs_->setTabVisible(tabs_->addTab(files_, "Files"), false);
   connect(statistics, &StatisticsPanel::snapshotRequested, this, &Workspace::fileRequested);
-  connect(summary, &SummaryPanel::replayRequested, this, [this, segments] {
-    segments->showWhatIf();
-    showTab("Segments");
+  connect(summary, &SummaryPanel::replayRequested, this, [this, advice] {
+    advice->setCurrentIndex(1);
+    showTab("Advice");
   });
   connect(steps, &StepsPanel::filterRequested, filter_, &FilterEdit::setTerm);
-  connect(summary, &SummaryPanel::evidenceRequested, this, [this](Finding::Topic topic) {
+  connect(summary, &SummaryPanel::evidenceRequested, this, [this, advice](Finding::Topic topic) {
     switch (topic) {
       case Finding::Topic::Oom: return showTab("Segments");
       case Finding::Topic::Difference: return showTab("Steps");
       case Finding::Topic::Leak: return showTab("Leaks");
+      case Finding::Topic::Advice: advice->setCurrentIndex(0); return showTab("Advice");
       case Finding::Topic::Peak: return showTab("Stacks");
     }
   });

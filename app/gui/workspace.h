@@ -4,6 +4,7 @@
 
 #include "widgets/session/filter_edit.h"
 #include "widgets/session/tab_page.h"
+#include "widgets/tabs/advice/batch_panel.h"
 #include "widgets/tabs/compare/compare_panel.h"
 #include "widgets/tabs/compare/files_panel.h"
 
@@ -29,6 +30,7 @@ class Workspace : public QMainWindow {
   /// Details is put away while there are no allocations, and comes back only if it was there.
   void offerDetails(bool offered);
   ComparePanel& comparePanel() { return *compare_; }
+  BatchPanel& batchPanel() { return *batch_; }
   FilesPanel& filesPanel() { return *files_; }
   /// For a menu: focus the filter, switch tabs, and the like.
   QList<QAction*> viewActions() const { return viewActions_; }
@@ -54,6 +56,7 @@ class Workspace : public QMainWindow {
   QString filterProblem_;
   QTabWidget* tabs_;
   ComparePanel* compare_;
+  BatchPanel* batch_;
   FilesPanel* files_;
   QDockWidget* details_;
   bool detailsPutAway_ = false;

@@ -21,6 +21,8 @@ struct Operators {
   };
   std::array<Running, 8> running;
   std::size_t depth;
+  /// Inner operators take what the outermost one was given, unless that wraps other tensors.
+  bool looksInside;
 };
 
 thread_local constinit Operators operators{};
@@ -41,6 +43,11 @@ bool onlyMakesRoom(std::string_view name) {
 std::unique_ptr<char> startOperator(const void* scope) {
   Operators& state = operators;
   const std::string_view name = nameOfScope(scope);
+  if (state.depth == 0 || state.looksInside) {
+    withRecorder([&](Recorder& recorder) {
+      state.looksInside = !recorder.identities.observeInputs(scope, recorder.currentStack()) || state.depth > 0;
+    });
+  }
   if (state.depth < state.running.size() && contains(name, "::") &&
       (state.depth == 0 || !onlyMakesRoom(name))) {
     Operators::Running& running = state.running[state.depth++] = {scope};
@@ -119,11 +126,13 @@ void watchOperators(bool wanted) {
   watching = wanted;
   if (callback.has_value() == wanted || !addCallback || !TorchApi::get().knowsScopeCallbacks) return;
   if (wanted) {
-    callback = addCallback({startOperator, endOperator, 1, ScopeCallback::only(TorchLayout::kOperatorScope)});
+    ScopeCallback::Flags flags = ScopeCallback::only(TorchLayout::kOperatorScope);
+    flags[TorchLayout::kScopes] = true;
+    callback = addCallback({startOperator, endOperator, 1, flags});
   } else {
     removeCallback(*std::exchange(callback, std::nullopt));
   }
-  withRecorder([&](Recorder& recorder) { recorder.identities.seesOperators = wanted; });
+  withRecorder([&](Recorder& recorder) { recorder.identities.seesOperators = wanted; recorder.ring.write(live::Observing{wanted}); });
 }
 
 }  // namespace tidemark::agent

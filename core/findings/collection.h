@@ -43,6 +43,7 @@ struct Member {
   Amounts atPeak;
   Amounts atEnd;
   std::optional<FirstOom> oom;
+  std::optional<ProcessFacts::Failure> failure;
   /// Bytes a step, of all that grows in its process; empty if it has too few steps to tell.
   std::optional<Bytes> leaked;
   /// The line that leaks the most, and its holder. Either may be unknown.

@@ -75,15 +75,18 @@ struct Finding {
     bool repeatsOom = false;
   };
   struct CountersOnly {};
+  struct BestAdvice {
+    const Advice* advice = nullptr;
+  };
   struct BetterSetting {
     Bytes saves = 0;
   };
 
   /// Which view shows the evidence.
-  enum class Topic : std::uint8_t { Oom, Difference, Leak, Peak };
+  enum class Topic : std::uint8_t { Oom, Difference, Leak, Peak, Advice };
 
   std::variant<OutOfMemory, MoreOoms, UnusualStep, Leak, GrowingBlock, Cycle, GrowthElsewhere, Pool,
-               MoreLeaks, PeakContents, CountersOnly, BetterSetting, LeakSearch>
+               MoreLeaks, PeakContents, CountersOnly, BestAdvice, BetterSetting, LeakSearch>
       what;
   Topic topic = Topic::Peak;
   Severity severity = Severity::Info;

@@ -48,6 +48,17 @@ OomVerdict::Culprit findCulprit(const OomVerdict& verdict, const Coverage& has) 
              : None;
 }
 
+void chooseAdvice(const Source& source, OomVerdict& verdict) {
+  const std::vector<Oom>& ooms = source.device.ooms;
+  const auto place = std::ranges::lower_bound(ooms, verdict.oom.moment, {}, &Oom::moment) - ooms.begin();
+  for (const Advice& advice : source.advice()) {
+    const Bytes frees = advice.freesAtOoms[place];
+    if (frees <= verdict.adviceFrees || 50 * frees < verdict.level.active) continue;
+    verdict.advice = &advice;
+    verdict.adviceFrees = frees;
+  }
+}
+
 }  // namespace
 
 OomVerdict explainOom(const Source& source, const Oom& oom) {
@@ -72,7 +83,8 @@ OomVerdict explainOom(const Source& source, const Oom& oom) {
   verdict.breakdown = breakDown(source.device, source.categories(), live);
   verdict.leaked = leakedAt(source, oom.moment);
   if (verdict.cause == OomVerdict::Cause::Capacity) verdict.culprit = findCulprit(verdict, source.device.has);
-  if (oom.moment == source.device.ooms.front().moment) verdict.betterSetting = source.advice().recommended();
+  if (oom.moment == source.device.ooms.front().moment) verdict.betterSetting = source.betterSettings().recommended();
+  chooseAdvice(source, verdict);
 
   const Steps& steps = source.steps();
   verdict.step = steps.numberAt(oom.moment);

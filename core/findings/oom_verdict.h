@@ -35,6 +35,9 @@ struct OomVerdict {
   std::optional<StepDifference> difference;
   /// For the first OOM: allocator settings that a replay shows to get further.
   const Trial* betterSetting = nullptr;
+  /// The change to the program that frees the most at that moment, and how much. It may be null.
+  const Advice* advice = nullptr;
+  Bytes adviceFrees = 0;
 };
 
 /// The gist of a verdict, which can outlive its recording.

@@ -122,6 +122,14 @@ void addOomFinding(Overview& overview) {
   overview.findings.push_back({Kind::Oom, first});
 }
 
+/// The others often fail because the first has.
+void addFailureFinding(Overview& overview) {
+  const auto first = std::ranges::min_element(overview.members, {}, [](const Member& member) {
+    return member.failure ? member.failure->time : std::numeric_limits<Microseconds>::max();
+  });
+  if (first->failure && !first->oom) overview.findings.push_back({Kind::Failure, static_cast<std::size_t>(first - overview.members.begin())});
+}
+
 std::size_t findHighest(const std::vector<Member>& members) {
   const auto interest = [](const Member& member) {
     return std::tuple(member.has.allocations, member.kind == DeviceKind::Accelerator, sizeOf(member));
@@ -173,6 +181,7 @@ Overview overviewOf(Collection collection) {
   findOutlier(overview, peers);
   findSeries(overview, writers);
   addOomFinding(overview);
+  addFailureFinding(overview);
   const auto leakiest = std::ranges::max_element(overview.members, {}, &Member::leaked);
   if (leakiest->leaked > 0)
     overview.findings.push_back({Kind::Leak, static_cast<std::size_t>(leakiest - overview.members.begin())});

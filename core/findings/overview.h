@@ -27,7 +27,7 @@ struct Series : Contrast {
 struct Overview : Collection {
   struct Finding {
     /// `Growth` is that of the first series, and may be nil.
-    enum class Kind : std::uint8_t { Oom, Leak, Outlier, Growth, Highest };
+    enum class Kind : std::uint8_t { Oom, Failure, Leak, Outlier, Growth, Highest };
 
     Kind kind = Kind::Highest;
     /// The member that it is about.

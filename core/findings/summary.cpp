@@ -38,7 +38,8 @@ Summary summarize(std::shared_ptr<const View> view) {
     summary.unusualStep =
         compareWithOrdinaryStep(source, source.steps(), *step, source.steps().peaks[*step].moment);
   }
-  summary.recommended = source.advice().recommended();
+  if (!source.advice().empty()) summary.bestAdvice = &source.advice().front();
+  summary.recommended = source.betterSettings().recommended();
   return summary;
 }
 

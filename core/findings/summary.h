@@ -35,6 +35,8 @@ struct Summary {
   std::optional<StepDifference> unusualStep;
   /// Allocator settings that a replay shows to do better; null if there are none.
   const Trial* recommended = nullptr;
+  /// The same for changes to the program.
+  const Advice* bestAdvice = nullptr;
 
   const Source& source() const { return view->source; }
 };

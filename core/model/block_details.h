@@ -71,6 +71,12 @@ struct Holder {
   bool isInPython = true;
 };
 
+/// An operator took the block as an input, just after `moment`.
+struct Use {
+  Moment moment = 0;
+  StackId stack = kEmptyStack;
+};
+
 /// A moment at which the recorder looked for what holds each block.
 struct HolderSearch {
   Moment moment = 0;

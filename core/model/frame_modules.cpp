@@ -49,7 +49,7 @@ FrameModules::FrameModules(const StackTable& stacks) {
       if (caller != 0)
         name += fmt::format(", called at {}:{}", baseName(stacks.file(caller)), stacks.frame(caller).line);
       if (!python && outer.module != kNoModule) name.insert(0, modules[outer.module].name + ".");
-      modules.push_back({std::move(name), std::string(python ? "" : className), outer.module});
+      modules.push_back({std::move(name), std::string(python ? "" : className), outer.module, caller});
     }
     return Place{entry->second, frame, outer.depth + 1};
   });

@@ -14,6 +14,8 @@ struct FrameModules {
     std::string name;
     std::string className;
     ModuleId parent = kNoModule;
+    /// For Python: the line of the enclosing `forward` that calls it.
+    FrameId caller{};
   };
 
   /// The first stands for no module.

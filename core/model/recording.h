@@ -200,6 +200,9 @@ struct Device {
   BlockAttribute<Sighting> sightings;
   /// In order. Empty if the recording cannot tell what holds a block.
   std::vector<HolderSearch> searches;
+  /// All those within `observed`.
+  BlockAttribute<Use> uses;
+  std::vector<Range> observed;
   std::vector<Gap> gaps;
   /// Only if the recording lacks some of the run's steps.
   std::vector<StepMark> stepMarks;
@@ -241,6 +244,13 @@ struct ProcessFacts {
   std::string host;
   std::string pythonVersion;
   std::string torchVersion;
+  struct Failure {
+    /// Its class.
+    std::string exception;
+    Microseconds time = 0;
+  };
+  /// If an exception ended it.
+  std::optional<Failure> failure;
 };
 
 /// Immutable once built, so any thread may read it.

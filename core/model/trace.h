@@ -40,7 +40,7 @@ struct LateFact {
   /// How many of the device's events came before it.
   std::uint32_t position = 0;
   Address address = 0;
-  std::variant<BlockName, Sighting> what;
+  std::variant<BlockName, Sighting, Use> what;
 };
 
 struct DeviceTrace {
@@ -63,6 +63,7 @@ struct DeviceTrace {
   std::vector<Track> tracks;
   std::vector<ModuleCall> moduleCalls;
   std::vector<HolderSearch> searches;
+  std::vector<Range> observed;
   std::vector<Gap> gaps;
   std::vector<StepMark> stepMarks;
   /// In order.

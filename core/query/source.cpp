@@ -1,5 +1,6 @@
 #include "core/query/source.h"
 
+#include "core/analysis/advice/ranking.h"
 #include "core/analysis/training/known_categories.h"
 
 namespace tidemark {
@@ -42,8 +43,12 @@ const std::vector<Category>& Source::categories() const {
   });
 }
 
-const WhatIf& Source::advice() const {
-  return advice_.get([&] { return adviseOnAllocator(*this); });
+const WhatIf& Source::betterSettings() const {
+  return betterSettings_.get([&] { return adviseOnAllocator(*this); });
+}
+
+const std::vector<Advice>& Source::advice() const {
+  return advice_.get([&] { return findAdvice(*this, steps(), categories()); });
 }
 
 std::size_t busiestDevice(const Recording& recording) {

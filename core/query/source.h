@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/advice/advice.h"
 #include "core/analysis/allocator/what_if.h"
 #include "core/analysis/leaks/growth.h"
 #include "core/analysis/training/categories.h"
@@ -25,14 +26,17 @@ class Source : public DeviceIndex {
   /// By block.
   const std::vector<Category>& categories() const;
   /// See adviseOnAllocator().
-  const WhatIf& advice() const;
+  const WhatIf& betterSettings() const;
+  /// Changes to the program, best first.
+  const std::vector<Advice>& advice() const;
 
  private:
   std::shared_ptr<const Source> leader_;
   Lazy<Steps> steps_;
   Lazy<Growth> growth_;
   Lazy<std::vector<Category>> categories_;
-  Lazy<WhatIf> advice_;
+  Lazy<WhatIf> betterSettings_;
+  Lazy<std::vector<Advice>> advice_;
 };
 
 /// The device to show first: one that ran out of memory, else the one with the most to show.

@@ -53,6 +53,8 @@ enum class Kind : std::uint8_t {
   Held,
   About,
   Highlight,
+  Used,
+  Observing,
   // The collector replaces these, so they are never stored.
   NativeFrame = 100,
   NodeFrame,
@@ -99,10 +101,10 @@ struct Rank {
   bool mayHavePeers() const { return worldSize != 1; }
   bool operator==(const Rank&) const = default;
 };
-/// Text: the name of the process's host, or the version of a program.
+/// Text: the name of the process's host, the version of a program, or the class of the exception that ended it.
 struct About {
   static constexpr Kind kKind = Kind::About;
-  enum Topic : std::uint8_t { Host, Python, PyTorch };
+  enum Topic : std::uint8_t { Host, Python, PyTorch, Exception };
   Field topic;
 };
 /// In a checkpoint: why the events since the one before are worth keeping.
@@ -201,6 +203,17 @@ struct Named {
 struct OwnedBy {
   static constexpr Kind kKind = Kind::OwnedBy;
   Field device, address, purpose, parameterDevice, parameter;
+};
+
+/// Whether each operator's inputs are told from now on.
+struct Observing {
+  static constexpr Kind kKind = Kind::Observing;
+  Field on;
+};
+/// A live block is the input of an operator.
+struct Used {
+  static constexpr Kind kKind = Kind::Used;
+  Field device, address, stack;
 };
 
 /// Text: the class of an autograd node that keeps this block for the backward pass.

@@ -8,5 +8,5 @@ void tidemark::fuzz::feed(std::string_view bytes, Progress& progress) {
   if (!live::isTidemarkFile(bytes))
     file = live::fileHeader() + live::packChunk({.flags = live::ChunkHeader::Checkpoint}, bytes);
   Input input(std::string_view(file), progress);
-  use(live::readRecorded(input), progress);
+  use(live::readRecorded(input, false), progress);
 }

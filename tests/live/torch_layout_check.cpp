@@ -1,3 +1,4 @@
+#include <ATen/core/ivalue.h>
 #include <ATen/record_function.h>
 #include <c10/core/TensorImpl.h>
 #include <torch/csrc/autograd/function.h>
@@ -49,6 +50,10 @@ static_assert(Layout::kGradient + sizeof(void*) == offsetof(torch::autograd::Aut
 static_assert(kSequence + Layout::kEdgesAfterSequence == offsetof(torch::autograd::Node, next_edges_));
 static_assert(std::ranges::count(Layout::kEdgeBytes, sizeof(torch::autograd::Edge)) == 1);
 static_assert(Layout::kNodeMembers <= sizeof(torch::autograd::Node));
+static_assert(Layout::kCallbackScopes + Layout::kScopes == offsetof(at::RecordFunctionCallback, needs_inputs_));
+static_assert(Layout::kScopeInputs == offsetof(at::RecordFunction, inputs_));
+static_assert(Layout::kValueBytes == sizeof(c10::IValue) && offsetof(c10::IValue, payload) == 0);
+static_assert(Layout::kListValues == offsetof(c10::detail::ListImpl, list));
 
 #define CHECK_ELEMENT(Type, name) \
   static_assert(Layout::elementBytes(static_cast<std::size_t>(c10::ScalarType::name)) == sizeof(Type));

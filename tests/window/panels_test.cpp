@@ -174,7 +174,7 @@ class PanelsTest : public WindowFixture {
     Q_EMIT find<QTextBrowser>("findings")->anchorClicked(QUrl("replay"));
     settle();
     QCOMPARE(cell("trials", 0, 0), "expandable_segments:True");
-    QCOMPARE(session().trial()->conf, "expandable_segments:True");
+    QVERIFY(session().forecast()->label.contains("expandable_segments:True"));
     QVERIFY(find("timeline")->grab().toImage() != recorded);
     click("copyConf");
     QCOMPARE(QApplication::clipboard()->text(), "export PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True");
@@ -184,14 +184,14 @@ class PanelsTest : public WindowFixture {
     type("limit", "4GiB");
     QVERIFY(cell("trials", 0, 2).startsWith("runs out"));
     type("conf", "backend:cudaMallocAsync");
-    QVERIFY(text("whatIfVerdict").contains("not modelled") && !session().trial());
+    QVERIFY(text("whatIfVerdict").contains("not modelled") && !session().forecast());
     type("conf", "");
-    QVERIFY(session().trial());
+    QVERIFY(session().forecast());
     showTab("Summary");
-    QVERIFY(!session().trial());
+    QVERIFY(!session().forecast());
 
-    open({data("late_start.pickle.gz")}, "Segments");
-    QVERIFY(text("whatIfVerdict").contains("starts too late"));
+    open({data("late_start.pickle.gz")}, "Advice");
+    QVERIFY(text("whatIfVerdict").contains("starts late") && session().forecast());
   }
 
   void aTabSaysWhatTheRecordingLacks() {

@@ -64,6 +64,10 @@ Selection Selection::ofSite(const Source& source, SiteId site, const QString& de
       {.title = qt(source.sites.label(site)), .description = description});
 }
 
+Selection Selection::ofBlocks(const Source& source, std::span<const BlockId> blocks, const QString& title) {
+  return groupOf(source, maskOf(source.device, blocks), {.title = title});
+}
+
 Selection Selection::ofCategory(const Source& source, Category category) {
   BlockMask mask(source.device.blocks.size());
   std::ranges::transform(source.categories(), mask.begin(), [&](Category each) { return each == category; });

@@ -26,6 +26,7 @@ struct Selection {
   static Selection ofTrend(const Source& source, const Trend& trend);
   static Selection ofNode(const Source& source, const CallTree& tree, CallTree::NodeId node);
   static Selection ofSite(const Source& source, SiteId site, const QString& description);
+  static Selection ofBlocks(const Source& source, std::span<const BlockId> blocks, const QString& title);
   static Selection ofCategory(const Source& source, Category category);
   /// With its children.
   static Selection ofModule(const Source& source, ModuleId module);

@@ -70,7 +70,7 @@ void Session::adopt(std::shared_ptr<const View> view) {
     summary_.reset();
     selection_ = {};
     found_.reset();
-    trial_.reset();
+    forecast_.reset();
   }
   if (!previous || &previous->source.device != &source().device) {
     cursor_ = source().levels.peak().moment;
@@ -145,10 +145,10 @@ void Session::select(Selection selection) {
   Q_EMIT selectionChanged();
 }
 
-void Session::setTrial(std::shared_ptr<const Trial> trial) {
-  if (trial == trial_) return;
-  trial_ = std::move(trial);
-  Q_EMIT trialChanged();
+void Session::setForecast(std::shared_ptr<const Forecast> forecast) {
+  if (forecast == forecast_) return;
+  forecast_ = std::move(forecast);
+  Q_EMIT forecastChanged();
 }
 
 std::function<std::vector<BlockId>()> Session::scope() const {

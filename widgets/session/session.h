@@ -7,6 +7,7 @@
 #include "core/analysis/compare/continuation.h"
 #include "core/findings/findings.h"
 #include "widgets/common/latest_job.h"
+#include "widgets/session/forecast.h"
 #include "widgets/session/selection.h"
 
 namespace tidemark {
@@ -53,8 +54,8 @@ class Session : public QObject {
   void select(const Source& of, const Selection& selection) { select(selection.carried(of, source())); }
   void selectBlock(BlockId block) { select(Selection::ofBlock(source(), block)); }
   void selectModule(const Source& of, ModuleId module) { select(of, Selection::ofModule(of, module)); }
-  /// The replay whose reserved memory the timeline shows; null for none.
-  void setTrial(std::shared_ptr<const Trial> trial);
+  /// Null for none.
+  void setForecast(std::shared_ptr<const Forecast> forecast);
 
   /// Null until something is open.
   const std::shared_ptr<const View>& view() const { return view_; }
@@ -67,7 +68,7 @@ class Session : public QObject {
   Moment cursor() const { return cursor_; }
   const std::optional<Range>& range() const { return range_; }
   const Selection& selection() const { return selection_; }
-  const std::shared_ptr<const Trial>& trial() const { return trial_; }
+  const std::shared_ptr<const Forecast>& forecast() const { return forecast_; }
   /// True while the signals of an update are sent: the new source continues the old.
   bool isUpdating() const { return updating_; }
   /// The selection's blocks, else the search's, else null.
@@ -88,7 +89,7 @@ class Session : public QObject {
   /// After either of those, or new hints; before viewChanged().
   void sourceChanged();
   void updated();
-  void trialChanged();
+  void forecastChanged();
   void viewChanged();
   void summaryChanged();
   void scopeChanged();
@@ -140,7 +141,7 @@ class Session : public QObject {
   std::optional<Range> range_;
   Selection selection_;
   std::shared_ptr<const BlockMask> found_;
-  std::shared_ptr<const Trial> trial_;
+  std::shared_ptr<const Forecast> forecast_;
 };
 
 }  // namespace tidemark

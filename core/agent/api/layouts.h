@@ -97,6 +97,10 @@ struct TorchLayout {
   static constexpr std::size_t kStorageData = 16, kStorageDeleter = 24, kStorageContext = 32,
                                kStorageDevice = 40, kStorageBytes = 48;
   static constexpr std::size_t kCallbackSize = 40, kCallbackScopes = 24, kOperatorScope = 0, kUserScope = 7;
+  /// A callback's flag that asks for inputs follows those of its scopes.
+  static constexpr std::size_t kScopes = 10;
+  /// Of a RecordFunction, in either ABI. Its inputs are IValues, each of which may point at a list of more.
+  static constexpr std::size_t kScopeInputs = 208, kOldAbiScopeInputs = 184, kValueBytes = 16, kListValues = 16;
   // The CUDA caching allocator's TraceEntry, SegmentInfo and BlockInfo.
   static constexpr std::size_t kEntryDevice = 4, kEntryAddress = 8, kEntryStream = 32, kEntrySize = 40;
   /// From 2.8 on. Before, the entry's time is there.

@@ -118,6 +118,26 @@ const TensorReader::NodeFacts& TensorReader::context(Word object, std::size_t by
   return node_;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): one level deep
+void TensorReader::addTensorsAmong(Word values, std::size_t count, bool inList) {
+  for (std::size_t i = 0; i < count && count < kLargestList / Layout::kValueBytes; ++i) {
+    const Word value = memory.word(values + (i * Layout::kValueBytes));
+    if (isTensor(value)) {
+      node_.tensors.push_back(value);
+    } else if (!inList && memory.classOf(value) == "ListImpl") {
+      const Word first = memory.word(value + Layout::kListValues);
+      addTensorsAmong(first, (memory.word(value + Layout::kListValues + kWord) - first) / Layout::kValueBytes, true);
+    }
+  }
+}
+
+const std::vector<Word>& TensorReader::inputsOf(Word scope) {
+  clear(node_);
+  const Word inputs = scope + (TorchApi::get().hasOldAbi() ? Layout::kOldAbiScopeInputs : Layout::kScopeInputs);
+  addTensorsAmong(memory.word(inputs), memory.word(inputs + kWord), false);
+  return node_.tensors;
+}
+
 const TensorReader::NodeFacts& TensorReader::saved(Word variable) {
   clear(node_);
   words_.resize(kLeastSavedVariable / kWord);

@@ -52,12 +52,15 @@ class TensorReader {
 
   ForeignMemory memory;
 
+  /// The tensors that an operator was given, from its RecordFunction.
+  const std::vector<Word>& inputsOf(Word scope);
   /// Of one SavedVariable.
   const NodeFacts& saved(Word variable);
   /// Rises with each node that a thread makes.
   std::uint64_t sequenceOf(Word node);
 
  private:
+  void addTensorsAmong(Word values, std::size_t count, bool inList);
   bool isOlderNode(Word address);
   bool isTensor(Word address);
   std::size_t bytesOfNode(Word address);

@@ -47,6 +47,11 @@ live::Identity Identities::identify(live::Field stack, live::Field module) {
     // none.
     origin.observed = state.operatorName || (seesOperators && std::exchange(origin.lookedAt, true));
     if (state.operatorName) ring_.write(live::Origin{origin.id, live::Origin::Operator}, state.operatorName);
+  }
+  // A block's last use shows only if its whole life is observed, and it may last into the next step.
+  constexpr std::uint8_t kStepsObserved = 3;
+  if (!origin.observed || origin.allocations < kStepsObserved) {
+    origin.allocations = std::min<std::uint8_t>(origin.allocations + 1, kStepsObserved);
     observeAgainFor(origin);
     origin.lastSeen = allocations_;
   }
@@ -84,6 +89,18 @@ void Identities::observeStart(const void* node) {
     if (const Storage storage = storageOf(tensor); storage.isRecorded())
       ring_.write(live::SavedBy{storage.device.code(), storage.data}, facts.className);
   }
+}
+
+bool Identities::observeInputs(const void* scope, live::Field stack) {
+  if (!TorchApi::get().layout) return true;
+  reader_.memory.refresh();
+  bool seesAll = true;
+  for (const TensorReader::Word tensor : reader_.inputsOf(numberOf(scope))) {
+    const Storage storage = storageOf(tensor);
+    if (storage.isRecorded()) ring_.write(live::Used{storage.device.code(), storage.data, stack});
+    seesAll &= storage.data != 0;
+  }
+  return seesAll;
 }
 
 void Identities::observeEnd(const void* node) {

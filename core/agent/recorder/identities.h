@@ -36,6 +36,8 @@ class Identities {
   bool wantsToObserve() const { return allocations_ < observeUntil_; }
   /// Tells which blocks a node has saved, before it lets go of them.
   void observeStart(const void* node);
+  /// Tells which blocks an operator takes. Returns false if an input only wraps other tensors, as a DTensor does.
+  bool observeInputs(const void* scope, live::Field stack);
   /// Tells whose gradient a node has accumulated.
   void observeEnd(const void* node);
 
@@ -47,6 +49,7 @@ class Identities {
     std::uint32_t id = 0;
     bool observed = false;
     bool lookedAt = false;
+    std::uint8_t allocations = 0;
     /// The count of allocations at its last one; 0 for none.
     std::uint64_t lastSeen = 0;
   };

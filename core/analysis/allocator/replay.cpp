@@ -116,59 +116,159 @@ CachingAllocator::Request Replay::requestFor(Bytes bytes, ContextId context) con
   return {bytes, shared.stream, shared.pool};
 }
 
-Prediction Replay::run(const AllocatorConf& conf, std::optional<MemoryLimit> limit) const {
-  Prediction prediction{.reserved = {{0, 0}}};
-  Moment& now = prediction.until;
-  CachingAllocator allocator(conf, limit,
-                             [&](Action, Address, Bytes) {
-                               prediction.reserved.push_back({now, allocator.reserved()});
-                               prediction.peakReserved =
-                                   std::max(prediction.peakReserved, allocator.reserved());
-                             },
-                             {device_.rounding.padding, tiesByAge_});
-  std::vector<CachingAllocator::Handle> handles(device_.blocks.size());
-  // Equal fits may go to the lower address, so only the recorded addresses give the recorded run exactly.
-  std::optional<Address> segmentAddress;
-  bool emptied = false;
-  for (const Event& event : device_.events) {
-    stopIfCancelled(now++);
+/// One pass through the requests.
+class Replay::Run {
+ public:
+  Run(const Replay& replay, const AllocatorConf& conf, std::optional<MemoryLimit> limit, const Rewrite& rewrite)
+      : replay_(replay), device_(replay.device_), conf_(conf), rewrite_(rewrite),
+        allocator_(conf, limit,
+                   [this](Action, Address, Bytes) {
+                     prediction_.reserved.push_back({now_, allocator_.reserved()});
+                     prediction_.peakReserved = std::max(prediction_.peakReserved, allocator_.reserved());
+                   },
+                   {device_.rounding.padding, replay.tiesByAge_}),
+        slots_(device_.blocks.size() + rewrite.added.size()) {
+    for (const auto& [block, freed] : rewrite.shortened) {
+      if (freed <= device_.blocks[block].born) slots_[block].isDropped = true;
+      changes_.push_back({freed, false, block});
+    }
+    for (std::uint32_t slot = device_.blocks.size(); const Rewrite::Added& added : rewrite.added) {
+      changes_.push_back({added.born, true, slot});
+      changes_.push_back({added.freed, false, slot++});
+    }
+    std::ranges::sort(changes_, std::greater());
+  }
+
+  Prediction finish(OlderLayout layout) {
+    bool goesOn = placeOlderBlocks(replay_.index_, layout, conf_.expandable, allocator_, [&](BlockId id, CachingAllocator::Request request) {
+      request.bytes = requestedBy(id);
+      return allocate(id, request, device_.blocks[id].stack);
+    });
+    for (BlockId id{}; id < device_.blocksBornBefore(1); ++id) {
+      if (device_.blocks[id].released == 0) release(id);
+    }
+    while (goesOn && now_ < device_.lastMoment()) {
+      const Event& event = device_.events[now_];
+      stopIfCancelled(now_++);
+      goesOn = applyChanges() && follow(event);
+    }
+    prediction_.until = now_;
+    prediction_.retries = allocator_.retries();
+    return std::move(prediction_);
+  }
+
+ private:
+  /// A block of the recording, or after those, one that is added.
+  struct Slot {
+    CachingAllocator::Handle handle = 0;
+    bool isActive = false;
+    bool isAllocated = false;
+    bool isDropped = false;
+  };
+  struct Change {
+    Moment moment = 0;
+    bool allocates = false;
+    std::uint32_t slot = 0;
+
+    auto operator<=>(const Change&) const = default;
+  };
+
+  Bytes requestedBy(BlockId id) const { return rewrite_.requested.empty() ? device_.blocks[id].requested : rewrite_.requested[id]; }
+
+  CachingAllocator::Request requestLike(BlockId id, Bytes bytes) const {
+    CachingAllocator::Request request = replay_.requestFor(bytes, device_.blocks[id].context);
+    if (const auto pool = replay_.privatePools_.find(id); pool != replay_.privatePools_.end()) request.pool = pool->second;
+    return request;
+  }
+
+  bool allocate(std::uint32_t slot, const CachingAllocator::Request& request, StackId stack) {
+    if (slots_[slot].isDropped) return true;
+    const auto handle = allocator_.allocate(request);
+    if (!handle) {
+      if (!prediction_.oom) prediction_.oom = {now_, request.bytes, stack};
+      return false;
+    }
+    slots_[slot] = {*handle, true, true};
+    allocated_ += allocator_.sizeOf(*handle);
+    prediction_.peakAllocated = std::max(prediction_.peakAllocated, allocated_);
+    return true;
+  }
+
+  void release(std::uint32_t slot) {
+    if (std::exchange(slots_[slot].isAllocated, false)) allocated_ -= allocator_.sizeOf(slots_[slot].handle);
+  }
+
+  void free(std::uint32_t slot) {
+    release(slot);
+    if (std::exchange(slots_[slot].isActive, false)) allocator_.free(slots_[slot].handle);
+  }
+
+  /// These two return false if a request fails that had been granted.
+  bool applyChanges() {
+    for (; !changes_.empty() && changes_.back().moment <= now_; changes_.pop_back()) {
+      const Change& change = changes_.back();
+      if (!change.allocates) {
+        free(change.slot);
+        continue;
+      }
+      const Rewrite::Added& added = rewrite_.added[change.slot - device_.blocks.size()];
+      if (!allocate(change.slot, requestLike(added.like, added.bytes), device_.blocks[added.like].stack)) return false;
+    }
+    return true;
+  }
+
+  bool follow(const Event& event) {
     if (event.action == Action::Alloc) {
       const Block& block = device_.blocks[event.subject];
-      CachingAllocator::Request request = requestFor(block.requested, block.context);
-      request.segmentAddress = std::exchange(segmentAddress, std::nullopt);
-      if (const auto pool = privatePools_.find(event.block()); pool != privatePools_.end())
-        request.pool = pool->second;
-      const auto handle = allocator.allocate(request);
-      if (!handle) {
-        if (!prediction.oom) prediction.oom = {now, block.requested, block.stack};
-        break;
-      }
-      handles[event.subject] = *handle;
-      if (allocator.addressOf(*handle) != block.address)
-        prediction.firstMisplaced = std::min(prediction.firstMisplaced, now);
-      emptied = false;
+      CachingAllocator::Request request = requestLike(event.block(), requestedBy(event.block()));
+      request.segmentAddress = std::exchange(segmentAddress_, std::nullopt);
+      if (!allocate(event.subject, request, block.stack)) return false;
+      if (allocator_.addressOf(slots_[event.subject].handle) != block.address)
+        prediction_.firstMisplaced = std::min(prediction_.firstMisplaced, now_);
+      emptied_ = false;
+    } else if (event.action == Action::FreeRequested) {
+      release(event.subject);
     } else if (event.action == Action::FreeCompleted) {
-      allocator.free(handles[event.subject]);
-      emptied = false;
+      free(event.subject);
+      emptied_ = false;
     } else if (event.action == Action::Oom) {
       const Oom& oom = device_.ooms[event.subject];
-      if (const auto handle = allocator.allocate(requestFor(oom.size, oom.context))) {
-        allocator.free(*handle);
-      } else if (!prediction.oom) {
-        prediction.oom = {now, oom.size, oom.stack};
+      if (const auto handle = allocator_.allocate(replay_.requestFor(oom.size, oom.context))) {
+        allocator_.free(*handle);
+      } else if (!prediction_.oom) {
+        prediction_.oom = {now_, oom.size, oom.stack};
       }
-      emptied = false;
-    } else if (event.action == Action::SegmentAlloc && conf == recorded_) {
-      segmentAddress = device_.segmentChanges[event.subject].address;
-    } else if (const auto release = givesBack(event.action) ? releases_.find(now) : releases_.end();
-               release != releases_.end()) {
+      emptied_ = false;
+    } else if (event.action == Action::SegmentAlloc && isAsRecorded_) {
+      segmentAddress_ = device_.segmentChanges[event.subject].address;
+    } else if (const auto released = givesBack(event.action) ? replay_.releases_.find(now_) : replay_.releases_.end();
+               released != replay_.releases_.end()) {
       // One call gives back many segments.
-      if (!std::exchange(emptied, true)) allocator.release();
-      releasePrivatePools(allocator, release->second);
+      if (!std::exchange(emptied_, true)) allocator_.release();
+      releasePrivatePools(allocator_, released->second);
     }
+    return true;
   }
-  prediction.retries = allocator.retries();
-  return prediction;
+
+  const Replay& replay_;
+  const Device& device_;
+  const AllocatorConf& conf_;
+  const Rewrite& rewrite_;
+  bool isAsRecorded_ = conf_ == replay_.recorded_ && rewrite_.shortened.empty() && rewrite_.requested.empty();
+  Prediction prediction_{.reserved = {{0, 0}}};
+  Moment now_ = 0;
+  CachingAllocator allocator_;
+  std::vector<Slot> slots_;
+  /// The next comes last.
+  std::vector<Change> changes_;
+  Bytes allocated_ = 0;
+  /// Equal fits may go to the lower address, so only the recorded addresses give the recorded run exactly.
+  std::optional<Address> segmentAddress_;
+  bool emptied_ = false;
+};
+
+Prediction Replay::run(const AllocatorConf& conf, std::optional<MemoryLimit> limit, const Rewrite& rewrite, OlderLayout layout) const {
+  return Run(*this, conf, limit, rewrite).finish(layout);
 }
 
 Prediction Replay::runAsRecorded(std::optional<MemoryLimit> limit) {
@@ -189,7 +289,7 @@ std::optional<Moment> Replay::firstDeparture(const Prediction& prediction) const
   if (prediction.until < device_.lastMoment()) departure = std::min(departure, prediction.until);
   // While they serve one request, the replay and the real allocator may reserve and release in another order.
   // So they are compared only after each request.
-  const Bytes tolerance = index_.levels.peak().level.reserved / 100;
+  const Bytes tolerance = index_.levels.peak().level.reserved * (startsLate(index_) ? 3 : 1) / 100;
   Moment compared = 0;
   const auto compareAfter = [&](Moment change) {
     if (change <= compared || change >= departure) return;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "core/analysis/allocator/caching_allocator.h"
+#include "core/analysis/allocator/late_start.h"
+#include "core/analysis/allocator/rewrite.h"
 #include "core/index/device_index.h"
 
 namespace tidemark {
@@ -16,6 +18,7 @@ struct Prediction {
 
   /// Up to `until`.
   Bytes peakReserved = 0;
+  Bytes peakAllocated = 0;
   std::vector<Track::Sample> reserved;
   /// The first request that fails.
   std::optional<Failure> oom;
@@ -27,13 +30,13 @@ struct Prediction {
 };
 
 /// A recording as the calls that its program made, without what the allocator did of its own accord.
-/// The recording must start with an empty allocator.
 class Replay {
  public:
   /// `recorded` is the recording's own settings. `index` must outlive this.
   Replay(const DeviceIndex& index, const AllocatorConf& recorded);
 
-  Prediction run(const AllocatorConf& conf, std::optional<MemoryLimit> limit) const;
+  Prediction run(const AllocatorConf& conf, std::optional<MemoryLimit> limit, const Rewrite& rewrite = {},
+                 OlderLayout layout = OlderLayout::AsRecorded) const;
 
   /// Runs under the recording's own settings. No file says how its allocator broke ties, so this also finds
   /// the rule that puts blocks where they were, and later runs keep to it.
@@ -43,10 +46,13 @@ class Replay {
   /// lowest that would, so that nothing is promised room that there may not have been.
   const std::vector<MemoryLimit>& possibleLimits() const { return limits_; }
 
-  /// The first moment at which `prediction` is more than 1% of the peak off what was recorded.
+  /// The first moment at which `prediction` is more than 1% of the peak off what was recorded, or 3% after a late
+  /// start.
   std::optional<Moment> firstDeparture(const Prediction& prediction) const;
 
  private:
+  class Run;
+
   void findReleases();
   void findPrivatePools();
   CachingAllocator::Request requestFor(Bytes bytes, ContextId context) const;

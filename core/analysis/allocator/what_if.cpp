@@ -17,8 +17,6 @@ std::optional<Refusal> whyNotReplayable(const DeviceIndex& index) {
   if (!device.has.reserved || !device.has.segments || !device.has.requested)
     return Refusal{Refusal::Kind::NoSegments};
   if (!device.gaps.empty()) return Refusal{Refusal::Kind::HasGaps};
-  if (const Level start = index.levels.at(0); start.reserved > 0 || start.active > 0)
-    return Refusal{Refusal::Kind::StartsLate, std::max(start.reserved, start.active)};
   return std::nullopt;
 }
 
@@ -50,6 +48,16 @@ std::vector<std::string> usualConfs(const std::optional<MemoryLimit>& limit) {
   // PyTorch ignores it unless the process has a limit.
   if (limit && limit->perProcess) confs.emplace_back("garbage_collection_threshold:0.8");
   return confs;
+}
+
+Trial tryConf(const DeviceIndex& index, const Replay& replay, const std::string& text, const std::optional<MemoryLimit>& limit) {
+  const AllocatorConf conf = parseAllocatorConf(text);
+  Trial trial{text, false, replay.run(conf, limit)};
+  if (!startsLate(index)) return trial;
+  Prediction packed = replay.run(conf, limit, {}, OlderLayout::Packed);
+  trial.peakRange = std::minmax(packed.peakReserved, trial.prediction.peakReserved);
+  if (getenv("PACKED")) trial.prediction = std::move(packed); // DEBUG
+  return trial;
 }
 
 Moment failureOf(const Prediction& prediction) {
@@ -84,9 +92,7 @@ WhatIf predict(const DeviceIndex& index, std::vector<std::string> confs, std::op
     trials.reserve(confs.size());
     for (const std::string& text : confs) {
       trials.push_back(runBeside([&] {
-        const AllocatorConf conf = parseAllocatorConf(text);
-        return Trial{text, conf == recorded,
-                     conf == recorded ? result.baseline : replay.run(conf, result.limit)};
+        return parseAllocatorConf(text) == recorded ? Trial{text, true, result.baseline} : tryConf(index, replay, text, result.limit);
       }));
     }
     for (std::future<Trial>& trial : trials) result.trials.push_back(trial.get());
@@ -97,6 +103,16 @@ WhatIf predict(const DeviceIndex& index, std::vector<std::string> confs, std::op
     return std::tuple(kNever - failureOf(trial.prediction), trial.prediction.peakReserved, !trial.asRecorded);
   });
   return result;
+}
+
+Replayer replayerOf(const DeviceIndex& index) try {
+  if (whyNotReplayable(index)) return {};
+  const AllocatorConf recorded = recordedConf(*index.recording, index.device);
+  const auto replay = std::make_shared<Replay>(index, recorded);
+  if (WhatIf result; reproduce(*replay, recorded, {}, result)) return {};
+  return [=](const Rewrite& rewrite, std::optional<MemoryLimit> limit) { return replay->run(recorded, limit, rewrite, OlderLayout::Packed); };
+} catch (const InputError&) {
+  return {};
 }
 
 WhatIf adviseOnAllocator(const DeviceIndex& index) {

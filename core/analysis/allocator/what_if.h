@@ -12,6 +12,8 @@ struct Trial {
   /// Whether these are the recording's own settings.
   bool asRecorded = false;
   Prediction prediction;
+  /// After a late start, the least and the most that it may reserve, by where the older blocks would lie.
+  std::optional<std::pair<Bytes, Bytes>> peakRange;
 };
 
 /// Why a recording cannot be replayed.
@@ -20,7 +22,6 @@ struct Refusal {
     OtherAllocator,
     NoHistory,
     NoSegments,
-    StartsLate,
     HasGaps,
     UnmodelledSettings,
     /// Under the recording's own settings, the replay does not give what was recorded.
@@ -30,7 +31,6 @@ struct Refusal {
   };
 
   Kind kind = Kind::OtherAllocator;
-  Bytes reservedAtStart = 0;
   Moment departure = 0;
   std::string settingsProblem;
 };
@@ -55,6 +55,10 @@ struct WhatIf {
 /// own, which must give what was recorded. Throws InputError if one of `confs` cannot be used.
 WhatIf predict(const DeviceIndex& index, std::vector<std::string> confs = {},
                std::optional<Bytes> limit = {});
+
+/// Replays other requests under the recording's own settings. Empty if the recording cannot be replayed.
+using Replayer = std::function<Prediction(const Rewrite&, std::optional<MemoryLimit>)>;
+Replayer replayerOf(const DeviceIndex& index);
 
 /// What to volunteer. It replays only if the figures leave room for a gain; else there are no trials.
 WhatIf adviseOnAllocator(const DeviceIndex& index);

@@ -59,6 +59,7 @@ void Assembler::addDefinitions(std::string_view chunk) {
 void Assembler::addGap(std::string_view earlier, std::string_view later) {
   calls_.endAll(place_);
   endOpenPhases();
+  observe(false);
   freeStack_ = kEmptyStack;
   const Moment first = place_;
   const std::size_t marks = stepMarks_.size();
@@ -72,6 +73,11 @@ void Assembler::addGap(std::string_view earlier, std::string_view later) {
   }
   if (trace_.tables.holders.size() > 1) searches_.push_back({place_});
   numbersSteps_ = true;
+}
+
+void Assembler::observe(bool on) {
+  if (observedSince_) observed_.push_back({*observedSince_, place_});
+  observedSince_ = on ? std::optional(place_) : std::nullopt;
 }
 
 void Assembler::endOpenPhases() {
@@ -139,6 +145,11 @@ void Assembler::add(const Record& record) {
       return addLateFact(held.inHeap ? kHeap : held.device,
                          {.address = held.address, .what = details_.sightingOf(held)});
     }
+    case Kind::Used: {
+      const auto used = record.as<Used>();
+      return addLateFact(used.device, {.address = used.address, .what = Use{.stack = stackOf(used.stack)}});
+    }
+    case Kind::Observing: return observe(record.as<Observing>().on != 0);
     case Kind::Named: {
       const auto named = record.as<Named>();
       return addLateFact(named.device, {.address = named.address,
@@ -166,6 +177,7 @@ void Assembler::placeInJob(const Rank& rank) {
 }
 
 void Assembler::learnAbout(Field topic, std::string_view text) {
+  if (topic == About::Exception) trace_.process.failure = {std::string(text), now_};
   if (topic == About::Host) trace_.process.host = text;
   if (topic == About::Python) trace_.process.pythonVersion = text;
   if (topic == About::PyTorch) trace_.process.torchVersion = text;
@@ -387,12 +399,8 @@ void Assembler::inferModules() {
       "information. tidemark.h gives them their names.");
 }
 
-Trace Assembler::finish() {
-  if (trace_.modules.size() == 1 && !glimpses_.empty()) inferModules();
-  calls_.finish(place_);
-  for (auto& [code, target] : devices_) {
-    DeviceTrace& trace = trace_.devices.emplace_back(std::move(target.trace));
-    const std::vector<Moment>& places = target.places;
+/// Gives a device what is kept once for all, at its own moments.
+void Assembler::addSharedParts(Field code, const std::vector<Moment>& places, DeviceTrace& trace) const {
     const auto convert = [&](Moment& place) {
       if (places.size() != place_) place = std::ranges::lower_bound(places, place) - places.begin();
     };
@@ -405,6 +413,11 @@ Trace Assembler::finish() {
     }
     if (numbersSteps_) trace.stepMarks = stepMarks_;
     for (StepMark& mark : trace.stepMarks) convert(mark.moment);
+    trace.observed = observed_;
+    for (Range& range : trace.observed) {
+      convert(range.first);
+      convert(range.last);
+    }
     trace.searches = searches_;
     for (HolderSearch& search : trace.searches) convert(search.moment);
     // A checkpoint restates what earlier searches found.
@@ -422,6 +435,15 @@ Trace Assembler::finish() {
       trace.tracks.push_back({static_cast<Track::Kind>(series), samples});
       for (Track::Sample& sample : trace.tracks.back().samples) convert(sample.moment);
     }
+}
+
+Trace Assembler::finish() {
+  observe(false);
+  if (trace_.modules.size() == 1 && !glimpses_.empty()) inferModules();
+  calls_.finish(place_);
+  for (auto& [code, target] : devices_) {
+    DeviceTrace& trace = trace_.devices.emplace_back(std::move(target.trace));
+    addSharedParts(code, target.places, trace);
   }
   if (!gaps_.empty()) {
     trace_.notes.add(

@@ -57,6 +57,8 @@ class Assembler {
                 ContextId context = 0);
   void addSample(const Sample& sample);
   void startStep(const Step& step);
+  void observe(bool on);
+  void addSharedParts(Field code, const std::vector<Moment>& places, DeviceTrace& trace) const;
   void endOpenPhases();
   void annotate(std::string_view name, bool start);
   void inferModules();
@@ -80,6 +82,8 @@ class Assembler {
   std::vector<Glimpse> glimpses_;
   DetailTables details_{trace_.tables};
   std::vector<HolderSearch> searches_;
+  std::vector<Range> observed_;
+  std::optional<Moment> observedSince_;
   std::vector<Gap> gaps_;
   std::vector<StepMark> stepMarks_;
   /// Whether the first checkpoint tells its step. Those of the first release do not.

@@ -62,6 +62,9 @@ void Ledger::add(const Record& record) {
     case Kind::Collection: collection_ = record.as<Collection>(); break;
     case Kind::Rank: rank_ = record.as<Rank>(); break;
     case Kind::Origin: return facts_.describeOrigin(record.as<Origin>(), record.text, now_);
+    case Kind::Used:
+      if (!find(record.as<Used>().device, record.as<Used>().address)) return;
+      break;
     case Kind::Search: return addSearch(record);
     case Kind::Held:
     case Kind::Named:

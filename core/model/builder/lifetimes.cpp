@@ -49,6 +49,8 @@ class Pairing {
       if (block == kNoBlock) continue;
       if (const auto* name = std::get_if<BlockName>(&fact.what)) {
         names.push_back({block, *name});
+      } else if (const auto* use = std::get_if<Use>(&fact.what)) {
+        uses.push_back({block, {device_.lastMoment(), use->stack}});
       } else {
         sightings.emplace_back(block, std::get<Sighting>(fact.what)).value.moment = device_.lastMoment();
       }
@@ -110,6 +112,7 @@ class Pairing {
     }
     for (auto& entry : lateMetadata) entry.block = newId[entry.block];
     for (auto& entry : names) entry.block = newId[entry.block];
+    for (auto& entry : uses) entry.block = newId[entry.block];
     for (auto& entry : sightings) entry.block = newId[entry.block];
   }
 
@@ -117,6 +120,7 @@ class Pairing {
   std::vector<BlockAttribute<StringId>::Entry> lateMetadata;
   std::vector<BlockAttribute<BlockName>::Entry> names;
   std::vector<BlockAttribute<Sighting>::Entry> sightings;
+  std::vector<BlockAttribute<Use>::Entry> uses;
 
  private:
   Moment emit(Action action, std::uint32_t subject) {
@@ -238,6 +242,7 @@ Repairs pairLifetimes(const DeviceTrace& trace, const std::vector<Context>& cont
   device.lateMetadata = BlockAttribute<StringId>(std::move(pairing.lateMetadata));
   device.names = BlockAttribute<BlockName>(std::move(pairing.names));
   device.sightings = BlockAttribute<Sighting>(std::move(pairing.sightings));
+  device.uses = BlockAttribute<Use>(std::move(pairing.uses));
   return pairing.repairs;
 }
 

@@ -5,7 +5,7 @@
 #include "core/analysis/modules/module_costs.h"
 #include "core/findings/step_table.h"
 #include "core/index/identity.h"
-#include "core/output/json/json.h"
+#include "core/output/json/advice_json.h"
 #include "core/output/text/finding_text.h"
 #include "core/output/text/statistics_table.h"
 #include "core/query/query.h"
@@ -97,6 +97,8 @@ Json oomJson(const Source& source, const OomVerdict& verdict) {
   object["leaked"] = sitesJson(source, verdict.leaked);
   object["categories"] = breakdownJson(verdict.breakdown);
   object["difference"] = differenceJson(source, verdict.difference);
+  object["advice"] = verdict.advice ? adviceJson(source, *verdict.advice) : Json();
+  if (verdict.advice) object["advice"]["frees"] = verdict.adviceFrees;
   return object;
 }
 
@@ -220,7 +222,8 @@ Json processJson(const ProcessFacts& process) {
           {"world_size", orNull(process.worldSize)},
           {"host", known(process.host)},
           {"started_at_us", *process.startedAt},
-          {"python", known(process.pythonVersion)},
+          {"exception", process.failure ? Json(process.failure->exception) : Json()},
+{"python", known(process.pythonVersion)},
           {"torch", known(process.torchVersion)}};
 }
 
@@ -245,6 +248,7 @@ Json deviceJson(const Summary& summary) {
   object["leaks"] = trendsJson(source, summary.leaks);
   object["growing"] = trendsJson(source, summary.growing);
   object["cycles"] = trendsJson(source, summary.cycles);
+  object["best_advice"] = summary.bestAdvice ? adviceJson(source, *summary.bestAdvice) : Json();
   object["steps_until_full"] = orNull(summary.stepsUntilFull);
   object["unusual_step"] = differenceJson(source, summary.unusualStep);
   Json& ooms = object["ooms"] = device.has.history || !device.ooms.empty() ? Json::array() : Json();

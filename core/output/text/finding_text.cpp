@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "core/base/text.h"
+#include "core/output/text/advice_text.h"
 #include "core/output/text/trend_text.h"
 #include "core/output/text/what_if_text.h"
 
@@ -50,7 +51,7 @@ std::string adviseOnCapacity(const Source& source, const OomVerdict& verdict) {
       return advice + fmt::format(" The request alone is more than all that was {}, so check its shape.",
                                   source.device.has.reserved ? "reserved" : "live");
     case OomVerdict::Culprit::Activations:
-      return advice + " Smaller batches or activation checkpointing would shrink the activations.";
+      return advice + " Most is activations; tidemark fit tells from two smaller batches which is the largest that fits.";
     case OomVerdict::Culprit::ModelState:
       return advice +
              " Most is model state, which a smaller batch does not shrink; sharding or lower precision does.";
@@ -179,9 +180,14 @@ struct Wording {
             "It has only counters; to see allocations and leaks, record a snapshot."};
   }
 
+  Statement operator()(const Finding::BestAdvice& best) const {
+    return {fmt::format("One change would lower the peak by {}, to {}.", formatBytes(best.advice->saves), formatBytes(best.advice->peakAllocated)),
+            describeEdit(source, *best.advice)};
+  }
+
   Statement operator()(const Finding::BetterSetting& setting) const {
     return {fmt::format("An allocator setting would reserve {} less.", formatBytes(setting.saves)),
-            describeRecommendation(source, source.advice())};
+            describeRecommendation(source, source.betterSettings())};
   }
 
   Statement operator()(const LeakSearch& search) const { return describeLeakSearch(search); }
@@ -240,7 +246,9 @@ Statement describeOom(const Source& source, const OomVerdict& verdict) {
       detail += fmt::format(" By holder: {}.", listHolders(*source.recording, verdict.heldBy));
     detail += adviseOnCapacity(source, verdict);
   }
-  if (verdict.betterSetting) detail += " " + describeRecommendation(source, source.advice());
+  if (verdict.advice)
+    detail += fmt::format(" One change would free {} at this point. {}", formatBytes(verdict.adviceFrees), describeEdit(source, *verdict.advice));
+  if (verdict.betterSetting) detail += " " + describeRecommendation(source, source.betterSettings());
   return statement;
 }
 

@@ -96,6 +96,8 @@ Statement describe(const Overview& overview, const Overview::Finding& finding) {
   using enum Overview::Finding::Kind;
   switch (finding.kind) {
     case Oom: return describeOoms(overview, finding.member);
+    case Failure:
+      return {fmt::format("{} was the first to fail, with {}.", titleOf(overview, finding.member), overview.members[finding.member].failure->exception)};
     case Leak: return describeLeaks(overview, finding.member);
     case Outlier: return describeOutlier(overview, *overview.outlier);
     case Growth: return describeSeries(overview, overview.series.front());
@@ -108,6 +110,7 @@ std::string remarksOn(const Overview& overview, std::size_t member) {
   const Member& shown = overview.members[member];
   std::vector<std::string> remarks;
   if (shown.oom) remarks.emplace_back("out of memory");
+  if (shown.failure && !shown.oom) remarks.push_back("ended with " + shown.failure->exception);
   if (overview.outlier && overview.outlier->members.after == member) remarks.emplace_back("outlier");
   if (shown.leaked > 0) remarks.push_back(fmt::format("leaks {} a step", formatBytes(*shown.leaked)));
   if (shown.incomplete) remarks.emplace_back("incomplete");

@@ -9,6 +9,8 @@ std::string describeConf(const Trial& trial);
 
 /// "fits", "runs out at event ...", or the like.
 std::string describeOutcome(const Source& source, const Prediction& prediction);
+/// With its range, where that is wide.
+std::string describeOutcome(const Source& source, const Trial& trial);
 
 /// Why nothing is predicted, or else what the predictions rest on.
 std::string describeBasis(const Source& source, const WhatIf& whatIf);

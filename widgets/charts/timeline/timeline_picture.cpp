@@ -13,12 +13,12 @@ void TimelinePicture::render(const Session& session, const Viewport& viewport, Q
   reserved_.clear();
   predicted_.clear();
   // Reserved memory cannot be filtered, and would flatten what a filter leaves.
-  if (view.source.device.has.reserved && (view.filter.empty() || session.trial())) {
+  if (view.source.device.has.reserved && (view.filter.empty() || session.forecast())) {
     for (const Peak& peak : columns_) reserved_.emplace_back(peak.level.reserved);
   }
-  if (const auto& trial = session.trial()) {
-    const auto end = std::ranges::upper_bound(ranges, trial->prediction.until, {}, &Range::first);
-    predicted_ = highestSamples(trial->prediction.reserved, {ranges.begin(), end});
+  if (const auto& forecast = session.forecast()) {
+    const auto end = std::ranges::upper_bound(ranges, forecast->until, {}, &Range::first);
+    predicted_ = highestSamples(forecast->bytes, {ranges.begin(), end});
   }
   Bytes highest = kKiB;
   for (const Peak& peak : columns_) highest = std::max(highest, peak.level.active);

@@ -3,7 +3,6 @@
 #include <QEvent>
 
 #include "core/index/identity.h"
-#include "core/output/text/what_if_text.h"
 #include "widgets/charts/timeline/rulers.h"
 #include "widgets/common/qt_text.h"
 
@@ -41,7 +40,7 @@ TimelineView::TimelineView(Session& session, Viewport& viewport) : session_(sess
   connect(&session, &Session::sourceChanged, this, &TimelineView::updateLanes);
   connect(&session, &Session::selectionChanged, this,
           [this] { lanes_.showModule(session_.selection().module); });
-  connect(&session, &Session::trialChanged, this, &TimelineView::invalidate);
+  connect(&session, &Session::forecastChanged, this, &TimelineView::invalidate);
   connect(&session, &Session::summaryChanged, this, &TimelineView::updateLanes);
   connect(&session, &Session::viewChanged, this, &TimelineView::invalidate);
   connect(&session, &Session::selectionChanged, this, &TimelineView::invalidate);
@@ -205,12 +204,12 @@ void TimelineView::paintLineTags(QPainter& painter, const Theme& theme, std::vec
     paintTag(painter, theme, plot, {plot.left() + (plot.width() / 8.0), yOf(highest)}, "reserved",
              theme.faintText, tags);
   }
-  const auto& trial = session_.trial();
-  if (!trial) return;
-  paintTag(painter, theme, plot, plot.topLeft(), "— predicted with " + qt(describeConf(*trial)),
+  const auto& forecast = session_.forecast();
+  if (!forecast) return;
+  paintTag(painter, theme, plot, plot.topLeft(), "— " + forecast->label,
            theme.forecast, tags);
-  if (const auto& failure = trial->prediction.oom) {
-    const double x = projection().middleOf(failure->moment);
+  if (const auto& failure = forecast->failure) {
+    const double x = projection().middleOf(*failure);
     painter.fillRect(QRectF(x - 1, plot.top(), 2, plot.height()), theme.forecast);
     if (plot.left() <= x && x <= plot.left() + plot.width())
       paintTag(painter, theme, plot, {x, 0}, "would run out", theme.forecast, tags);

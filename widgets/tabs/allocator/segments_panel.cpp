@@ -3,13 +3,11 @@
 #include <QBoxLayout>
 #include <QPushButton>
 #include <QSplitter>
-#include <QTabWidget>
 
 #include "core/output/text/finding_text.h"
 #include "widgets/charts/fragmentation_chart.h"
 #include "widgets/common/qt_text.h"
 #include "widgets/common/theme.h"
-#include "widgets/tabs/allocator/what_if_panel.h"
 
 namespace tidemark {
 namespace {
@@ -43,7 +41,6 @@ SegmentsPanel::SegmentsPanel(Session& session)
     : Panel(session, {&Session::scopeChanged}),
       caption_(plainLabel()),
       verdict_(captionLabel("oomVerdict")),
-      side_(new QTabWidget),
       map_(new AddressMap(session)),
       events_(new RowModel({{"Event", 7, true}, {"Action", 13}, {"Size", 9, true}, {"Site"}}, this)),
       table_(makeTable(events_, "events")) {
@@ -51,10 +48,6 @@ SegmentsPanel::SegmentsPanel(Session& session)
   nextOom_ = nextOom;
   caption_->setObjectName("segmentsCaption");
   verdict_->setTextFormat(Qt::RichText);
-  side_->setObjectName("segmentsSide");
-  side_->setDocumentMode(true);
-  side_->addTab(table_, "Events");
-  side_->addTab(new WhatIfPanel(session), "What if");
   auto* left = new QWidget;
   auto* column = new QVBoxLayout(left);
   column->setContentsMargins({});
@@ -64,27 +57,17 @@ SegmentsPanel::SegmentsPanel(Session& session)
   auto* splitter = new QSplitter;
   splitter->setObjectName("segmentsSplitter");
   splitter->addWidget(left);
-  splitter->addWidget(side_);
+  splitter->addWidget(table_);
   splitter->setSizes({1000, 1150});
   arrange({caption_, nextOom}, splitter);
   static_cast<QBoxLayout*>(layout())->insertWidget(1, verdict_);
 
-  connect(side_, &QTabWidget::currentChanged, this, &SegmentsPanel::offerVerdict);
   connect(nextOom, &QPushButton::clicked, this, &SegmentsPanel::goToNextOom);
   onRowChosen(table_, [this](const QModelIndex& index) {
     const Event& event = this->session.source().device.events[index.row()];
     this->session.reveal(index.row() + 1);
     this->session.selectBlock(event.action <= Action::FreeCompleted ? event.block() : kNoBlock);
   });
-}
-
-void SegmentsPanel::offerVerdict() {
-  verdict_->setVisible(atOom_ &&
-                       side_->currentWidget() == table_);  // the replay has its own, and needs the room
-}
-
-void SegmentsPanel::showWhatIf() {
-  side_->setCurrentIndex(1);
 }
 
 void SegmentsPanel::goToNextOom() {
@@ -127,8 +110,7 @@ void SegmentsPanel::refresh() {
                 .arg(qt(countOf(std::ssize(result.first), "segment")), bytesText(free), bytesText(largest)));
         verdict_->setText("<b>" + richText(result.second.headline) + "</b> " +
                           richText(result.second.detail));
-        atOom_ = !result.second.headline.empty();
-        offerVerdict();
+        verdict_->setVisible(!result.second.headline.empty());
         map_->setRows(std::move(result.first));
         map_->showSelection();
         // The verdict takes its room from the list.

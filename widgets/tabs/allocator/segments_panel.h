@@ -5,16 +5,13 @@
 #include "widgets/session/panel.h"
 
 class QLabel;
-class QTabWidget;
 
 namespace tidemark {
 
-/// The address map at the cursor, beside the events to step through and the replay of other settings.
+/// The address map at the cursor, beside the events to step through.
 class SegmentsPanel : public Panel {
  public:
   explicit SegmentsPanel(Session& session);
-
-  void showWhatIf();
 
  private:
   void refresh() override;
@@ -22,17 +19,14 @@ class SegmentsPanel : public Panel {
   void showSelection() override { map_->showSelection(); }
 
   void goToNextOom();
-  void offerVerdict();
 
   QLabel* caption_;
   QLabel* verdict_;
-  QTabWidget* side_;
   QWidget* nextOom_;
   AddressMap* map_;
   RowModel* events_;
   QTableView* table_;
   bool firstLook_ = true;
-  bool atOom_ = false;
 };
 
 }  // namespace tidemark

@@ -1,4 +1,4 @@
-#include "widgets/tabs/allocator/what_if_panel.h"
+#include "widgets/tabs/advice/what_if_panel.h"
 
 #include <QApplication>
 #include <QBoxLayout>
@@ -40,7 +40,7 @@ WhatIfPanel::WhatIfPanel(Session& session)
   for (const QLineEdit* edit : {conf_, limit_})
     connect(edit, &QLineEdit::editingFinished, this, &WhatIfPanel::invalidate);
   connect(copy_, &QPushButton::clicked, this,
-          [this] { QApplication::clipboard()->setText(qt(lineToPaste(*this->session.trial()))); });
+          [this] { QApplication::clipboard()->setText(qt(lineToPaste(result_->trials.at(table_->currentIndex().row())))); });
   onRowChosen(table_, [this](const QModelIndex& index) { choose(index.row()); });
 }
 
@@ -70,7 +70,7 @@ void WhatIfPanel::showResult(const std::shared_ptr<const WhatIf>& result) {
     const Trial& trial = result->trials[index];
     if (column == 1) return sizeCell(trial.prediction.peakReserved, most);
     const QString text = qt(column == 0 ? describeConf(trial) + (trial.asRecorded ? " (as recorded)" : "")
-                                        : describeOutcome(*source, trial.prediction));
+                                        : describeOutcome(*source, trial));
     return {.text = text, .tip = text, .bold = column == 0 && &trial == result->recommended()};
   });
   verdict_->setText(
@@ -80,9 +80,9 @@ void WhatIfPanel::showResult(const std::shared_ptr<const WhatIf>& result) {
 }
 
 void WhatIfPanel::choose(int row) {
-  const bool shown = row >= 0 && isVisible();
+  const bool shown = row >= 0;
   copy_->setEnabled(shown);
-  session.setTrial(shown ? std::shared_ptr<const Trial>(result_, &result_->trials[row]) : nullptr);
+  if (isVisible()) session.setForecast(shown ? forecastOf(result_->trials[row]) : nullptr);
 }
 
 void WhatIfPanel::clear() {
@@ -93,7 +93,7 @@ void WhatIfPanel::clear() {
 }
 
 void WhatIfPanel::hideEvent(QHideEvent* /*event*/) {
-  session.setTrial(nullptr);
+  session.setForecast(nullptr);
 }
 
 }  // namespace tidemark
