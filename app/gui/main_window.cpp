@@ -218,10 +218,12 @@ void MainWindow::connectComparison() {
     if (!path.isEmpty()) compareWith(originOf(path));
   });
   connect(&workspace_->batchPanel(), &BatchPanel::otherRequested, this, [this] {
-    const QString path = QFileDialog::getOpenFileName(this, "The same job at another batch size", lastFolder());
+    const QString path =
+        QFileDialog::getOpenFileName(this, "The same job at another batch size", lastFolder());
     if (path.isEmpty()) return;
     const Location other = originOf(path);
-    workspace_->batchPanel().setOther(qt(other.title()), [other](Progress& progress) { return other.open(progress); });
+    workspace_->batchPanel().setOther(qt(other.title()),
+                                      [other](Progress& progress) { return other.open(progress); });
   });
   connect(&workspace_->filesPanel(), &FilesPanel::openRequested, this,
           [this](std::size_t index) { openMember(index); });

@@ -45,7 +45,8 @@ std::unique_ptr<char> startOperator(const void* scope) {
   const std::string_view name = nameOfScope(scope);
   if (state.depth == 0 || state.looksInside) {
     withRecorder([&](Recorder& recorder) {
-      state.looksInside = !recorder.identities.observeInputs(scope, recorder.currentStack()) || state.depth > 0;
+      state.looksInside =
+          !recorder.identities.observeInputs(scope, recorder.currentStack()) || state.depth > 0;
     });
   }
   if (state.depth < state.running.size() && contains(name, "::") &&
@@ -132,7 +133,10 @@ void watchOperators(bool wanted) {
   } else {
     removeCallback(*std::exchange(callback, std::nullopt));
   }
-  withRecorder([&](Recorder& recorder) { recorder.identities.seesOperators = wanted; recorder.ring.write(live::Observing{wanted}); });
+  withRecorder([&](Recorder& recorder) {
+    recorder.identities.seesOperators = wanted;
+    recorder.ring.write(live::Observing{wanted});
+  });
 }
 
 }  // namespace tidemark::agent

@@ -172,7 +172,9 @@ Member summarizeMember(const File& file, const std::shared_ptr<const View>& view
   addLevels(source, member);
   addLeaks(summary, member);
   // Ctrl+C is no failure.
-  if (const auto& failure = source.recording->process.failure; failure && failure->exception != "KeyboardInterrupt") member.failure = failure;
+  if (const auto& failure = source.recording->process.failure;
+      failure && failure->exception != "KeyboardInterrupt")
+    member.failure = failure;
   member.layers = hashOfLayers(*source.recording);
   // The file may have been renamed.
   if (const auto rank = source.recording->process.rank; rank && source.recording->process.worldSize != 1)

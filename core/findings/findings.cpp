@@ -76,7 +76,8 @@ void addPeak(const Summary& summary, std::vector<Finding>& findings) {
                           ooms[0].cause == OomVerdict::Cause::Capacity &&
                           ooms[0].breakdown.bytes == summary.atPeak.bytes;
   findings.push_back({.what = Finding::PeakContents{repeatsOom}, .moment = summary.peak.moment});
-  if (const Advice* best = summary.bestAdvice; best && !std::ranges::contains(ooms, best, &OomVerdict::advice))
+  if (const Advice* best = summary.bestAdvice;
+      best && !std::ranges::contains(ooms, best, &OomVerdict::advice))
     findings.push_back({Finding::BestAdvice{best}, Topic::Advice, Severity::Info, summary.peak.moment});
   if (summary.recommended && ooms.empty()) {
     const Bytes saves = summary.peak.level.reserved - summary.recommended->prediction.peakReserved;

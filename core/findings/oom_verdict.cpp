@@ -83,7 +83,8 @@ OomVerdict explainOom(const Source& source, const Oom& oom) {
   verdict.breakdown = breakDown(source.device, source.categories(), live);
   verdict.leaked = leakedAt(source, oom.moment);
   if (verdict.cause == OomVerdict::Cause::Capacity) verdict.culprit = findCulprit(verdict, source.device.has);
-  if (oom.moment == source.device.ooms.front().moment) verdict.betterSetting = source.betterSettings().recommended();
+  if (oom.moment == source.device.ooms.front().moment)
+    verdict.betterSetting = source.betterSettings().recommended();
   chooseAdvice(source, verdict);
 
   const Steps& steps = source.steps();

@@ -127,7 +127,8 @@ void addFailureFinding(Overview& overview) {
   const auto first = std::ranges::min_element(overview.members, {}, [](const Member& member) {
     return member.failure ? member.failure->time : std::numeric_limits<Microseconds>::max();
   });
-  if (first->failure && !first->oom) overview.findings.push_back({Kind::Failure, static_cast<std::size_t>(first - overview.members.begin())});
+  if (first->failure && !first->oom)
+    overview.findings.push_back({Kind::Failure, static_cast<std::size_t>(first - overview.members.begin())});
 }
 
 std::size_t findHighest(const std::vector<Member>& members) {

@@ -101,7 +101,8 @@ struct Rank {
   bool mayHavePeers() const { return worldSize != 1; }
   bool operator==(const Rank&) const = default;
 };
-/// Text: the name of the process's host, the version of a program, or the class of the exception that ended it.
+/// Text: the name of the process's host, the version of a program, or the class of the exception that ended
+/// it.
 struct About {
   static constexpr Kind kKind = Kind::About;
   enum Topic : std::uint8_t { Host, Python, PyTorch, Exception };

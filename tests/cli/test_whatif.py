@@ -69,8 +69,6 @@ def test_takes_several_settings_and_lists_in_brackets():
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ([SNAPSHOTS / "wrapped.pickle.gz"], "starts too late"),
-        ([SNAPSHOTS / "late_start.pickle.gz"], "starts too late"),
         ([SNAPSHOTS / "state_only.pickle"], "no events"),
         ([FRAGMENTED, "--conf", "backend:cudaMallocAsync"], "cudaMallocAsync"),
         ([FRAGMENTED, "--conf", "large_segment_size_mb:40"], "large_segment_size_mb"),
@@ -147,3 +145,12 @@ def test_ties_go_by_address_or_from_2_13_on_by_the_segments_age(by_age, tmp_path
     )
     (tmp_path / "ties.pickle").write_bytes(pickle.dumps({"segments": [], "device_traces": [events]}))
     assert whatif(tmp_path / "ties.pickle", "--conf", "")["peak_reserved"] == (60 if by_age else 40) * mib
+
+
+def test_a_late_start_agrees_with_the_same_job_recorded_whole():
+    late, whole = (
+        whatif(SNAPSHOTS / f"{name}.pickle.gz", "--conf", EXPANDABLE) for name in ("late_start", "steady")
+    )
+    assert late["peak_reserved"] == pytest.approx(whole["peak_reserved"], rel=0.03)
+    least, most = late["peak_reserved_range"]
+    assert least <= late["peak_reserved"] <= most and whole["peak_reserved_range"] is None

@@ -113,6 +113,17 @@ def test_whatif_predicts_another_setting(run, out):
     assert whatif(out, "--conf", EXPANDABLE)["peak_reserved"] == other["peak_reserved"]
 
 
+@pytest.mark.parametrize("model", ["transformer", "cnn"])
+def test_advice_gives_the_peak_of_the_changed_job(gpu, out, model):
+    job = [gpu.python, TRAINERS / "wasteful.py", model, "--width", "256", "--batch", "64"]
+    record(out, job, env=gpu.environment())
+    best = json.loads(tidemark("advise", out, "--json").stdout)["advice"][0]
+    changed = last_json(
+        subprocess.check_output([*job, "--fix", best["kind"]], env=gpu.environment(), text=True)
+    )
+    assert best["peak_allocated"] == pytest.approx(changed["peak_allocated"], rel=0.05)
+
+
 def test_whatif_tells_retries_from_emptying_the_cache(run, out):
     [unlimited] = run("unlimited")
     assert run("retries")[0]["peak_reserved"] < unlimited["peak_reserved"]

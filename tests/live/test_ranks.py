@@ -1,13 +1,25 @@
 """Jobs of several ranks: attaching to their launcher, and judging their files together."""
 
 import json
+import os
 import platform
 import shutil
 import socket
 
 import pytest
 from program import summary, tidemark
-from recorder import ATTACHABLE, PYTHON, TIDEMARK, TRAINERS, advance, files_in, running, wait_until
+from recorder import (
+    ATTACHABLE,
+    PYTHON,
+    TIDEMARK,
+    TRAINERS,
+    advance,
+    files_in,
+    record,
+    running,
+    script,
+    wait_until,
+)
 
 
 @pytest.fixture(scope="module")
@@ -63,3 +75,12 @@ def test_a_rank_that_cannot_be_read_passes_no_check(folder, tmp_path):
     tidemark("check", tmp_path, "--no-leaks")
     (tmp_path / "run.rank1.tidemark").touch()
     assert "rank 1" in tidemark("check", tmp_path, "--no-leaks", status=2).stdout
+
+
+def test_the_first_rank_to_fail_leads(tmp_path):
+    program = "import sys, torch; kept = torch.ones(1000); exec(sys.argv[1])"
+    for rank, ending in [(2, "pass"), (1, "1 / 0"), (0, "raise ConnectionError")]:
+        variables = os.environ | {"RANK": str(rank), "WORLD_SIZE": "3"}
+        path = tmp_path / f"{rank}.tidemark"
+        record(path, script(program, ending), env=variables, status=int(ending != "pass"))
+    assert summary(tmp_path)["findings"][0] == "Rank 1 was the first to fail, with ZeroDivisionError."

@@ -50,7 +50,8 @@ static_assert(Layout::kGradient + sizeof(void*) == offsetof(torch::autograd::Aut
 static_assert(kSequence + Layout::kEdgesAfterSequence == offsetof(torch::autograd::Node, next_edges_));
 static_assert(std::ranges::count(Layout::kEdgeBytes, sizeof(torch::autograd::Edge)) == 1);
 static_assert(Layout::kNodeMembers <= sizeof(torch::autograd::Node));
-static_assert(Layout::kCallbackScopes + Layout::kScopes == offsetof(at::RecordFunctionCallback, needs_inputs_));
+static_assert(Layout::kCallbackScopes + Layout::kScopes ==
+              offsetof(at::RecordFunctionCallback, needs_inputs_));
 static_assert(Layout::kScopeInputs == offsetof(at::RecordFunction, inputs_));
 static_assert(Layout::kValueBytes == sizeof(c10::IValue) && offsetof(c10::IValue, payload) == 0);
 static_assert(Layout::kListValues == offsetof(c10::detail::ListImpl, list));

@@ -3,6 +3,7 @@
 #include <QComboBox>
 #include <QHeaderView>
 #include <QPlainTextEdit>
+#include <QSpinBox>
 #include <QTextBlock>
 #include <QTextBrowser>
 
@@ -192,6 +193,36 @@ class PanelsTest : public WindowFixture {
 
     open({data("late_start.pickle.gz")}, "Advice");
     QVERIFY(text("whatIfVerdict").contains("starts late") && session().forecast());
+  }
+
+  void drawsWhatAChangeWouldDoAndLightsItsBlocks() {
+    open({data("steady.pickle.gz")}, "Advice");
+    QVERIFY(cell("advice", 0, 0).startsWith("Checkpoint"));
+    const Advice& best = session().source().advice().front();
+    QCOMPARE(std::ranges::max(session().forecast()->bytes, {}, &Track::Sample::bytes).bytes,
+             best.peakAllocated);
+    QVERIFY(session().lit()->at(best.example));
+    press("advice", Qt::Key_Down);
+    QVERIFY(session().forecast()->label.contains(cell("advice", 1, 2)));
+    showTab("Summary");
+    QVERIFY(!session().forecast());
+  }
+
+  void findsTheBatchThatFits() {
+    open({data("standin/batch_6.pickle.gz")}, "Advice");
+    find<QTabWidget>("adviceKinds")->setCurrentIndex(2);
+    window->findChild<BatchPanel*>()->setOther("batch 3", [](Progress& progress) {
+      return Location{data("standin/batch_3.pickle.gz").toStdString()}.open(progress);
+    });
+    find<QSpinBox>("batchSize")->setValue(6);
+    find<QSpinBox>("otherBatchSize")->setValue(4);
+    settle();
+    QVERIFY(text("batchVerdict").contains("do not scale linearly"));
+    const QImage blank = find("batchPlot")->grab().toImage();
+    find<QSpinBox>("otherBatchSize")->setValue(3);
+    type("batchLimit", "8GiB");
+    QVERIFY(text("batchVerdict").startsWith("The largest batch that fits in 8.00 GiB"));
+    QVERIFY(find("batchPlot")->grab().toImage() != blank);
   }
 
   void aTabSaysWhatTheRecordingLacks() {

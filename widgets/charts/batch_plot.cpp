@@ -18,7 +18,8 @@ BatchPlot::Curve BatchPlot::curveOf(const BatchModel& model, std::optional<Bytes
   std::set<std::int64_t> batches(std::from_range, curve.recorded);
   batches.insert(curve.fit.at.batch);
   for (std::int64_t i = 0; i <= kPoints; ++i) batches.insert(std::max<std::int64_t>(last * i / kPoints, 1));
-  for (const std::int64_t batch : batches) curve.points.emplace_back(batch, model.peaksAt({batch, base.length}, curve.fit.limit));
+  for (const std::int64_t batch : batches)
+    curve.points.emplace_back(batch, model.peaksAt({batch, base.length}, curve.fit.limit));
   return curve;
 }
 
@@ -42,7 +43,8 @@ void BatchPlot::paintEvent(QPaintEvent* /*event*/) {
   const int line = fontMetrics().height();
   const QRect plot = rect().adjusted(fontMetrics().horizontalAdvance("1000.5 MiB") + 8, 6, -16, -line - 6);
   const auto& [lastBatch, lastPeaks] = curve_.points.back();
-  const double top = 1.1 * static_cast<double>(std::max(lastPeaks.reserved.value_or(lastPeaks.allocated), curve_.fit.limit.value_or(0)));
+  const double top = 1.1 * static_cast<double>(std::max(lastPeaks.reserved.value_or(lastPeaks.allocated),
+                                                        curve_.fit.limit.value_or(0)));
   const auto pointOf = [&](std::int64_t batch, Bytes bytes) {
     return QPointF(plot.left() + (plot.width() * static_cast<double>(batch) / static_cast<double>(lastBatch)),
                    plot.bottom() - (plot.height() * static_cast<double>(bytes) / top));
@@ -62,7 +64,8 @@ void BatchPlot::paintEvent(QPaintEvent* /*event*/) {
     if (peaks.reserved) reserved << pointOf(batch, *peaks.reserved);
   }
   QRect legend = plot.adjusted(8, 0, 0, -4);
-  for (const auto& [name, points, color] : {std::tuple(QString("— allocated"), allocated, theme.forecast), {"— reserved", reserved, theme.faintText}}) {
+  for (const auto& [name, points, color] : {std::tuple(QString("— allocated"), allocated, theme.forecast),
+                                            {"— reserved", reserved, theme.faintText}}) {
     if (points.isEmpty()) continue;
     painter.setPen(QPen(color, 2));
     painter.drawPolyline(points);
@@ -73,7 +76,8 @@ void BatchPlot::paintEvent(QPaintEvent* /*event*/) {
   painter.setBrush(theme.text);
   painter.drawText(legend, Qt::AlignRight | Qt::AlignBottom, "● recorded");
   for (const auto& [batch, peaks] : curve_.points) {
-    if (std::ranges::contains(curve_.recorded, batch)) painter.drawEllipse(pointOf(batch, peaks.allocated), 3, 3);
+    if (std::ranges::contains(curve_.recorded, batch))
+      painter.drawEllipse(pointOf(batch, peaks.allocated), 3, 3);
   }
   label(curve_.fit.at.batch, "batch " + countText(curve_.fit.at.batch));
   if (const std::optional<Bytes> limit = curve_.fit.limit) {

@@ -19,7 +19,8 @@ struct Forecast {
 /// Of reserved bytes.
 inline std::shared_ptr<const Forecast> forecastOf(const Trial& trial) {
   const Prediction& prediction = trial.prediction;
-  return std::make_shared<Forecast>("predicted with " + qt(describeConf(trial)), prediction.reserved, prediction.until,
+  return std::make_shared<Forecast>("predicted with " + qt(describeConf(trial)), prediction.reserved,
+                                    prediction.until,
                                     prediction.oom.transform([](const auto& oom) { return oom.moment; }));
 }
 

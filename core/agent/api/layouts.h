@@ -100,7 +100,8 @@ struct TorchLayout {
   /// A callback's flag that asks for inputs follows those of its scopes.
   static constexpr std::size_t kScopes = 10;
   /// Of a RecordFunction, in either ABI. Its inputs are IValues, each of which may point at a list of more.
-  static constexpr std::size_t kScopeInputs = 208, kOldAbiScopeInputs = 184, kValueBytes = 16, kListValues = 16;
+  static constexpr std::size_t kScopeInputs = 208, kOldAbiScopeInputs = 184, kValueBytes = 16,
+                               kListValues = 16;
   // The CUDA caching allocator's TraceEntry, SegmentInfo and BlockInfo.
   static constexpr std::size_t kEntryDevice = 4, kEntryAddress = 8, kEntryStream = 32, kEntrySize = 40;
   /// From 2.8 on. Before, the entry's time is there.

@@ -126,14 +126,16 @@ void TensorReader::addTensorsAmong(Word values, std::size_t count, bool inList) 
       node_.tensors.push_back(value);
     } else if (!inList && memory.classOf(value) == "ListImpl") {
       const Word first = memory.word(value + Layout::kListValues);
-      addTensorsAmong(first, (memory.word(value + Layout::kListValues + kWord) - first) / Layout::kValueBytes, true);
+      addTensorsAmong(first, (memory.word(value + Layout::kListValues + kWord) - first) / Layout::kValueBytes,
+                      true);
     }
   }
 }
 
 const std::vector<Word>& TensorReader::inputsOf(Word scope) {
   clear(node_);
-  const Word inputs = scope + (TorchApi::get().hasOldAbi() ? Layout::kOldAbiScopeInputs : Layout::kScopeInputs);
+  const Word inputs =
+      scope + (TorchApi::get().hasOldAbi() ? Layout::kOldAbiScopeInputs : Layout::kScopeInputs);
   addTensorsAmong(memory.word(inputs), memory.word(inputs + kWord), false);
   return node_.tensors;
 }

@@ -114,7 +114,9 @@ void searchIfWanted(bool atExit = false) {
 
 void searchAtExit(PyObject* /*none*/) {
   if (const Object error = Object::borrowed(python().sysAttribute("last_value")))
-    withRecorder([name = error.type().name()](Recorder& recorder) { recorder.ring.write(live::About{live::About::Exception}, name); });
+    withRecorder([name = error.type().name()](Recorder& recorder) {
+      recorder.ring.write(live::About{live::About::Exception}, name);
+    });
   want(Reach::Whole);
   searchIfWanted(true);
 }

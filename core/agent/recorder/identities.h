@@ -36,7 +36,8 @@ class Identities {
   bool wantsToObserve() const { return allocations_ < observeUntil_; }
   /// Tells which blocks a node has saved, before it lets go of them.
   void observeStart(const void* node);
-  /// Tells which blocks an operator takes. Returns false if an input only wraps other tensors, as a DTensor does.
+  /// Tells which blocks an operator takes. Returns false if an input only wraps other tensors, as a DTensor
+  /// does.
   bool observeInputs(const void* scope, live::Field stack);
   /// Tells whose gradient a node has accumulated.
   void observeEnd(const void* node);

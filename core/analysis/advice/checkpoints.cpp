@@ -18,11 +18,12 @@ class Recomputation {
     const bool fails = oom != device_.ooms.end() && (pass == passes.end() || oom->moment <= pass->last);
     if (pass == passes.end() && !fails) return;
     // A pass starts at its first allocation, which the frees of its first nodes may precede.
-    const Range dies = fails ? Range{std::min(oom->moment, pass == passes.end() ? kNever : pass->first), kNever}
-                             : Range{pass->first, evidence.nextAllocationAfter(pass->last)};
+    const Range dies = fails
+                           ? Range{std::min(oom->moment, pass == passes.end() ? kNever : pass->first), kNever}
+                           : Range{pass->first, evidence.nextAllocationAfter(pass->last)};
     if (fails) failsAt_ = oom->moment;
     for (BlockId id = call.end; id > call.first;) {
- id = id - 1;
+      id = id - 1;
       const Block& block = device_.blocks[id];
       if (block.freed <= call.returnsAfter) continue;
       if (output_ == kNoBlock) {
@@ -49,7 +50,8 @@ class Recomputation {
     }
     // It makes its temporaries again too.
     const Moment start = device_.blocks[call_.first].born;
-    const Bytes rise = std::ranges::max(evidence_.allocated.subspan(start, call_.returnsAfter + 1 - start)) - evidence_.allocated[start - 1];
+    const Bytes rise = std::ranges::max(evidence_.allocated.subspan(start, call_.returnsAfter + 1 - start)) -
+                       evidence_.allocated[start - 1];
     if (rise > bytes) rewrite.added.push_back({again, again + 1, rise - bytes, saved_.front()});
   }
 
@@ -63,14 +65,16 @@ class Recomputation {
     return std::max(moment - 1, call_.returnsAfter + 1);
   }
 
-  /// A checkpoint keeps its input, which may not have been saved before. That is taken to be the newest block like
-  /// the output.
+  /// A checkpoint keeps its input, which may not have been saved before. That is taken to be the newest block
+  /// like the output.
   void keepInput(Moment until, Rewrite& rewrite) const {
     constexpr std::uint32_t kFurthest = 64;
     const Moment start = device_.blocks[call_.first].born;
-    for (const Block& block : device_.blocks | std::views::take(call_.first) | std::views::reverse | std::views::take(kFurthest)) {
+    for (const Block& block :
+         device_.blocks | std::views::take(call_.first) | std::views::reverse | std::views::take(kFurthest)) {
       if (block.requested != device_.blocks[output_].requested || !block.liveAt(start)) continue;
-      if (block.released < until) rewrite.added.push_back({block.released, until, block.size, saved_.front()});
+      if (block.released < until)
+        rewrite.added.push_back({block.released, until, block.size, saved_.front()});
       return;
     }
   }
@@ -108,7 +112,8 @@ std::vector<Advice> findCheckpoints(const Evidence& evidence) {
   const Device& device = evidence.index.device;
   const auto isActivation = [&](BlockId id) { return evidence.categories[id] == Category::Activations; };
   Bytes activations = 0;
-  for (const BlockId id : evidence.atPeak | std::views::filter(isActivation)) activations += device.blocks[id].size;
+  for (const BlockId id : evidence.atPeak | std::views::filter(isActivation))
+    activations += device.blocks[id].size;
   if (activations < evidence.leastSaving()) return {};
 
   const ModuleGroups groups(evidence.index);
@@ -122,7 +127,9 @@ std::vector<Advice> findCheckpoints(const Evidence& evidence) {
   std::vector<Advice> found;
   for (const auto& [group, bytes] : largest) {
     if (bytes < evidence.leastSaving() || found.size() == kMostTried) break;
-    Advice advice{.kind = Advice::Kind::Checkpoint, .subject = groups.nameOf(group), .isInferred = groups.areInferred()};
+    Advice advice{.kind = Advice::Kind::Checkpoint,
+                  .subject = groups.nameOf(group),
+                  .isInferred = groups.areInferred()};
     const std::vector<Call> calls = groups.callsOf(group);
     for (const Call& call : calls) Recomputation(evidence, call).addTo(advice.rewrite);
     if (advice.rewrite.shortened.empty()) continue;

@@ -43,15 +43,19 @@ struct LastUse {
 std::optional<LastUse> lastUseOf(const DeviceIndex& index, BlockId id) {
   const Device& device = index.device;
   const Use use = device.uses.of(id).back().value;
-  LastUse last{id, lineOfUse(index, device.blocks[id].stack, use.stack), index.roles()[use.stack].backward, device.blocksBornBefore(use.moment + 1)};
+  LastUse last{id, lineOfUse(index, device.blocks[id].stack, use.stack), index.roles()[use.stack].backward,
+               device.blocksBornBefore(use.moment + 1)};
   if (last.line == kEmptyStack) return std::nullopt;
   // In the backward pass, a node's stack is that of its forward call.
   const StackId within = last.inBackward ? use.stack : last.line;
   const auto isWithin = [&](const Block& block) {
-    return index.roles()[block.stack].backward == last.inBackward && passesThrough(index.stacks, block.stack, within);
+    return index.roles()[block.stack].backward == last.inBackward &&
+           passesThrough(index.stacks, block.stack, within);
   };
   while (last.next < device.blocks.size() && isWithin(device.blocks[last.next])) ++last.next;
-  return last.next < device.blocks.size() && device.blocks[last.next].born < device.blocks[id].released ? std::optional(last) : std::nullopt;
+  return last.next < device.blocks.size() && device.blocks[last.next].born < device.blocks[id].released
+             ? std::optional(last)
+             : std::nullopt;
 }
 
 /// The latest among the blocks whose whole life was observed. Empty if any is needed for as long as it lives.
@@ -80,7 +84,8 @@ std::string variableOf(const DeviceIndex& index, std::span<const BlockId> blocks
   for (const HolderId holder : holders) {
     const std::string path = pathOf(*index.recording, holder);
     if (path.empty() || path.starts_with('<') || path.contains(".grad_fn")) continue;
-    if (shortest.empty() || std::pair(path.size(), path) < std::pair(shortest.size(), shortest)) shortest = path;
+    if (shortest.empty() || std::pair(path.size(), path) < std::pair(shortest.size(), shortest))
+      shortest = path;
   }
   return shortest;
 }
@@ -92,7 +97,8 @@ std::string wholeVariable(std::string path) {
 }
 
 /// Loaded from a file, while the model has blocks of the same sizes.
-bool isLoadedCopy(const DeviceIndex& index, std::span<const BlockId> blocks, std::span<const BlockId> fromSetUp) {
+bool isLoadedCopy(const DeviceIndex& index, std::span<const BlockId> blocks,
+                  std::span<const BlockId> fromSetUp) {
   const auto isLoaded = [&](BlockId id) {
     return std::ranges::any_of(index.stacks.frames(index.device.blocks[id].stack), [&](FrameId frame) {
       return endsWithAny(index.sites.path(frame), {"torch/serialization.py", "safetensors/torch.py"});
@@ -115,18 +121,24 @@ std::vector<Advice> findLastUses(const Evidence& evidence) {
   const Device& device = index.device;
   const std::vector<Range>& steps = evidence.steps.list;
   if (device.uses.all().empty()) return {};
-  const auto originOf = [&](BlockId id) { return index.recording->contexts[device.blocks[id].context].origin; };
+  const auto originOf = [&](BlockId id) {
+    return index.recording->contexts[device.blocks[id].context].origin;
+  };
   const auto stepOf = [&](Moment moment) { return firstEndingFrom(steps, moment) - steps.begin(); };
   std::map<OriginId, Bytes> atPeak;
   for (const BlockId id : evidence.atPeak) {
     const Block& block = device.blocks[id];
-    const bool isOfAStep = evidence.steps.indexAt(block.born) && stepOf(block.freed) <= stepOf(block.born) + 1;
+    const bool isOfAStep =
+        evidence.steps.indexAt(block.born) && stepOf(block.freed) <= stepOf(block.born) + 1;
     const Category category = evidence.categories[id];
-    if (isOfAStep && (category == Category::Activations || category == Category::Temporaries || category == Category::Other))
+    if (isOfAStep && (category == Category::Activations || category == Category::Temporaries ||
+                      category == Category::Other))
       atPeak[originOf(id)] += block.size;
   }
   // One line may keep a block from each layer, so each origin may be small.
-  std::erase_if(atPeak, [&](const auto& entry) { return entry.first == kNoOrigin || 64 * entry.second < evidence.leastSaving(); });
+  std::erase_if(atPeak, [&](const auto& entry) {
+    return entry.first == kNoOrigin || 64 * entry.second < evidence.leastSaving();
+  });
   if (atPeak.empty()) return {};
   std::vector<std::vector<BlockId>> byOrigin(index.recording->origins.size());
   for (BlockId id{}; id < device.blocks.size(); ++id) byOrigin[originOf(id)].push_back(id);
@@ -145,10 +157,12 @@ std::vector<Advice> findLastUses(const Evidence& evidence) {
     held += bytes;
     // In each step, the line is left at the same one of the allocations from that place.
     const std::vector<BlockId>& markers = byOrigin[originOf(last->next)];
-    const auto passed = std::ranges::lower_bound(markers, last->next) - std::ranges::upper_bound(markers, last->block);
+    const auto passed =
+        std::ranges::lower_bound(markers, last->next) - std::ranges::upper_bound(markers, last->block);
     for (const BlockId id : blocks) {
       const auto first = std::ranges::upper_bound(markers, id);
-      if (markers.end() - first > passed) advice.rewrite.shortened.push_back({id, device.blocks[first[passed]].born});
+      if (markers.end() - first > passed)
+        advice.rewrite.shortened.push_back({id, device.blocks[first[passed]].born});
     }
   }
   std::vector<Advice> found;
@@ -163,29 +177,36 @@ std::vector<Advice> findUnusedMemory(const Evidence& evidence) {
   const Device& device = index.device;
   const std::vector<Range>& steps = evidence.steps.list;
   // What a CUDA graph reads, no operator shows.
-  const auto isReplay = [&](const Span& span) { return index.stacks.text(span.name).starts_with("CUDAGraph.replay"); };
+  const auto isReplay = [&](const Span& span) {
+    return index.stacks.text(span.name).starts_with("CUDAGraph.replay");
+  };
   if (steps.empty() || std::ranges::any_of(device.spans, isReplay)) return {};
-  const bool seesUses = !device.uses.all().empty() && std::ranges::any_of(steps, [&](Range step) { return isObserved(device, step); });
+  const bool seesUses = !device.uses.all().empty() &&
+                        std::ranges::any_of(steps, [&](Range step) { return isObserved(device, step); });
 
-  // The loop's first operator cannot be told from the set-up's last, since nothing is allocated between them. But it
-  // comes again in the next step.
+  // The loop's first operator cannot be told from the set-up's last, since nothing is allocated between them.
+  // But it comes again in the next step.
   const Moment loop = steps.front().first - (steps.size() == 1 ? 1 : 0);
   std::vector<BlockId> fromSetUp;
   // Blocks from one place may take turns, as the batches of a dataset do. Those from before an attach have no
   // stack, so their holder tells them apart.
-  const auto holderIfOlder = [&](BlockId id) { return device.blocks[id].born == 0 ? mainHolderOf(device, id) : kNoHolder; };
+  const auto holderIfOlder = [&](BlockId id) {
+    return device.blocks[id].born == 0 ? mainHolderOf(device, id) : kNoHolder;
+  };
   std::set<std::pair<StackId, HolderId>> used;
   for (const BlockId id : evidence.atPeak) {
     if (device.blocks[id].born >= steps.front().first) break;
     fromSetUp.push_back(id);
     const auto uses = device.uses.of(id);
-    if (!uses.empty() && uses.back().value.moment >= loop) used.emplace(device.blocks[id].stack, holderIfOlder(id));
+    if (!uses.empty() && uses.back().value.moment >= loop)
+      used.emplace(device.blocks[id].stack, holderIfOlder(id));
   }
   std::map<std::pair<SiteId, HolderId>, std::vector<BlockId>> groups;
   for (const BlockId id : fromSetUp) {
     const HolderId holder = mainHolderOf(device, id);
     const bool hasVariable = holder != kNoHolder && index.recording->holders[holder].isInPython;
-    if (!used.contains({device.blocks[id].stack, holderIfOlder(id)}) && device.names.of(id).empty() && (hasVariable || !seesUses))
+    if (!used.contains({device.blocks[id].stack, holderIfOlder(id)}) && device.names.of(id).empty() &&
+        (hasVariable || !seesUses))
       groups[{index.siteOf(id), holderIfOlder(id)}].push_back(id);
   }
 
@@ -197,11 +218,16 @@ std::vector<Advice> findUnusedMemory(const Evidence& evidence) {
     for (const BlockId id : blocks) {
       bytes += device.blocks[id].size;
       const auto uses = device.uses.of(id);
-      lastNeeded = std::max({lastNeeded, device.blocks[id].born, uses.empty() ? 0 : uses.back().value.moment});
+      lastNeeded =
+          std::max({lastNeeded, device.blocks[id].born, uses.empty() ? 0 : uses.back().value.moment});
       holder = commonHolder(*index.recording, holder, mainHolderOf(device, id));
     }
     if (bytes < evidence.leastSaving() || (!seesUses && !isLoadedCopy(index, blocks, fromSetUp))) continue;
-    Advice& advice = found.emplace_back(Advice{.kind = Advice::Kind::Unused, .site = key.first, .subject = seesUses ? wholeVariable(pathOf(*index.recording, holder)) : "", .isInferred = !seesUses});
+    Advice& advice =
+        found.emplace_back(Advice{.kind = Advice::Kind::Unused,
+                                  .site = key.first,
+                                  .subject = seesUses ? wholeVariable(pathOf(*index.recording, holder)) : "",
+                                  .isInferred = !seesUses});
     for (const BlockId id : blocks) advice.rewrite.shortened.push_back({id, lastNeeded + 1});
   }
   return found;

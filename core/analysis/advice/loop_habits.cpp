@@ -25,7 +25,8 @@ std::vector<Call> callsIn(const DeviceIndex& index, Range range) {
   std::vector<Call> calls;
   for (const ModuleCall& call : device.callsIn({std::max<Moment>(range.first, 1) - 1, range.last})) {
     if (call.depth == 0 && !call.backward && call.saved != 0)
-      calls.push_back({device.blocksBornBefore(call.range.first + 1), device.blocksBornBefore(call.range.last + 1)});
+      calls.push_back(
+          {device.blocksBornBefore(call.range.first + 1), device.blocksBornBefore(call.range.last + 1)});
   }
   const BlockId end = device.moduleCalls.empty() ? device.blocksBornBefore(range.last + 1) : BlockId();
   StackId previous = kEmptyStack;
@@ -38,8 +39,8 @@ std::vector<Call> callsIn(const DeviceIndex& index, Range range) {
   return calls;
 }
 
-/// Without a graph, a tensor lives until the next operator or so has made its result. Returns the moment at which
-/// the graph was freed, if there was one.
+/// Without a graph, a tensor lives until the next operator or so has made its result. Returns the moment at
+/// which the graph was freed, if there was one.
 std::optional<Moment> dropGraph(const Evidence& evidence, Call call, Rewrite& rewrite) {
   const std::vector<Block>& blocks = evidence.index.device.blocks;
   const Moment after = evidence.nextAllocationAfter(blocks[call.end - 1].born);
@@ -47,7 +48,8 @@ std::optional<Moment> dropGraph(const Evidence& evidence, Call call, Rewrite& re
   // The last is the output.
   for (BlockId id = call.first; id + 1 < call.end; ++id) {
     const Category category = evidence.categories[id];
-    if (blocks[id].freed >= std::min(after, evidence.index.device.lastMoment()) && category != Category::KvCache && category != Category::Workspace)
+    if (blocks[id].freed >= std::min(after, evidence.index.device.lastMoment()) &&
+        category != Category::KvCache && category != Category::Workspace)
       kept.push_back(id);
   }
   // Fewer may be outputs too.
@@ -63,12 +65,15 @@ SiteId lineOfEvaluation(const Evidence& evidence, BlockId block) {
   if (const std::vector<Range>& passes = evidence.steps.backwardPasses; !passes.empty()) {
     const std::optional<std::size_t> step = evidence.steps.indexAt(passes.front().first);
     const BlockId end = index.device.blocksBornBefore(passes.front().first);
-    for (BlockId id = step ? index.device.blocksBornBefore(evidence.steps.list[*step].first) : end; id < end; ++id) {
-      for (const FrameId frame : index.stacks.frames(index.roles()[index.device.blocks[id].stack].moduleCall)) ofTraining.insert(frame);
+    for (BlockId id = step ? index.device.blocksBornBefore(evidence.steps.list[*step].first) : end; id < end;
+         ++id) {
+      for (const FrameId frame : index.stacks.frames(index.roles()[index.device.blocks[id].stack].moduleCall))
+        ofTraining.insert(frame);
     }
   }
   const StackId stack = index.device.blocks[block].stack;
-  const StackId call = index.roles()[stack].moduleCall == kEmptyStack ? stack : index.roles()[stack].moduleCall;
+  const StackId call =
+      index.roles()[stack].moduleCall == kEmptyStack ? stack : index.roles()[stack].moduleCall;
   for (const FrameId frame : index.stacks.frames(call)) {
     if (index.sites.kind(frame) == FrameKind::Own && !ofTraining.contains(frame)) return frame;
   }
@@ -82,7 +87,8 @@ std::vector<Advice> findNeedlessAutograd(const Evidence& evidence) {
   const Device& device = index.device;
   const std::vector<Range> ranges = evaluationsOf(evidence);
   // Without any backward pass or a count of saved tensors, a graph cannot be told from a cache.
-  const bool canTell = !evidence.steps.backwardPasses.empty() || (!device.moduleCalls.empty() && device.moduleCalls.front().saved);
+  const bool canTell = !evidence.steps.backwardPasses.empty() ||
+                       (!device.moduleCalls.empty() && device.moduleCalls.front().saved);
   // A first step that runs out of memory has not got to its backward pass.
   const bool mayTrain = evidence.steps.backwardPasses.empty() && evidence.steps.list.size() < 2;
   const auto atPeak = firstEndingFrom(ranges, evidence.peak);
@@ -94,10 +100,11 @@ std::vector<Advice> findNeedlessAutograd(const Evidence& evidence) {
     for (std::size_t i = 0; i < calls.size(); ++i) {
       const std::optional<Moment> freed = dropGraph(evidence, calls[i], advice.rewrite);
       if (!freed) continue;
-      if (range == *atPeak && advice.site == SiteId()) advice.site = lineOfEvaluation(evidence, calls[i].first);
+      if (range == *atPeak && advice.site == SiteId())
+        advice.site = lineOfEvaluation(evidence, calls[i].first);
       if (*freed == kNever) continue;
-      // The graph also kept what comes up to the next call: the tensors of the loss, and that call's input. They
-      // are known by going with it.
+      // The graph also kept what comes up to the next call: the tensors of the loss, and that call's input.
+      // They are known by going with it.
       const bool isLast = i + 1 == calls.size();
       const BlockId end = isLast ? device.blocksBornBefore(range.last + 1) : calls[i + 1].first;
       for (BlockId id = calls[i].end; id < end && !isLast; ++id) {
@@ -115,17 +122,22 @@ std::vector<Advice> findKeptGradients(const Evidence& evidence) {
   const std::vector<Range>& updates = evidence.steps.optimizerSteps;
   const auto updateOf = [&](BlockId id) {
     const auto update = firstEndingFrom(updates, device.blocks[id].born);
-    const bool isKept = evidence.categories[id] == Category::Gradients && update != updates.end() && update->last < device.blocks[id].freed &&
+    const bool isKept = evidence.categories[id] == Category::Gradients && update != updates.end() &&
+                        update->last < device.blocks[id].freed &&
                         (update + 1 == updates.end() || device.blocks[id].freed < update[1].first);
     return isKept ? update : updates.end();
   };
-  if (std::ranges::none_of(evidence.atPeak, [&](BlockId id) { return updateOf(id) != updates.end() && updateOf(id)->last < evidence.peak; })) return {};
+  if (std::ranges::none_of(evidence.atPeak, [&](BlockId id) {
+        return updateOf(id) != updates.end() && updateOf(id)->last < evidence.peak;
+      }))
+    return {};
   Advice advice{.kind = Advice::Kind::Gradients};
   for (BlockId id{}; id < device.blocks.size(); ++id) {
     if (evidence.categories[id] != Category::Gradients || updateOf(id) == updates.end()) continue;
     advice.rewrite.shortened.push_back({id, updateOf(id)->last + 1});
     const BlockId ofUpdate = device.blocksBornBefore(updateOf(id)->first);
-    const bool allocates = ofUpdate < device.blocks.size() && updateOf(id)->contains(device.blocks[ofUpdate].born);
+    const bool allocates =
+        ofUpdate < device.blocks.size() && updateOf(id)->contains(device.blocks[ofUpdate].born);
     if (allocates || advice.site == SiteId()) advice.site = evidence.index.siteOf(allocates ? ofUpdate : id);
   }
   return {std::move(advice)};
@@ -136,7 +148,8 @@ std::vector<Advice> findForeachTemporaries(const Evidence& evidence) {
   const Device& device = index.device;
   if (evidence.steps.phaseAt(evidence.peak) != Phase::Optimizer) return {};
   const auto isForeach = index.stacks.derive<char>(false, [&](char outer, StackId stack) {
-    return static_cast<char>(outer || index.stacks.function(index.stacks.innermost(stack)).starts_with("_multi_tensor_"));
+    return static_cast<char>(
+        outer || index.stacks.function(index.stacks.innermost(stack)).starts_with("_multi_tensor_"));
   });
   Advice advice{.kind = Advice::Kind::Foreach};
   for (const Range update : evidence.steps.optimizerSteps) {
@@ -144,7 +157,8 @@ std::vector<Advice> findForeachTemporaries(const Evidence& evidence) {
     Rewrite::Added most;
     Bytes previous = 0;
     const Moment after = evidence.nextAllocationAfter(update.last);
-    for (BlockId id = device.blocksBornBefore(update.first); id < device.blocks.size() && device.blocks[id].born < after; ++id) {
+    for (BlockId id = device.blocksBornBefore(update.first);
+         id < device.blocks.size() && device.blocks[id].born < after; ++id) {
       const Block& block = device.blocks[id];
       if (!isForeach[block.stack] || block.freed >= after) continue;
       advice.rewrite.shortened.push_back({id, block.born});

@@ -5,7 +5,8 @@
 namespace tidemark {
 
 /// What would lower the peak, best first. docs/advice.md gives the rules.
-std::vector<Advice> findAdvice(const DeviceIndex& index, const Steps& steps, std::span<const Category> categories);
+std::vector<Advice> findAdvice(const DeviceIndex& index, const Steps& steps,
+                               std::span<const Category> categories);
 
 /// Of two that change the same block, only the first counts.
 Rewrite combine(std::span<const Advice* const> advice);

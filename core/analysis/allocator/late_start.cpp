@@ -9,7 +9,8 @@ bool startsLate(const DeviceIndex& index) {
   return start.reserved > 0 || start.active > 0;
 }
 
-bool placeOlderBlocks(const DeviceIndex& index, OlderLayout layout, bool expandable, CachingAllocator& allocator,
+bool placeOlderBlocks(const DeviceIndex& index, OlderLayout layout, bool expandable,
+                      CachingAllocator& allocator,
                       const std::function<bool(BlockId, const CachingAllocator::Request&)>& place) {
   const Device& device = index.device;
   std::vector<BlockId> blocks;
@@ -25,8 +26,10 @@ bool placeOlderBlocks(const DeviceIndex& index, OlderLayout layout, bool expanda
   std::vector<CachingAllocator::Handle> fillers;
   for (const Segment& segment : device.segments) {
     if (segment.born > 0 || layout == OlderLayout::Packed) break;
-    auto block = std::ranges::lower_bound(blocks, segment.address, {}, [&](BlockId id) { return device.blocks[id].address; });
-    const bool holdsSmall = block != blocks.end() && device.blocks[*block].address < segment.end() && device.blocks[*block].size <= kSmallRequest;
+    auto block = std::ranges::lower_bound(blocks, segment.address, {},
+                                          [&](BlockId id) { return device.blocks[id].address; });
+    const bool holdsSmall = block != blocks.end() && device.blocks[*block].address < segment.end() &&
+                            device.blocks[*block].size <= kSmallRequest;
     const bool isSmall = holdsSmall || segment.size == segmentSizeFor(0);
     if (!expandable) {
       CachingAllocator::Request whole = requestFor(isSmall ? kMinBlock : segment.size, segment.context);
@@ -37,7 +40,8 @@ bool placeOlderBlocks(const DeviceIndex& index, OlderLayout layout, bool expanda
     const auto fillUpTo = [&](Address end) {
       for (Bytes left = static_cast<Bytes>(end - std::min(at, end)); left > (isSmall ? 0 : kSmallRequest);) {
         const Bytes size = isSmall ? std::min(left, kSmallRequest) : left;
-        if (const auto handle = allocator.allocate(requestFor(size, segment.context))) fillers.push_back(*handle);
+        if (const auto handle = allocator.allocate(requestFor(size, segment.context)))
+          fillers.push_back(*handle);
         left -= size;
       }
     };
@@ -51,7 +55,8 @@ bool placeOlderBlocks(const DeviceIndex& index, OlderLayout layout, bool expanda
     fillUpTo(segment.end());
   }
   for (const BlockId id : blocks) {
-    if (!isPlaced[id] && !place(id, requestFor(device.blocks[id].requested, device.blocks[id].context))) return false;
+    if (!isPlaced[id] && !place(id, requestFor(device.blocks[id].requested, device.blocks[id].context)))
+      return false;
   }
   for (const CachingAllocator::Handle filler : fillers) allocator.free(filler);
   return true;

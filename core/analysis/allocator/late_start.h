@@ -5,8 +5,8 @@
 
 namespace tidemark {
 
-/// Where the blocks lie that are older than a recording. Under other settings that is unknown, but it is likely to
-/// be between these two.
+/// Where the blocks lie that are older than a recording. Under other settings that is unknown, but it is
+/// likely to be between these two.
 enum class OlderLayout : std::uint8_t {
   /// In their recorded order, with the free space between them.
   AsRecorded,
@@ -16,8 +16,10 @@ enum class OlderLayout : std::uint8_t {
 
 bool startsLate(const DeviceIndex& index);
 
-/// Makes those blocks in an empty allocator. `place` allocates one of them, and returns false if it does not fit.
-bool placeOlderBlocks(const DeviceIndex& index, OlderLayout layout, bool expandable, CachingAllocator& allocator,
+/// Makes those blocks in an empty allocator. `place` allocates one of them, and returns false if it does not
+/// fit.
+bool placeOlderBlocks(const DeviceIndex& index, OlderLayout layout, bool expandable,
+                      CachingAllocator& allocator,
                       const std::function<bool(BlockId, const CachingAllocator::Request&)>& place);
 
 }  // namespace tidemark

@@ -119,8 +119,12 @@ CachingAllocator::Request Replay::requestFor(Bytes bytes, ContextId context) con
 /// One pass through the requests.
 class Replay::Run {
  public:
-  Run(const Replay& replay, const AllocatorConf& conf, std::optional<MemoryLimit> limit, const Rewrite& rewrite)
-      : replay_(replay), device_(replay.device_), conf_(conf), rewrite_(rewrite),
+  Run(const Replay& replay, const AllocatorConf& conf, std::optional<MemoryLimit> limit,
+      const Rewrite& rewrite)
+      : replay_(replay),
+        device_(replay.device_),
+        conf_(conf),
+        rewrite_(rewrite),
         allocator_(conf, limit,
                    [this](Action, Address, Bytes) {
                      prediction_.reserved.push_back({now_, allocator_.reserved()});
@@ -140,10 +144,11 @@ class Replay::Run {
   }
 
   Prediction finish(OlderLayout layout) {
-    bool goesOn = placeOlderBlocks(replay_.index_, layout, conf_.expandable, allocator_, [&](BlockId id, CachingAllocator::Request request) {
-      request.bytes = requestedBy(id);
-      return allocate(id, request, device_.blocks[id].stack);
-    });
+    bool goesOn = placeOlderBlocks(replay_.index_, layout, conf_.expandable, allocator_,
+                                   [&](BlockId id, CachingAllocator::Request request) {
+                                     request.bytes = requestedBy(id);
+                                     return allocate(id, request, device_.blocks[id].stack);
+                                   });
     for (BlockId id{}; id < device_.blocksBornBefore(1); ++id) {
       if (device_.blocks[id].released == 0) release(id);
     }
@@ -173,11 +178,14 @@ class Replay::Run {
     auto operator<=>(const Change&) const = default;
   };
 
-  Bytes requestedBy(BlockId id) const { return rewrite_.requested.empty() ? device_.blocks[id].requested : rewrite_.requested[id]; }
+  Bytes requestedBy(BlockId id) const {
+    return rewrite_.requested.empty() ? device_.blocks[id].requested : rewrite_.requested[id];
+  }
 
   CachingAllocator::Request requestLike(BlockId id, Bytes bytes) const {
     CachingAllocator::Request request = replay_.requestFor(bytes, device_.blocks[id].context);
-    if (const auto pool = replay_.privatePools_.find(id); pool != replay_.privatePools_.end()) request.pool = pool->second;
+    if (const auto pool = replay_.privatePools_.find(id); pool != replay_.privatePools_.end())
+      request.pool = pool->second;
     return request;
   }
 
@@ -212,7 +220,8 @@ class Replay::Run {
         continue;
       }
       const Rewrite::Added& added = rewrite_.added[change.slot - device_.blocks.size()];
-      if (!allocate(change.slot, requestLike(added.like, added.bytes), device_.blocks[added.like].stack)) return false;
+      if (!allocate(change.slot, requestLike(added.like, added.bytes), device_.blocks[added.like].stack))
+        return false;
     }
     return true;
   }
@@ -241,7 +250,8 @@ class Replay::Run {
       emptied_ = false;
     } else if (event.action == Action::SegmentAlloc && isAsRecorded_) {
       segmentAddress_ = device_.segmentChanges[event.subject].address;
-    } else if (const auto released = givesBack(event.action) ? replay_.releases_.find(now_) : replay_.releases_.end();
+    } else if (const auto released =
+                   givesBack(event.action) ? replay_.releases_.find(now_) : replay_.releases_.end();
                released != replay_.releases_.end()) {
       // One call gives back many segments.
       if (!std::exchange(emptied_, true)) allocator_.release();
@@ -267,7 +277,8 @@ class Replay::Run {
   bool emptied_ = false;
 };
 
-Prediction Replay::run(const AllocatorConf& conf, std::optional<MemoryLimit> limit, const Rewrite& rewrite, OlderLayout layout) const {
+Prediction Replay::run(const AllocatorConf& conf, std::optional<MemoryLimit> limit, const Rewrite& rewrite,
+                       OlderLayout layout) const {
   return Run(*this, conf, limit, rewrite).finish(layout);
 }
 

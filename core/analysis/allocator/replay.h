@@ -46,8 +46,8 @@ class Replay {
   /// lowest that would, so that nothing is promised room that there may not have been.
   const std::vector<MemoryLimit>& possibleLimits() const { return limits_; }
 
-  /// The first moment at which `prediction` is more than 1% of the peak off what was recorded, or 3% after a late
-  /// start.
+  /// The first moment at which `prediction` is more than 1% of the peak off what was recorded, or 3% after a
+  /// late start.
   std::optional<Moment> firstDeparture(const Prediction& prediction) const;
 
  private:

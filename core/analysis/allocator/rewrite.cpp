@@ -27,7 +27,8 @@ std::vector<Bytes> allocatedUnder(const Device& device, const Rewrite& rewrite) 
     const Block& block = device.blocks[id];
     Bytes size = block.size;
     if (!rewrite.requested.empty() && rewrite.requested[id] != block.requested)
-      size = device.kind == DeviceKind::Accelerator ? device.rounding.apply(rewrite.requested[id]) : rewrite.requested[id];
+      size = device.kind == DeviceKind::Accelerator ? device.rounding.apply(rewrite.requested[id])
+                                                    : rewrite.requested[id];
     levels[block.born] += size;
     if (block.released < levels.size()) levels[block.released] -= size;
   }

@@ -28,7 +28,8 @@ struct Rewrite {
   std::vector<Bytes> requested;
 };
 
-/// Allocated bytes, by moment. A block of another size is only rounded: what the allocator would leave unsplit takes a replay.
+/// Allocated bytes, by moment. A block of another size is only rounded: what the allocator would leave
+/// unsplit takes a replay.
 std::vector<Bytes> allocatedUnder(const Device& device, const Rewrite& rewrite);
 
 /// What `rewrite` adds to them at each moment where that changes, in order. It must keep the sizes.

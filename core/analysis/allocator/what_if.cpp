@@ -50,13 +50,15 @@ std::vector<std::string> usualConfs(const std::optional<MemoryLimit>& limit) {
   return confs;
 }
 
-Trial tryConf(const DeviceIndex& index, const Replay& replay, const std::string& text, const std::optional<MemoryLimit>& limit) {
+Trial tryConf(const DeviceIndex& index, const Replay& replay, const AllocatorConf& recorded,
+              const std::string& text, const std::optional<MemoryLimit>& limit) {
   const AllocatorConf conf = parseAllocatorConf(text);
   Trial trial{text, false, replay.run(conf, limit)};
   if (!startsLate(index)) return trial;
   Prediction packed = replay.run(conf, limit, {}, OlderLayout::Packed);
   trial.peakRange = std::minmax(packed.peakReserved, trial.prediction.peakReserved);
-  if (getenv("PACKED")) trial.prediction = std::move(packed); // DEBUG
+  // Free space lies much the same between fixed segments under any setting, but not where they expand.
+  if (conf.expandable || recorded.expandable) trial.prediction = std::move(packed);
   return trial;
 }
 
@@ -92,7 +94,8 @@ WhatIf predict(const DeviceIndex& index, std::vector<std::string> confs, std::op
     trials.reserve(confs.size());
     for (const std::string& text : confs) {
       trials.push_back(runBeside([&] {
-        return parseAllocatorConf(text) == recorded ? Trial{text, true, result.baseline} : tryConf(index, replay, text, result.limit);
+        return parseAllocatorConf(text) == recorded ? Trial{text, true, result.baseline}
+                                                    : tryConf(index, replay, recorded, text, result.limit);
       }));
     }
     for (std::future<Trial>& trial : trials) result.trials.push_back(trial.get());
@@ -110,7 +113,9 @@ Replayer replayerOf(const DeviceIndex& index) try {
   const AllocatorConf recorded = recordedConf(*index.recording, index.device);
   const auto replay = std::make_shared<Replay>(index, recorded);
   if (WhatIf result; reproduce(*replay, recorded, {}, result)) return {};
-  return [=](const Rewrite& rewrite, std::optional<MemoryLimit> limit) { return replay->run(recorded, limit, rewrite, OlderLayout::Packed); };
+  return [=](const Rewrite& rewrite, std::optional<MemoryLimit> limit) {
+    return replay->run(recorded, limit, rewrite, OlderLayout::Packed);
+  };
 } catch (const InputError&) {
   return {};
 }

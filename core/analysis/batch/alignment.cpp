@@ -5,15 +5,20 @@
 namespace tidemark {
 namespace {
 
-/// Walks through the allocations of two recordings side by side. They differ here and there, since kernels are chosen
-/// by size, and may have different numbers of steps. So where they part, it looks for the place in the other that
-/// goes on alike for longest.
+/// Walks through the allocations of two recordings side by side. They differ here and there, since kernels
+/// are chosen by size, and may have different numbers of steps. So where they part, it looks for the place in
+/// the other that goes on alike for longest.
 class Aligner {
  public:
   Aligner(const Sample& base, const Sample& other)
-      : base_(base.index->device), other_(other.index->device), basePlaces_(placesOf(*base.index)), otherPlaces_(placesOf(*other.index)) {
-    for (std::size_t law = 0; law < kLaws.size(); ++law) factors_[law] = kLaws[law].factor(base.workload, other.workload);
-    for (BlockId id = other_.blocksBornBefore(1); id < other_.blocks.size(); ++id) byPlace_[otherPlaces_[id]].push_back(id);
+      : base_(base.index->device),
+        other_(other.index->device),
+        basePlaces_(placesOf(*base.index)),
+        otherPlaces_(placesOf(*other.index)) {
+    for (std::size_t law = 0; law < kLaws.size(); ++law)
+      factors_[law] = kLaws[law].factor(base.workload, other.workload);
+    for (BlockId id = other_.blocksBornBefore(1); id < other_.blocks.size(); ++id)
+      byPlace_[otherPlaces_[id]].push_back(id);
   }
 
   std::vector<Laws> run() const {
@@ -23,7 +28,8 @@ class Aligner {
     std::size_t missed = 0;
     for (BlockId id = base_.blocksBornBefore(1); id < base_.blocks.size(); ++id) {
       stopIfCancelled(id);
-      const std::optional<BlockId> counterpart = lawsBetween(id, next).any() && lawsBetween(id + 1, next + 1).any() ? next : search(id, next);
+      const std::optional<BlockId> counterpart =
+          lawsBetween(id, next).any() && lawsBetween(id + 1, next + 1).any() ? next : search(id, next);
       if (counterpart) {
         laws[id] = lawsBetween(id, *counterpart);
         next = *counterpart + 1;
@@ -41,13 +47,17 @@ class Aligner {
     Laws laws;
     for (std::size_t law = 0; law < kLaws.size(); ++law) {
       const double expected = static_cast<double>(ofBase) * factors_[law];
-      laws[law] = factors_[law] == 1 ? ofBase == ofOther : std::abs(expected - static_cast<double>(ofOther)) <= kTolerance * expected;
+      laws[law] = factors_[law] == 1
+                      ? ofBase == ofOther
+                      : std::abs(expected - static_cast<double>(ofOther)) <= kTolerance * expected;
     }
     return laws;
   }
 
   Laws lawsBetween(BlockId ofBase, BlockId ofOther) const {
-    if (ofBase >= base_.blocks.size() || ofOther >= other_.blocks.size() || basePlaces_[ofBase] != otherPlaces_[ofOther]) return {};
+    if (ofBase >= base_.blocks.size() || ofOther >= other_.blocks.size() ||
+        basePlaces_[ofBase] != otherPlaces_[ofOther])
+      return {};
     return lawsForSizes(base_.blocks[ofBase].requested, other_.blocks[ofOther].requested);
   }
 
@@ -105,7 +115,9 @@ std::vector<std::uint32_t> placesOf(const DeviceIndex& index) {
     boost::hash_combine(outer, index.stacks.function(frame));
     return outer;
   });
-  return index.device.blocks | std::views::transform([&](const Block& block) { return static_cast<std::uint32_t>(ofStack[block.stack]); }) |
+  return index.device.blocks | std::views::transform([&](const Block& block) {
+           return static_cast<std::uint32_t>(ofStack[block.stack]);
+         }) |
          std::ranges::to<std::vector>();
 }
 

@@ -16,8 +16,8 @@ struct Sample {
 /// By block: a hash of the functions on its stack. Lines are left out, since editing a file moves them.
 std::vector<std::uint32_t> placesOf(const DeviceIndex& index);
 
-/// For each block of `base`: the laws under which it has the size of its counterpart in `other`. None if it has no
-/// counterpart.
+/// For each block of `base`: the laws under which it has the size of its counterpart in `other`. None if it
+/// has no counterpart.
 std::vector<Laws> align(const Sample& base, const Sample& other);
 
 }  // namespace tidemark

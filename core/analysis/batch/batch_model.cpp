@@ -11,6 +11,9 @@ namespace {
 
 /// No card is near it, and sums of sizes stay far from overflowing.
 constexpr Bytes kLargestBlock = Bytes{1} << 42;
+/// Blocks that do not scale linearly may be small today, so they are weighed at a batch this many times as
+/// large.
+constexpr std::int64_t kTimes = 16;
 constexpr std::uint8_t kPerToken = 2;
 constexpr std::uint8_t kScratch = kLaws.size();
 
@@ -21,7 +24,8 @@ Bytes peakOf(const Sample& sample) {
 /// A kernel's own buffer, which it frees at once.
 bool isScratch(const Device& device, BlockId id) {
   constexpr std::uint32_t kLongestLife = 3;
-  return id + kLongestLife < device.blocks.size() && device.blocks[id].released < device.blocks[id + kLongestLife].born;
+  return id + kLongestLife < device.blocks.size() &&
+         device.blocks[id].released < device.blocks[id + kLongestLife].born;
 }
 
 /// Of the few blocks without a counterpart, scratch does not grow. The rest do, which errs on the safe side.
@@ -44,7 +48,8 @@ std::optional<SiteTotal> notableAtPeak(const DeviceIndex& index, const Rewrite& 
   return 20 * bytes > *peak ? std::optional(totalsBySite(index, blocks).front()) : std::nullopt;
 }
 
-/// The last number from `low` on for which `holds`, which is taken to be true of `low` and false after `high`.
+/// The last number from `low` on for which `holds`, which is taken to be true of `low` and false after
+/// `high`.
 std::int64_t lastWhere(std::int64_t low, std::int64_t high, const auto& holds) {
   const auto numbers = std::views::iota(low + 1, high + 1);
   return low + static_cast<std::int64_t>(std::ranges::partition_point(numbers, holds) - numbers.begin());
@@ -55,12 +60,17 @@ std::int64_t lastWhere(std::int64_t low, std::int64_t high, const auto& holds) {
 BatchModel::BatchModel(std::vector<Sample> samples) : samples_(std::move(samples)) {
   for (const Sample& sample : samples_) {
     const Device& device = sample.index->device;
-    if (!device.has.history || !device.has.tensors) throw InputError(fmt::format("{} has no history of tensors.", sample.name));
-    if (!device.ooms.empty() && device.blocks.size() - device.blocksBornBefore(device.ooms.front().moment) < device.blocks.size() / 10)
-      throw InputError(fmt::format("{} ran out of memory, so the rest of its step is missing. Record a smaller batch.", sample.name));
+    if (!device.has.history || !device.has.tensors)
+      throw InputError(fmt::format("{} has no history of tensors.", sample.name));
+    if (!device.ooms.empty() && device.blocks.size() - device.blocksBornBefore(device.ooms.front().moment) <
+                                    device.blocks.size() / 10)
+      throw InputError(fmt::format(
+          "{} ran out of memory, so the rest of its step is missing. Record a smaller batch.", sample.name));
   }
   requireDistinctWorkloads();
-  std::ranges::stable_sort(samples_, std::greater(), [](const Sample& sample) { return sample.workload.batch * sample.workload.length; });
+  std::ranges::stable_sort(samples_, std::greater(), [](const Sample& sample) {
+    return sample.workload.batch * sample.workload.length;
+  });
   std::vector<Laws> laws(base().index->device.blocks.size(), Laws().set());
   for (const Sample& other : samples_ | std::views::drop(1)) {
     requireSameJob(other);
@@ -87,10 +97,13 @@ void BatchModel::requireSameJob(const Sample& other) const {
   for (const auto& [one, second] : {std::pair(&base(), &other), {&other, &base()}}) {
     const std::vector<std::uint32_t> places = placesOf(*one->index);
     const auto known = placesOf(*second->index) | std::ranges::to<HashSet<std::uint32_t>>();
-    const auto isNew = [&](BlockId id) { return one->index->device.blocks[id].born > 0 && !known.contains(places[id]); };
+    const auto isNew = [&](BlockId id) {
+      return one->index->device.blocks[id].born > 0 && !known.contains(places[id]);
+    };
     if (const auto site = notableAtPeak(*one->index, {}, isNew)) {
-      throw InputError(fmt::format("These are not the same job: at the peak of {}, {} holds {} by calls that {} never makes.", one->name,
-                                   one->index->sites.label(site->site), formatBytes(site->bytes), second->name));
+      throw InputError(fmt::format(
+          "These are not the same job: at the peak of {}, {} holds {} by calls that {} never makes.",
+          one->name, one->index->sites.label(site->site), formatBytes(site->bytes), second->name));
     }
   }
 }
@@ -98,55 +111,68 @@ void BatchModel::requireSameJob(const Sample& other) const {
 void BatchModel::requireLinearBlocks(const Sample& other, std::span<const Laws> laws) const {
   const DeviceIndex& index = *base().index;
   const auto isOdd = [&](BlockId id) { return laws[id].none() && !isScratch(index.device, id); };
-  if (const auto site = notableAtPeak(index, {}, isOdd)) {
-    throw InputError(fmt::format("The blocks do not scale linearly: {} from {} in {} is neither the same in {} nor in the ratio of the sizes. "
-                                 "The sizes may be wrong, or the model or the lengths of its inputs may differ.",
-                                 formatBytes(site->bytes), index.sites.label(site->site), base().name, other.name));
+  if (const auto site =
+          notableAtPeak(index, resized({base().workload.batch * kTimes, base().workload.length}), isOdd)) {
+    throw InputError(
+        fmt::format("The blocks do not scale linearly: {} from {} in {} is neither the same in {} nor in the "
+                    "ratio of the sizes. "
+                    "The sizes may be wrong, or the model or the lengths of its inputs may differ.",
+                    formatBytes(site->bytes), index.sites.label(site->site), base().name, other.name));
   }
 }
 
-/// Such blocks may be small today, so they are weighed at a larger batch.
 void BatchModel::requireNoSquares(const Sample& other, std::span<const Laws> laws) const {
-  constexpr std::int64_t kTimes = 16;
   const DeviceIndex& index = *base().index;
   const Workload workload = base().workload;
   HashSet<std::pair<std::uint32_t, Bytes>> unmatched;
-  for (const auto& [place, block, itsLaws] : std::views::zip(placesOf(*other.index), other.index->device.blocks, align(other, base()))) {
+  for (const auto& [place, block, itsLaws] :
+       std::views::zip(placesOf(*other.index), other.index->device.blocks, align(other, base()))) {
     if (itsLaws.none()) unmatched.insert({place, block.requested});
   }
   const std::vector<std::uint32_t> places = placesOf(index);
   const double square = Law{2, 2}.factor(workload, other.workload);
   const auto isSquare = [&](BlockId id) {
-    return laws[id].none() && unmatched.contains({places[id], std::llround(static_cast<double>(index.device.blocks[id].requested) * square)});
+    return laws[id].none() &&
+           unmatched.contains(
+               {places[id], std::llround(static_cast<double>(index.device.blocks[id].requested) * square)});
   };
   Rewrite larger = resized({workload.batch * kTimes, workload.length});
   for (BlockId id{}; id < laws.size(); ++id) {
     if (isSquare(id)) larger.requested[id] = index.device.blocks[id].requested * kTimes * kTimes;
   }
   if (const auto site = notableAtPeak(index, larger, isSquare))
-    throw InputError(fmt::format("The blocks do not scale linearly: those from {} grow with the square of the batch size, or the sizes are wrong.", index.sites.label(site->site)));
+    throw InputError(
+        fmt::format("The blocks do not scale linearly: those from {} grow with the square of the batch size, "
+                    "or the sizes are wrong.",
+                    index.sites.label(site->site)));
 }
 
 void BatchModel::requireSamePeak(const Sample& other) const {
   const Bytes predicted = peakAllocated(other.workload);
-  if (predicted == peakOf(base()) && peakAllocated({2 * base().workload.batch, base().workload.length}) == predicted)
-    throw InputError(fmt::format("No block at the peak differs between {} and {}. Do they have the same batch size?", base().name, other.name));
+  if (predicted == peakOf(base()) &&
+      peakAllocated({2 * base().workload.batch, base().workload.length}) == predicted)
+    throw InputError(
+        fmt::format("No block at the peak differs between {} and {}. Do they have the same batch size?",
+                    base().name, other.name));
   // Allocated bytes include remainders of up to 1 MiB that the allocator did not split off.
   const Bytes recorded = peakOf(other);
   if (std::abs(predicted - recorded) > (recorded / 20) + (other.index->device.has.reserved ? 16 * kMiB : 0)) {
-    throw InputError(fmt::format("These are not the same job: scaled to the size of {}, {} would peak at {}, not at {}.", other.name, base().name,
-                                 formatBytes(predicted), formatBytes(recorded)));
+    throw InputError(
+        fmt::format("These are not the same job: scaled to the size of {}, {} would peak at {}, not at {}.",
+                    other.name, base().name, formatBytes(predicted), formatBytes(recorded)));
   }
 }
 
 Rewrite BatchModel::resized(Workload workload) const {
   std::array<double, kLaws.size() + 1> factors{};
-  std::ranges::transform(kLaws, factors.begin(), [&](Law law) { return law.factor(base().workload, workload); });
+  std::ranges::transform(kLaws, factors.begin(),
+                         [&](Law law) { return law.factor(base().workload, workload); });
   factors[kScratch] = std::min(factors[kPerToken], 1.0);
   Rewrite rewrite;
   rewrite.requested.reserve(laws_.size());
   for (const auto& [block, law] : std::views::zip(base().index->device.blocks, laws_))
-    rewrite.requested.push_back(std::llround(std::clamp<double>(static_cast<double>(block.requested) * factors.at(law), 1, kLargestBlock)));
+    rewrite.requested.push_back(std::llround(
+        std::clamp<double>(static_cast<double>(block.requested) * factors.at(law), 1, kLargestBlock)));
   return rewrite;
 }
 
@@ -155,10 +181,13 @@ Bytes BatchModel::peakAllocated(Workload workload) const {
 }
 
 BatchModel::Peaks BatchModel::peaksAt(Workload workload, std::optional<Bytes> limit) const {
-  if (std::ranges::all_of(samples_, [&](const Sample& each) { return each.workload.length == base().workload.length; }) && workload.length != base().workload.length)
+  if (std::ranges::all_of(
+          samples_, [&](const Sample& each) { return each.workload.length == base().workload.length; }) &&
+      workload.length != base().workload.length)
     throw InputError("To predict another sequence length, add a recording whose length differs.");
   const Bytes allocated = peakAllocated(workload);
-  if (allocated >= kLargestBlock) throw InputError(fmt::format("That would take over {}.", formatBytes(kLargestBlock)));
+  if (allocated >= kLargestBlock)
+    throw InputError(fmt::format("That would take over {}.", formatBytes(kLargestBlock)));
   if (!replay_) return {.allocated = allocated, .fits = !limit || allocated <= *limit};
   const Rewrite rewrite = resized(workload);
   if (limit) {
@@ -176,7 +205,9 @@ std::int64_t BatchModel::largestBatch(std::int64_t length, Bytes limit) const {
   while (bound < kLargestSize && hasRoom(bound)) bound *= 2;
   bound = lastWhere(bound / 2, bound - 1, hasRoom);
   if (!replay_) return bound;
-  return lastWhere(0, bound, [&](std::int64_t batch) { return !replay_(resized({batch, length}), MemoryLimit{limit, false}).oom; });
+  return lastWhere(0, bound, [&](std::int64_t batch) {
+    return !replay_(resized({batch, length}), MemoryLimit{limit, false}).oom;
+  });
 }
 
 }  // namespace tidemark

@@ -17,7 +17,8 @@ class BatchModel {
 
   static constexpr std::int64_t kLargestSize = 1'000'000'000;
 
-  /// Throws InputError, with the cause, unless they are of one job whose blocks scale linearly with its batch.
+  /// Throws InputError, with the cause, unless they are of one job whose blocks scale linearly with its
+  /// batch.
   explicit BatchModel(std::vector<Sample> samples);
 
   /// Under a limit, the allocator gives back what it has cached before it fails.

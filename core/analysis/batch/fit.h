@@ -14,7 +14,9 @@ struct Fit {
   BatchModel::Peaks peaks;
 };
 
-/// With no limit, it is that of the recording's card, if known. Throws InputError if there is then nothing to answer.
-Fit fit(const BatchModel& model, std::optional<std::int64_t> batch, std::optional<std::int64_t> length, std::optional<Bytes> limit);
+/// With no limit, it is that of the recording's card, if known. Throws InputError if there is then nothing to
+/// answer.
+Fit fit(const BatchModel& model, std::optional<std::int64_t> batch, std::optional<std::int64_t> length,
+        std::optional<Bytes> limit);
 
 }  // namespace tidemark

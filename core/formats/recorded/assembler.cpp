@@ -401,40 +401,40 @@ void Assembler::inferModules() {
 
 /// Gives a device what is kept once for all, at its own moments.
 void Assembler::addSharedParts(Field code, const std::vector<Moment>& places, DeviceTrace& trace) const {
-    const auto convert = [&](Moment& place) {
-      if (places.size() != place_) place = std::ranges::lower_bound(places, place) - places.begin();
-    };
-    trace.annotations = annotations_;
-    for (Annotation& annotation : trace.annotations) convert(*annotation.position);
-    for (Gap gap : gaps_) {
-      convert(gap.range.first);
-      convert(gap.range.last);
-      if (++gap.range.first <= gap.range.last) trace.gaps.push_back(gap);
-    }
-    if (numbersSteps_) trace.stepMarks = stepMarks_;
-    for (StepMark& mark : trace.stepMarks) convert(mark.moment);
-    trace.observed = observed_;
-    for (Range& range : trace.observed) {
-      convert(range.first);
-      convert(range.last);
-    }
-    trace.searches = searches_;
-    for (HolderSearch& search : trace.searches) convert(search.moment);
-    // A checkpoint restates what earlier searches found.
-    if (searches_.empty() && trace_.tables.holders.size() > 1) trace.searches.emplace_back();
-    trace.atMost.collections = seesCollections_;
-    trace.atMost.sharedClock = process_.startedAt != 0;
-    if (code != kHeap) trace.moduleCalls = calls_.callsOn(code);
-    for (ModuleCall& call : trace.moduleCalls) {
-      convert(call.range.first);
-      convert(call.range.last);
-    }
-    for (const auto& [key, samples] : samples_) {
-      const auto [series, card] = key;
-      if (series == ProcessGpu && (!trace.hasSegments || (card != kCpu && card != code))) continue;
-      trace.tracks.push_back({static_cast<Track::Kind>(series), samples});
-      for (Track::Sample& sample : trace.tracks.back().samples) convert(sample.moment);
-    }
+  const auto convert = [&](Moment& place) {
+    if (places.size() != place_) place = std::ranges::lower_bound(places, place) - places.begin();
+  };
+  trace.annotations = annotations_;
+  for (Annotation& annotation : trace.annotations) convert(*annotation.position);
+  for (Gap gap : gaps_) {
+    convert(gap.range.first);
+    convert(gap.range.last);
+    if (++gap.range.first <= gap.range.last) trace.gaps.push_back(gap);
+  }
+  if (numbersSteps_) trace.stepMarks = stepMarks_;
+  for (StepMark& mark : trace.stepMarks) convert(mark.moment);
+  trace.observed = observed_;
+  for (Range& range : trace.observed) {
+    convert(range.first);
+    convert(range.last);
+  }
+  trace.searches = searches_;
+  for (HolderSearch& search : trace.searches) convert(search.moment);
+  // A checkpoint restates what earlier searches found.
+  if (searches_.empty() && trace_.tables.holders.size() > 1) trace.searches.emplace_back();
+  trace.atMost.collections = seesCollections_;
+  trace.atMost.sharedClock = process_.startedAt != 0;
+  if (code != kHeap) trace.moduleCalls = calls_.callsOn(code);
+  for (ModuleCall& call : trace.moduleCalls) {
+    convert(call.range.first);
+    convert(call.range.last);
+  }
+  for (const auto& [key, samples] : samples_) {
+    const auto [series, card] = key;
+    if (series == ProcessGpu && (!trace.hasSegments || (card != kCpu && card != code))) continue;
+    trace.tracks.push_back({static_cast<Track::Kind>(series), samples});
+    for (Track::Sample& sample : trace.tracks.back().samples) convert(sample.moment);
+  }
 }
 
 Trace Assembler::finish() {

@@ -186,7 +186,8 @@ Device buildDevice(DeviceTrace& trace, Recording& recording, Notes& notes) {
   }
   device.searches = std::move(trace.searches);
   for (HolderSearch& search : device.searches) search.moment = repairs.momentAfter(search.moment);
-  for (const Range range : trace.observed) device.observed.push_back({repairs.momentAfter(range.first), repairs.momentAfter(range.last)});
+  for (const Range range : trace.observed)
+    device.observed.push_back({repairs.momentAfter(range.first), repairs.momentAfter(range.last)});
   device.gaps = std::move(trace.gaps);
   for (Gap& gap : device.gaps)
     gap.range = {repairs.momentAfter(gap.range.first - 1) + 1, repairs.momentAfter(gap.range.last)};

@@ -223,7 +223,7 @@ Json processJson(const ProcessFacts& process) {
           {"host", known(process.host)},
           {"started_at_us", *process.startedAt},
           {"exception", process.failure ? Json(process.failure->exception) : Json()},
-{"python", known(process.pythonVersion)},
+          {"python", known(process.pythonVersion)},
           {"torch", known(process.torchVersion)}};
 }
 

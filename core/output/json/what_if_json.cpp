@@ -24,7 +24,8 @@ Json predictionJson(const Source& source, const Prediction& prediction) {
 Json trialJson(const Source& source, const Trial& trial) {
   Json object{{"conf", trial.conf}};
   object.update(predictionJson(source, trial.prediction));
-  object["peak_reserved_range"] = trial.peakRange ? Json::array({trial.peakRange->first, trial.peakRange->second}) : Json();
+  object["peak_reserved_range"] =
+      trial.peakRange ? Json::array({trial.peakRange->first, trial.peakRange->second}) : Json();
   return object;
 }
 

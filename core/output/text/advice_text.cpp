@@ -17,7 +17,8 @@ using enum Advice::Kind;
 std::string subjectOf(const Source& source, const Advice& advice) {
   if (!advice.subject.empty()) return advice.isInferred ? advice.subject : "`" + advice.subject + "`";
   const std::string tensor = identityOf(source, advice.example).tensor();
-  return fmt::format("the {} from {}", tensor.empty() ? "memory" : tensor, source.sites.label(source.siteOf(advice.example)));
+  return fmt::format("the {} from {}", tensor.empty() ? "memory" : tensor,
+                     source.sites.label(source.siteOf(advice.example)));
 }
 
 std::string capitalized(std::string text) {
@@ -26,30 +27,40 @@ std::string capitalized(std::string text) {
 }
 
 std::string describeLastUse(const Source& source, const Advice& advice) {
-  const std::string lead = fmt::format("{} ({})", capitalized(subjectOf(source, advice)), formatBytes(advice.held));
+  const std::string lead =
+      fmt::format("{} ({})", capitalized(subjectOf(source, advice)), formatBytes(advice.held));
   const std::string line = source.sites.label(advice.site);
   if (advice.isUsedInBackward)
-    return fmt::format("{} is last used by the backward pass of {}, and a variable holds it after that; `del` it before calling backward().", lead, line);
+    return fmt::format(
+        "{} is last used by the backward pass of {}, and a variable holds it after that; `del` it before "
+        "calling backward().",
+        lead, line);
   const Block& block = source.device.blocks[advice.example];
   const std::vector<Range>& passes = source.steps().backwardPasses;
   const auto pass = firstEndingFrom(passes, block.born);
   const bool throughBackward = pass != passes.end() && pass->first < block.released;
-  return fmt::format("{} is last used at {}, and held {}; `del` it after that line.", lead, line, throughBackward ? "through backward" : "until after the peak");
+  return fmt::format("{} is last used at {}, and held {}; `del` it after that line.", lead, line,
+                     throughBackward ? "through backward" : "until after the peak");
 }
 
 std::string describeCheckpoint(const Source& source, const Advice& advice) {
-  const bool isOfTransformers = std::ranges::any_of(source.stacks.frames(source.device.blocks[advice.example].stack), [&](FrameId frame) {
-    return source.sites.path(frame).contains("/transformers/models/");
-  });
-  return fmt::format("{}{} keeps {} for backward; wrap the call in `torch.utils.checkpoint.checkpoint(..., use_reentrant=False)`, which runs its forward pass twice.{}",
-                     capitalized(subjectOf(source, advice)), advice.isInferred ? "" : ", called at " + source.sites.label(advice.site) + ",", formatBytes(advice.held),
-                     isOfTransformers ? " For whole layers, `model.gradient_checkpointing_enable()` does that." : "");
+  const bool isOfTransformers = std::ranges::any_of(
+      source.stacks.frames(source.device.blocks[advice.example].stack),
+      [&](FrameId frame) { return source.sites.path(frame).contains("/transformers/models/"); });
+  return fmt::format(
+      "{}{} keeps {} for backward; wrap the call in `torch.utils.checkpoint.checkpoint(..., "
+      "use_reentrant=False)`, which runs its forward pass twice.{}",
+      capitalized(subjectOf(source, advice)),
+      advice.isInferred ? "" : ", called at " + source.sites.label(advice.site) + ",",
+      formatBytes(advice.held),
+      isOfTransformers ? " For whole layers, `model.gradient_checkpointing_enable()` does that." : "");
 }
 
 }  // namespace
 
 std::string_view kindOf(const Advice* advice) {
-  constexpr std::array<std::string_view, 6> kNames{"last_use", "unused", "no_grad", "gradients", "foreach", "checkpoint"};
+  constexpr std::array<std::string_view, 6> kNames{"last_use",  "unused",  "no_grad",
+                                                   "gradients", "foreach", "checkpoint"};
   return advice ? kNames.at(std::to_underlying(advice->kind)) : "allocator";
 }
 
@@ -72,15 +83,30 @@ std::string describeEdit(const Source& source, const Advice& advice) {
     case LastUse: return describeLastUse(source, advice);
     case Unused:
       if (advice.isInferred)
-        return fmt::format("What {} loaded ({}) stays beside the model's own copy; `del` it after load_state_dict(), or load with map_location=\"cpu\".", line, held);
-      return fmt::format("{} ({}{}) is not used by any operator in the observed steps; `del` it before the loop, or keep it on disk until it is needed.",
-                         capitalized(subjectOf(source, advice)), held, advice.subject.empty() ? "" : ", from " + line);
+        return fmt::format(
+            "What {} loaded ({}) stays beside the model's own copy; `del` it after load_state_dict(), or "
+            "load with map_location=\"cpu\".",
+            line, held);
+      return fmt::format(
+          "{} ({}){} is not used by any operator in the observed steps; `del` it before the loop, or keep it "
+          "on disk until it is needed.",
+          capitalized(subjectOf(source, advice)), held,
+          advice.subject.empty() ? "" : ", made at " + line + ",");
     case Autograd:
-      return fmt::format("{} runs the model with autograd on, which keeps {} for a backward pass that never comes; put it under `with torch.no_grad():`.", line, held);
+      return fmt::format(
+          "{} runs the model with autograd on, which keeps {} for a backward pass that never comes; put it "
+          "under `with torch.no_grad():`.",
+          line, held);
     case Gradients:
-      return fmt::format("Gradients ({}) are kept from one step into the next; call `optimizer.zero_grad(set_to_none=True)` right after the update at {}.", held, line);
+      return fmt::format(
+          "Gradients ({}) are kept from one step into the next; call `optimizer.zero_grad(set_to_none=True)` "
+          "right after the update at {}.",
+          held, line);
     case Foreach:
-      return fmt::format("The update at {} makes {} of temporaries for all parameters at once; give the optimizer `fused=True` or `foreach=False`.", line, held);
+      return fmt::format(
+          "The update at {} makes {} of temporaries for all parameters at once; give the optimizer "
+          "`fused=True` or `foreach=False`.",
+          line, held);
     case Checkpoint: break;
   }
   return describeCheckpoint(source, advice);
@@ -96,26 +122,35 @@ std::string describeEdit(const Source& source, const Plan& plan, const Plan::Row
 
 std::string describeScope(const Source& source, const Plan& plan) {
   const Device& device = source.device;
-  if (!device.has.history || !device.has.tensors) return "Cannot tell what would lower the peak: that takes a history of tensors.";
+  if (!device.has.history || !device.has.tensors)
+    return "Cannot tell what would lower the peak: that takes a history of tensors.";
   std::vector<std::string_view> sentences;
   if (plan.rows.empty()) sentences.emplace_back("None of the changes that were tried lowers the peak by 2%.");
-  if (device.uses.all().empty()) sentences.emplace_back("This file does not say when a tensor is last used; tidemark run records that.");
-  if (!device.ooms.empty()) sentences.emplace_back("What the job would ask for after a failed request is not in the recording.");
+  if (device.uses.all().empty())
+    sentences.emplace_back("This file does not say when a tensor is last used; tidemark run records that.");
+  if (!device.ooms.empty())
+    sentences.emplace_back("What the job would ask for after a failed request is not in the recording.");
   return fmt::format("{}", fmt::join(sentences, " "));
 }
 
 std::string planText(const Source& source, const Plan& plan) {
-  std::string text = fmt::format("{}: the peak is {} allocated.\n", source.device.name(), formatBytes(plan.peakAllocated));
+  std::string text =
+      fmt::format("{}: the peak is {} allocated.\n", source.device.name(), formatBytes(plan.peakAllocated));
   for (int number = 0; const Plan::Row& row : plan.rows) {
-    std::string gain = row.saves > 0 ? fmt::format("saves {} reserved", formatBytes(row.saves)) : "gets further";
+    std::string gain =
+        row.saves > 0 ? fmt::format("saves {} reserved", formatBytes(row.saves)) : "gets further";
     if (row.advice) {
-      gain = fmt::format("saves {} ({}), for a peak of {}", formatBytes(row.saves), formatShare(row.saves, plan.peakAllocated), formatBytes(row.peakAllocated));
+      gain = fmt::format("saves {} ({}), for a peak of {}", formatBytes(row.saves),
+                         formatShare(row.saves, plan.peakAllocated), formatBytes(row.peakAllocated));
       if (row.peakReserved) gain += fmt::format(" with {} reserved", formatBytes(*row.peakReserved));
     }
-    text += "\n" + paragraph(fmt::format("{:>2}. ", ++number), fmt::format("{}: {}.", titleOf(source, plan, row), gain));
+    text += "\n" + paragraph(fmt::format("{:>2}. ", ++number),
+                             fmt::format("{}: {}.", titleOf(source, plan, row), gain));
     text += paragraph("    ", describeEdit(source, plan, row));
   }
-  if (plan.peakWithAll) text += fmt::format("\nWith all the changes to the program together, the peak is {}.\n", formatBytes(*plan.peakWithAll));
+  if (plan.peakWithAll)
+    text += fmt::format("\nWith all the changes to the program together, the peak is {}.\n",
+                        formatBytes(*plan.peakWithAll));
   const std::string scope = describeScope(source, plan);
   return scope.empty() ? text : text + "\n" + paragraph("", scope);
 }

@@ -51,7 +51,9 @@ std::string adviseOnCapacity(const Source& source, const OomVerdict& verdict) {
       return advice + fmt::format(" The request alone is more than all that was {}, so check its shape.",
                                   source.device.has.reserved ? "reserved" : "live");
     case OomVerdict::Culprit::Activations:
-      return advice + " Most is activations; tidemark fit tells from two smaller batches which is the largest that fits.";
+      return advice +
+             " Most is activations; tidemark fit tells from two smaller batches which is the largest that "
+             "fits.";
     case OomVerdict::Culprit::ModelState:
       return advice +
              " Most is model state, which a smaller batch does not shrink; sharding or lower precision does.";
@@ -181,7 +183,8 @@ struct Wording {
   }
 
   Statement operator()(const Finding::BestAdvice& best) const {
-    return {fmt::format("One change would lower the peak by {}, to {}.", formatBytes(best.advice->saves), formatBytes(best.advice->peakAllocated)),
+    return {fmt::format("One change would lower the peak by {}, to {}.", formatBytes(best.advice->saves),
+                        formatBytes(best.advice->peakAllocated)),
             describeEdit(source, *best.advice)};
   }
 
@@ -247,7 +250,8 @@ Statement describeOom(const Source& source, const OomVerdict& verdict) {
     detail += adviseOnCapacity(source, verdict);
   }
   if (verdict.advice)
-    detail += fmt::format(" One change would free {} at this point. {}", formatBytes(verdict.adviceFrees), describeEdit(source, *verdict.advice));
+    detail += fmt::format(" One change would free {} at this point. {}", formatBytes(verdict.adviceFrees),
+                          describeEdit(source, *verdict.advice));
   if (verdict.betterSetting) detail += " " + describeRecommendation(source, source.betterSettings());
   return statement;
 }

@@ -97,7 +97,8 @@ Statement describe(const Overview& overview, const Overview::Finding& finding) {
   switch (finding.kind) {
     case Oom: return describeOoms(overview, finding.member);
     case Failure:
-      return {fmt::format("{} was the first to fail, with {}.", titleOf(overview, finding.member), overview.members[finding.member].failure->exception)};
+      return {fmt::format("{} was the first to fail, with {}.", titleOf(overview, finding.member),
+                          overview.members[finding.member].failure->exception)};
     case Leak: return describeLeaks(overview, finding.member);
     case Outlier: return describeOutlier(overview, *overview.outlier);
     case Growth: return describeSeries(overview, overview.series.front());

@@ -57,14 +57,17 @@ std::string describeOutcome(const Source& source, const Prediction& prediction) 
 std::string describeOutcome(const Source& source, const Trial& trial) {
   const auto [least, most] = trial.peakRange.value_or(std::pair<Bytes, Bytes>());
   return describeOutcome(source, trial.prediction) +
-         (100 * (most - least) > most ? fmt::format("; between {} and {}", formatBytes(least), formatBytes(most)) : "");
+         (100 * (most - least) > most
+              ? fmt::format("; between {} and {}", formatBytes(least), formatBytes(most))
+              : "");
 }
 
 std::string describeBasis(const Source& source, const WhatIf& whatIf) {
   if (whatIf.refusal) return "Nothing is predicted: " + describeRefusal(source, *whatIf.refusal) + ".";
   std::string text = fmt::format("Under its own settings the replay gives the recorded peak of {} reserved. ",
                                  formatBytes(source.levels.peak().level.reserved));
-  if (startsLate(source)) text += "It starts late, so where its older blocks would lie under other settings is an estimate. ";
+  if (startsLate(source))
+    text += "It starts late, so where its older blocks would lie under other settings is an estimate. ";
   if (!whatIf.limit) return text + "No limit is assumed.";
   return text + fmt::format("The limit is {}{}.", formatBytes(whatIf.limit->bytes),
                             whatIf.limitInferred ? ", the least that the recording shows there was" : "");
@@ -107,11 +110,14 @@ std::string whatIfText(const Source& source, const WhatIf& whatIf, bool ranked) 
   std::string text = fmt::format("{}: {}\n\n  {:<{}}{:>16}   Outcome\n", source.device.name(),
                                  describeBasis(source, whatIf), "Settings", width, "Peak reserved");
   const auto addRow = [&](const std::string& name, const Trial& trial) {
-    text += fmt::format("  {:<{}}{:>16}   {}\n", printable(name), width, formatBytes(trial.prediction.peakReserved),
-                        printable(describeOutcome(source, trial)));
+    text +=
+        fmt::format("  {:<{}}{:>16}   {}\n", printable(name), width,
+                    formatBytes(trial.prediction.peakReserved), printable(describeOutcome(source, trial)));
   };
-  for (const Trial& trial : whatIf.trials) addRow(describeConf(trial) + (trial.asRecorded ? " (as recorded)" : ""), trial);
-  if (std::ranges::none_of(whatIf.trials, &Trial::asRecorded)) addRow("as recorded", {.prediction = whatIf.baseline});
+  for (const Trial& trial : whatIf.trials)
+    addRow(describeConf(trial) + (trial.asRecorded ? " (as recorded)" : ""), trial);
+  if (std::ranges::none_of(whatIf.trials, &Trial::asRecorded))
+    addRow("as recorded", {.prediction = whatIf.baseline});
   if (const Trial* best = whatIf.recommended()) {
     return text + fmt::format("\n{}\n\n  {}\n", printable(describeRecommendation(source, whatIf)),
                               lineToPaste(*best));

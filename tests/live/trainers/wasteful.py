@@ -27,7 +27,11 @@ CLASSES = 16 * args.width
 class Attention(nn.Module):
     def __init__(self, width):
         super().__init__()
-        self.norm, self.qkv, self.out = nn.LayerNorm(width), nn.Linear(width, 3 * width), nn.Linear(width, width)
+        self.norm, self.qkv, self.out = (
+            nn.LayerNorm(width),
+            nn.Linear(width, 3 * width),
+            nn.Linear(width, width),
+        )
 
     def forward(self, x):
         q, k, v = self.qkv(self.norm(x)).unflatten(-1, (3, 4, -1)).permute(2, 0, 3, 1, 4)
@@ -39,7 +43,9 @@ class Layer(nn.Module):
     def __init__(self, width):
         super().__init__()
         self.attention = Attention(width)
-        self.mlp = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width))
+        self.mlp = nn.Sequential(
+            nn.LayerNorm(width), nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width)
+        )
 
     def forward(self, x):
         x = x + self.attention(x)
@@ -65,7 +71,9 @@ class Model(nn.Module):
     def forward(self, x):
         x = self.stem(x)
         for layer in self.layers:
-            x = checkpoint(layer, x, use_reentrant=False) if "checkpoint" in args.fix else layer(x)  # each layer
+            x = (
+                checkpoint(layer, x, use_reentrant=False) if "checkpoint" in args.fix else layer(x)
+            )  # each layer
         return self.head(x)
 
 
@@ -80,7 +88,9 @@ def batch():
     if args.model == "transformer":
         tokens = torch.randint(CLASSES, (args.batch, args.length), device=device)
         return tokens, tokens.flatten()
-    return torch.randn(args.batch, 3, args.length, args.length, device=device), torch.zeros(args.batch, dtype=torch.long, device=device)
+    return torch.randn(args.batch, 3, args.length, args.length, device=device), torch.zeros(
+        args.batch, dtype=torch.long, device=device
+    )
 
 
 def train_step():
@@ -116,4 +126,11 @@ validate()
 if args.snapshot:
     torch.cuda.memory._dump_snapshot(args.snapshot)
 if device == "cuda":
-    print(json.dumps({"peak_allocated": torch.cuda.max_memory_allocated(), "peak_reserved": torch.cuda.max_memory_reserved()}))
+    print(
+        json.dumps(
+            {
+                "peak_allocated": torch.cuda.max_memory_allocated(),
+                "peak_reserved": torch.cuda.max_memory_reserved(),
+            }
+        )
+    )

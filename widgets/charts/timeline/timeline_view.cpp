@@ -206,8 +206,7 @@ void TimelineView::paintLineTags(QPainter& painter, const Theme& theme, std::vec
   }
   const auto& forecast = session_.forecast();
   if (!forecast) return;
-  paintTag(painter, theme, plot, plot.topLeft(), "— " + forecast->label,
-           theme.forecast, tags);
+  paintTag(painter, theme, plot, plot.topLeft(), "— " + forecast->label, theme.forecast, tags);
   if (const auto& failure = forecast->failure) {
     const double x = projection().middleOf(*failure);
     painter.fillRect(QRectF(x - 1, plot.top(), 2, plot.height()), theme.forecast);

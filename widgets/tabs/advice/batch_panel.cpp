@@ -43,8 +43,10 @@ BatchPanel::BatchPanel(Session& session)
 
   // Recordings that do not go together are no fault of the session's.
   disconnect(&job, &LatestJob::failed, &session, nullptr);
-  for (const LatestJob* each : {&job, &loading_}) connect(each, &LatestJob::failed, this, &BatchPanel::showProblem);
-  for (const QSpinBox* box : {size_, otherSize_}) connect(box, &QSpinBox::valueChanged, this, &BatchPanel::invalidate);
+  for (const LatestJob* each : {&job, &loading_})
+    connect(each, &LatestJob::failed, this, &BatchPanel::showProblem);
+  for (const QSpinBox* box : {size_, otherSize_})
+    connect(box, &QSpinBox::valueChanged, this, &BatchPanel::invalidate);
   connect(limit_, &QLineEdit::editingFinished, this, &BatchPanel::invalidate);
   connect(choose_, &QPushButton::clicked, this, &BatchPanel::otherRequested);
 }
@@ -68,11 +70,12 @@ void BatchPanel::refresh() {
     return showProblem("Choose a recording of the same job at another batch size, and give both sizes.");
   }
   job.start(
-      [view = session.view(), other = other_, title = otherTitle_.toStdString(), size = size_->value(), otherSize = otherSize_->value(),
-       limit = limit_->text().trimmed().toStdString()] {
+      [view = session.view(), other = other_, title = otherTitle_.toStdString(), size = size_->value(),
+       otherSize = otherSize_->value(), limit = limit_->text().trimmed().toStdString()] {
         std::shared_ptr<const View> second = counterpartOf(*view, other);
         if (!second) second = chosenView(other, {});
-        const BatchModel model({{view->sharedSource, {size}, "this recording"}, {second->sharedSource, {otherSize}, title}});
+        const BatchModel model(
+            {{view->sharedSource, {size}, "this recording"}, {second->sharedSource, {otherSize}, title}});
         return BatchPlot::curveOf(model, limit.empty() ? std::nullopt : std::optional(parseBytes(limit)));
       },
       [this](BatchPlot::Curve curve) {

@@ -17,12 +17,16 @@ Outcome outcomeOf(const Source& source, const std::vector<const Advice*>& advice
   const std::vector<Bytes> levels = allocatedWith(source, advice);
   Forecast forecast{.label = "predicted: a peak of " + bytesText(std::ranges::max(levels))};
   for (Moment moment = 0; moment < levels.size(); ++moment) {
-    if (moment == 0 || levels[moment] != levels[moment - 1]) forecast.bytes.push_back({moment, levels[moment]});
+    if (moment == 0 || levels[moment] != levels[moment - 1])
+      forecast.bytes.push_back({moment, levels[moment]});
   }
   std::vector<BlockId> blocks;
-  for (const Advice* each : advice) blocks.append_range(each->rewrite.shortened | std::views::transform(&Rewrite::Shortened::block));
+  for (const Advice* each : advice)
+    blocks.append_range(each->rewrite.shortened | std::views::transform(&Rewrite::Shortened::block));
   return {std::make_shared<Forecast>(std::move(forecast)),
-          Selection::ofBlocks(source, blocks, advice.size() == 1 ? qt(titleOf(source, *advice.front())) : qt(countOf(std::ssize(advice), "change")))};
+          Selection::ofBlocks(source, blocks,
+                              advice.size() == 1 ? qt(titleOf(source, *advice.front()))
+                                                 : qt(countOf(std::ssize(advice), "change")))};
 }
 
 /// With what is between backticks as code.
@@ -37,7 +41,8 @@ ChangesPanel::ChangesPanel(Session& session)
     : Panel(session, {}),
       caption_(captionLabel("changesCaption")),
       edits_(captionLabel("edits")),
-      model_(new RowModel({{"Change"}, {"Saves", 10, true}, {"Peak", 10, true}, {"Reserved", 10, true, true}}, this)),
+      model_(new RowModel({{"Change"}, {"Saves", 10, true}, {"Peak", 10, true}, {"Reserved", 10, true, true}},
+                          this)),
       table_(makeTable(model_, "advice")) {
   table_->setSelectionMode(QAbstractItemView::ExtendedSelection);
   edits_->setTextFormat(Qt::RichText);
@@ -77,7 +82,9 @@ void ChangesPanel::showPlan() {
     }
   });
   QString caption = "The peak is " + bytesText(plan_->peakAllocated) + " allocated. ";
-  if (plan_->peakWithAll) caption += "All the changes together give " + bytesText(*plan_->peakWithAll) + "; Ctrl+click combines them. ";
+  if (plan_->peakWithAll)
+    caption +=
+        "All the changes together give " + bytesText(*plan_->peakWithAll) + "; Ctrl+click combines them. ";
   caption_->setText(caption + qt(describeScope(*source_, *plan_)));
   showRow(table_, model_->index(row, 0));
   showChosen();

@@ -8,8 +8,8 @@ class QLabel;
 
 namespace tidemark {
 
-/// The changes that would lower the peak. The timeline shows what the chosen ones would do together, and lights
-/// their blocks.
+/// The changes that would lower the peak. The timeline shows what the chosen ones would do together, and
+/// lights their blocks.
 class ChangesPanel : public Panel {
  public:
   explicit ChangesPanel(Session& session);

@@ -39,8 +39,9 @@ WhatIfPanel::WhatIfPanel(Session& session)
   });
   for (const QLineEdit* edit : {conf_, limit_})
     connect(edit, &QLineEdit::editingFinished, this, &WhatIfPanel::invalidate);
-  connect(copy_, &QPushButton::clicked, this,
-          [this] { QApplication::clipboard()->setText(qt(lineToPaste(result_->trials.at(table_->currentIndex().row())))); });
+  connect(copy_, &QPushButton::clicked, this, [this] {
+    QApplication::clipboard()->setText(qt(lineToPaste(result_->trials.at(table_->currentIndex().row()))));
+  });
   onRowChosen(table_, [this](const QModelIndex& index) { choose(index.row()); });
 }
 
