@@ -14,7 +14,9 @@
 #include <QScreen>
 #include <QStackedWidget>
 #include <QStatusBar>
+#include <QStyle>
 
+#include "app/gui/key_list.h"
 #include "app/gui/preferences.h"
 #include "app/gui/recording/controls.h"
 #include "core/base/errors.h"
@@ -25,19 +27,6 @@
 
 namespace tidemark {
 namespace {
-
-constexpr const char* kKeys = R"(<table cellpadding=3>
-<tr><td>Wheel, W / S</td><td>Zoom the timeline</td></tr>
-<tr><td>Shift+drag, A / D</td><td>Pan</td></tr>
-<tr><td>Click, drag</td><td>Set the cursor and select; select a range</td></tr>
-<tr><td>F, 0</td><td>Fit the selection; show everything</td></tr>
-<tr><td>P, Home, End</td><td>Go to the peak, the start, the end</td></tr>
-<tr><td>, and .</td><td>Previous and next event</td></tr>
-<tr><td>[ and ]</td><td>Previous and next step</td></tr>
-<tr><td>Up, Down</td><td>Select the block above or below</td></tr>
-<tr><td>Esc</td><td>Clear the selection</td></tr>
-<tr><td>Ctrl+T, Ctrl+L, Ctrl+F</td><td>Go to the timeline, the filter, the search</td></tr>
-<tr><td>Ctrl+1, Ctrl+2, …</td><td>Switch tabs</td></tr></table>)";
 
 QString pathOf(const Location& origin) {
   return QFile::decodeName(QByteArray::fromStdString(origin.path));
@@ -79,7 +68,7 @@ MainWindow::MainWindow()
       progress_(new QProgressBar) {
   setWindowTitle("Tidemark");
   setAcceptDrops(true);
-  auto* openAction = new QAction("&Open…", this);
+  auto* openAction = new QAction(style()->standardIcon(QStyle::SP_DialogOpenButton), "&Open…", this);
   openAction->setShortcut(QKeySequence::Open);
   workspace_ = new Workspace(session_, QList{openAction} + startActions_, exporter_.reportAction());
   pages_->addWidget(startPage_);
@@ -191,7 +180,7 @@ void MainWindow::addHelpMenu() {
     QMessageBox::information(this, "How to record a snapshot",
                              "<pre>" + recordingRecipe().toHtmlEscaped() + "</pre>");
   });
-  menu->addAction("&Keys", Qt::Key_Question, this, [this] { QMessageBox::information(this, "Keys", kKeys); });
+  menu->addAction("&Keys", Qt::Key_Question, this, [this] { showKeys(this); });
 }
 
 void MainWindow::addStatusBar() {
@@ -206,7 +195,7 @@ void MainWindow::addStatusBar() {
     session_.cancelOpening();
     overviewJob_.cancel();
     exporter_.cancel();
-    showProgress();
+    endWaiting();
   });
   progressTimer_.setInterval(150);  // most files are open before the first tick, so nothing flashes
   connect(&progressTimer_, &QTimer::timeout, this, &MainWindow::showProgress);
@@ -351,6 +340,11 @@ void MainWindow::beginOpening(const Location& origin) {
 void MainWindow::beginWaiting(const QString& text) {
   problem_->hide();
   opening_->setText(text);
+  // Keys that are typed meanwhile are meant for the recording, not for the start page's buttons.
+  if (pages_->currentWidget() == startPage_) {
+    pages_->setCurrentWidget(workspace_);
+    setFocus();
+  }
   progressTimer_.start();
 }
 
@@ -381,11 +375,16 @@ void MainWindow::showOpened() {
     preferences::addRecentFile(file.absoluteFilePath());
   showProgress();
   pages_->setCurrentWidget(workspace_);
-  workspace_->setFocus();
+  if (!workspace_->isTyping()) workspace_->setFocus();
+}
+
+void MainWindow::endWaiting() {
+  showProgress();
+  if (!session_.view()) pages_->setCurrentWidget(startPage_);
 }
 
 void MainWindow::showProblem(const QString& message) {
-  showProgress();
+  endWaiting();
   problem_->setText(message);
   problem_->show();
 }

@@ -58,6 +58,8 @@ class MainWindow : public QMainWindow {
   void beginWaiting(const QString& text);
   void showOpened();
   void showProblem(const QString& message);
+  /// After a failure or a cancellation.
+  void endWaiting();
   void showProgress();
   void askForOwnPaths();
   void askForCapacity();

@@ -6,6 +6,7 @@
 #include <QDockWidget>
 #include <QScrollArea>
 #include <QSplitter>
+#include <QStyle>
 #include <QTabWidget>
 #include <QToolBar>
 
@@ -48,7 +49,7 @@ Workspace::Workspace(Session& session, const QList<QAction*>& open, QAction* exp
   splitter->setChildrenCollapsible(false);
   splitter->addWidget(timeline);
   splitter->addWidget(tabs_);
-  splitter->setSizes({1000, 1080});
+  splitter->setSizes({1400, 1000});
   filterEffect_->setObjectName("filterEffect");
   filterEffect_->setMargin(4);
   filterEffect_->setIndent(4);
@@ -64,6 +65,9 @@ Workspace::Workspace(Session& session, const QList<QAction*>& open, QAction* exp
   layout->addWidget(splitter, 1);
   setCentralWidget(center);
   setFocusProxy(timeline);
+  // Until the first recording is open, only the query can be typed.
+  center->setEnabled(false);
+  connect(&session, &Session::viewChanged, center, [center] { center->setEnabled(true); });
 
   details_->setObjectName("details");
   details_->setWidget(new DetailsPanel(session));
@@ -80,6 +84,8 @@ void Workspace::addQueryBar(const QList<QAction*>& open, QAction* exportReport) 
   QToolBar* bar = addToolBar("Query");
   bar->setObjectName("queryBar");
   bar->setMovable(false);
+  bar->setIconSize({16, 16});
+  bar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
   bar->layout()->setSpacing(6);
   bar->addActions(open);
   devices_->setObjectName("devices");
@@ -98,6 +104,7 @@ void Workspace::addQueryBar(const QList<QAction*>& open, QAction* exportReport) 
   search_->setPlaceholderText("Search: dims the rest");
   search_->setMaximumWidth(260);
   bar->addWidget(search_);
+  exportReport->setIcon(style()->standardIcon(QStyle::SP_DialogSaveButton));
   bar->addAction(exportReport);
 
   connect(devices_, &QComboBox::activated, &session_, &Session::setDevice);
@@ -192,9 +199,11 @@ void Workspace::addViewActions(QWidget* timeline) {
   add("Filter", QKeySequence("Ctrl+L"), [this] { filter_->setFocus(Qt::ShortcutFocusReason); });
   add("Search", QKeySequence::Find, [this] { search_->setFocus(Qt::ShortcutFocusReason); });
   add("Clear selection", Qt::Key_Escape, [this] {
+    if (!session_.view()) return;
     session_.select({});
     session_.setRange(std::nullopt);
   });
+  viewActions_ << timeline->actions();
   details_->toggleViewAction()->setShortcut(QKeySequence("Ctrl+D"));
   viewActions_ << details_->toggleViewAction();
 }
@@ -204,6 +213,10 @@ void Workspace::showTab(const QString& name) {
     if (tabs_->isTabVisible(i) && tabs_->tabText(i).compare(name, Qt::CaseInsensitive) == 0)
       tabs_->setCurrentIndex(i);
   }
+}
+
+bool Workspace::isTyping() const {
+  return filter_->hasFocus() || search_->hasFocus();
 }
 
 void Workspace::setOverview(std::shared_ptr<const Overview> overview) {

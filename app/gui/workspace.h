@@ -23,6 +23,7 @@ class Workspace : public QMainWindow {
   Workspace(Session& session, const QList<QAction*>& open, QAction* exportReport);
 
   void setFilterText(const QString& text) { filter_->setText(text); }
+  bool isTyping() const;
   /// By its title, in any case.
   void showTab(const QString& name);
   /// Shows the Files tab, or with null, hides it.

@@ -109,6 +109,7 @@ LeakSearch leakSearchOf(const Summary& summary) {
   judged(source, search.leaks > 0);
   for (const ProcessGrowth::OtherDevice& other : summary.process.devices)
     judged(other.view->source, !other.trends.empty());
+  search.hasHistory = source.device.has.history;
   search.pools = summary.process.pools;
   search.workersTooBrief = summary.process.workersTooBrief;
 

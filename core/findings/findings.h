@@ -39,6 +39,7 @@ struct LeakSearch {
   std::vector<Judged> devices;
   std::vector<Pool> pools;
   bool workersTooBrief = false;
+  bool hasHistory = true;
 };
 
 /// One answer about a device, without words. It points into the summary's source.

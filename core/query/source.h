@@ -6,6 +6,7 @@
 #include "core/analysis/training/categories.h"
 #include "core/analysis/training/steps.h"
 #include "core/index/device_index.h"
+#include "core/index/site_totals.h"
 
 namespace tidemark {
 
@@ -29,9 +30,14 @@ class Source : public DeviceIndex {
   const WhatIf& betterSettings() const;
   /// Changes to the program, best first.
   const std::vector<Advice>& advice() const;
+  /// It is quick enough for the window's thread.
+  const MainLines& mainLines() const {
+    return mainLines_.get([this] { return findMainLines(*this); });
+  }
 
  private:
   std::shared_ptr<const Source> leader_;
+  Lazy<MainLines> mainLines_;
   Lazy<Steps> steps_;
   Lazy<Growth> growth_;
   Lazy<std::vector<Category>> categories_;

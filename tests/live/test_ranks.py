@@ -78,7 +78,15 @@ def test_a_rank_that_cannot_be_read_passes_no_check(folder, tmp_path):
 
 
 def test_the_first_rank_to_fail_leads(tmp_path):
-    program = "import sys, torch; kept = torch.ones(1000); exec(sys.argv[1])"
+    program = """
+import sys, torch
+model = torch.nn.Linear(8, 8)
+optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+for _ in range(10):
+    model(torch.ones(8)).sum().backward()
+    optimizer.step()
+exec(sys.argv[1])
+"""
     for rank, ending in [(2, "pass"), (1, "1 / 0"), (0, "raise ConnectionError")]:
         variables = os.environ | {"RANK": str(rank), "WORLD_SIZE": "3"}
         path = tmp_path / f"{rank}.tidemark"

@@ -17,7 +17,7 @@ namespace tidemark {
 class LiveTest : public WindowFixture {
   Q_OBJECT
 
-  enum ModuleColumn : std::uint8_t { Name, Class, Calls, Saved, Activations, RssDelta };
+  enum ModuleColumn : std::uint8_t { Name, Class, Calls, Activations, RssDelta, Saved = 9 };
 
   static QString built(const QString& name) { return QApplication::applicationDirPath() + "/" + name; }
   static bool eventually(const std::function<bool()>& holds) { return QTest::qWaitFor(holds, 120'000); }
@@ -216,8 +216,22 @@ class LiveTest : public WindowFixture {
     QVERIFY(tail.waitForFinished());
   }
 
+  void ranksModulesWithRssOverTheRun() {
+    open({test::dataPath("recorded/version1.tidemark").c_str()}, "Modules");
+    QCOMPARE(cell("modules", 0, Name), "blocks.* ×4");
+    QCOMPARE(figure("blocks.*.mlp ×4", Calls), "4");
+    QVERIFY(cell("modules", 0, RssDelta).endsWith("MiB"));
+    clickRow("modules", 0);
+    QVERIFY(session().selection().title == "blocks.* ×4" && litBlocks() > 0);
+    find<QComboBox>("moduleSpan")->setCurrentText("Last whole step");
+    settle();
+    QVERIFY(!cell("modules", 0, RssDelta).endsWith("MiB"));
+  }
+
   void listsModulesByName() {
     open({test::dataPath("recorded/version1.tidemark").c_str()}, "Modules");
+    find<QComboBox>("moduleLayout")->setCurrentText("As a tree");
+    settle();
     QCOMPARE(figure("blocks.3.attn", Class), "Attention");
     QCOMPARE(figure("blocks.3.attn", Calls), "1");
     const QString inclusive = figure("blocks.3.attn", Saved);

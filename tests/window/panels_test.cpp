@@ -36,7 +36,8 @@ class PanelsTest : public WindowFixture {
     open({data("leak.pickle.gz")});
     QVERIFY(find<QTextBrowser>("findings")
                 ->toPlainText()
-                .startsWith("metrics.py:14 (update) keeps 4.0 MiB more every step"));
+                .simplified()
+                .startsWith("+4.0 MiB every step metrics.py:14 (update) keeps 4.0 MiB more every step"));
     QVERIFY(facts().contains("metrics.py:14 (update)") && !session().lit());
     followLink(1);
     QCOMPARE(currentTab(), "Leaks");

@@ -240,6 +240,51 @@ class TimelineTest : public WindowFixture {
     QVERIFY(0 < litBlocks() && litBlocks() < std::ssize(source.device.blocks));
   }
 
+  void givesTheLargestLinesTheirOwnColoursAndALegend() {
+    open({data("oom_capacity.pickle.gz")});
+    const Source& source = session().source();
+    QSet<QRgb> colors;
+    for (const FrameId line : source.mainLines().largest)
+      colors << Theme(window->palette()).site(source, line).rgb();
+    QCOMPARE(colors.size(), MainLines::kMost);
+    QVERIFY(text("legend").contains("modeling_llama.py"));
+    Q_EMIT find<QLabel>("legend")->linkActivated(QString::number(source.mainLines().largest.back()));
+    QVERIFY(litBlocks() > 0);
+  }
+
+  void goesBackAndForwardThroughZooms() {
+    open({data("leak.pickle.gz")});
+    const auto* viewport = window->findChild<Viewport*>();
+    const double whole = viewport->span();
+    for (int i = 0; i < 3; ++i) press("timeline", Qt::Key_W);
+    const double zoomed = viewport->span();
+    press("timeline", Qt::Key_Left, Qt::AltModifier);
+    QCOMPARE(viewport->span(), whole);
+    QVERIFY(!viewport->canGoBack());
+    press("timeline", Qt::Key_Right, Qt::AltModifier);
+    QCOMPARE(viewport->span(), zoomed);
+  }
+
+  void foldedLanesLeaveTheirRoomToThePlot() {
+    open({test::dataPath("recorded/version1.tidemark").c_str()});
+    const int height = find<TimelineView>("timeline")->plotArea().height();
+    QVERIFY(3 * height > window->height());
+    press("timeline", Qt::Key_K, Qt::ControlModifier);
+    QVERIFY(!find("tracks")->isVisible());
+    QVERIFY(find<TimelineView>("timeline")->plotArea().height() > height + 60);
+  }
+
+  void takesAFilterWhileTheFirstFileLoads() {
+    window->openPaths({data("leak.pickle.gz")});
+    QTest::keyClick(window.get(), Qt::Key_Escape);
+    QTest::keyClick(window.get(), Qt::Key_L, Qt::ControlModifier);
+    QTest::keyClicks(QApplication::focusWidget(), "metrics.py size>1MiB");
+    settle();
+    QVERIFY(find("filter")->hasFocus() && !QApplication::activeModalWidget());
+    press("filter", Qt::Key_Return);
+    QCOMPARE(session().view()->filter.text(), "metrics.py size>1MiB");
+  }
+
   void showsSampledTracks() {
     open({data("leak.pickle.gz")});
     QVERIFY(!find("tracks")->isVisible());

@@ -31,6 +31,12 @@ inline QString richText(std::string_view text) {
   return qt(text).toHtmlEscaped().replace(kSize, "\\1&nbsp;\\2");
 }
 
+/// The same, with what is between backticks as code.
+inline QString richTextWithCode(std::string_view text) {
+  static const QRegularExpression kCode("`([^`]*)`");
+  return richText(text).replace(kCode, "<code>\\1</code>");
+}
+
 /// Qt guesses whether a tooltip is markup. This one is, and shows `text` as it stands.
 inline QString plainTip(const QString& text) {
   return "<p style='white-space:pre-wrap'>" + text.left(2000).toHtmlEscaped() + "</p>";

@@ -30,8 +30,9 @@ Theme::Theme(const QPalette& palette)
       accent(palette.color(QPalette::Active, QPalette::Highlight)),
       dark(background.lightness() < 128) {
   link = dark ? QColor(0x7ab4ff) : QColor(0x1a5fb4);
+  warning = dark ? QColor(0xffb454) : QColor(0xb45309);
   danger = dark ? QColor(0xff6b6b) : QColor(0xc92a2a);
-  forecast = dark ? QColor(0x4fd6a0) : QColor(0x087f5b);
+  forecast = dark ? QColor(0xd0b3ff) : QColor(0x4b0f9e);
 }
 
 QColor Theme::mix(const QColor& from, const QColor& to, double share) {
@@ -46,14 +47,25 @@ QColor Theme::tint(int hue, int shade) const {
 QColor Theme::site(const Source& source, SiteId site) const {
   if (site == BackwardPass) return dark ? QColor(0x66728a) : QColor(0x9aa7bd);
   if (StackTable::isPlaceholder(site)) return mix(background, text, 0.33);
-  const std::uint32_t fingerprint = source.sites.fingerprint(site);
-  return tint(static_cast<int>((std::uint64_t{fingerprint} * 360) >> 32), source.stacks.frame(site).line % 3);
+  const std::vector<FrameId>& largest = source.mainLines().largest;
+  if (const auto place = std::ranges::find(largest, site); place != largest.end())
+    return distinct(place - largest.begin());
+  // The rest are pale, so that none is taken for one of those.
+  const QColor hue = tint(static_cast<int>((std::uint64_t{source.sites.fingerprint(site)} * 360) >> 32),
+                          source.stacks.frame(site).line % 3);
+  return mix(mix(background, text, 0.22), hue, 0.4);
+}
+
+/// Okabe and Ito's colours, which people with any common colour blindness can tell apart, with wine for their
+/// black.
+QColor Theme::distinct(std::size_t place) const {
+  constexpr std::array<QRgb, MainLines::kMost> kColors{0x0072b2, 0xe69f00, 0xcc79a7, 0x009e73,
+                                                       0xf0e442, 0x56b4e9, 0xd55e00, 0x882255};
+  return mix(QColor(kColors.at(place)), background, 0.15);
 }
 
 QColor Theme::category(Category category) const {
-  constexpr std::array kHues{212, 355, 268, 135, 40, 180, 310, 80};
-  return category == Category::Other ? mix(background, text, 0.33)
-                                     : tint(kHues.at(static_cast<int>(category)), 1);
+  return category == Category::Other ? mix(background, text, 0.33) : distinct(std::to_underlying(category));
 }
 
 QColor Theme::module(const Source& source, ModuleId module) const {

@@ -12,6 +12,7 @@ class Theme {
  public:
   explicit Theme(const QPalette& palette);
 
+  /// Also for a library's line in Source::mainLines().
   QColor site(const Source& source, SiteId site) const;
   QColor category(Category category) const;
   /// The layers of a stack share a hue.
@@ -33,12 +34,14 @@ class Theme {
   QColor grid;
   QColor accent;
   QColor link;
+  QColor warning;
   QColor danger;
   /// For what is predicted rather than recorded.
   QColor forecast;
   bool dark;
 
  private:
+  QColor distinct(std::size_t place) const;
   QColor tint(int hue, int shade) const;
 };
 

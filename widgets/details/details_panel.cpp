@@ -80,7 +80,7 @@ DetailsPanel::DetailsPanel(Session& session)
   grid->addWidget(stack_, 1, 0, 1, 2);
   content_->setObjectName("detailsSplitter");
   for (QWidget* part : std::initializer_list<QWidget*>{facts_, stackPane, source_}) content_->addWidget(part);
-  content_->setSizes({1150, 900, 1000});
+  content_->setSizes({1150, 1100, 1000});
   content_->hide();
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins(2, 0, 2, 2);
@@ -145,6 +145,10 @@ void DetailsPanel::showStack() {
                 .tip = qt(sites.location(frames_[index])),
                 .bold = sites.kind(frames_[index]) == FrameKind::Own};
   });
+  // The source can use the room that a short stack leaves.
+  content_->widget(1)->setMaximumHeight(
+      which_->sizeHint().height() + 8 +
+      (stack_->verticalHeader()->defaultSectionSize() * std::max<int>(std::ssize(frames_), 2)));
   // The frame that was clicked, or in an update, that was being read; else the site.
   auto shown = std::ranges::find(frames_, session.isUpdating() && sameTitle ? reading : selection.title,
                                  [&](FrameId frame) { return qt(source.sites.label(frame)); });

@@ -64,6 +64,13 @@ Selection Selection::ofSite(const Source& source, SiteId site, const QString& de
       {.title = qt(source.sites.label(site)), .description = description});
 }
 
+Selection Selection::ofMainLine(const Source& source, FrameId line) {
+  const std::vector<FrameId>& lines = source.mainLines().ofStack;
+  return groupOf(source,
+                 maskWhere(source.device, [&](const Block& block) { return lines[block.stack] == line; }),
+                 {.title = qt(source.sites.label(line))});
+}
+
 Selection Selection::ofBlocks(const Source& source, std::span<const BlockId> blocks, const QString& title) {
   return groupOf(source, maskOf(source.device, blocks), {.title = title});
 }
@@ -79,9 +86,6 @@ Selection Selection::ofCategory(const Source& source, Category category) {
 Selection Selection::ofModule(const Source& source, ModuleId module) {
   const Recording& recording = *source.recording;
   if (module == kNoModule) return {};
-  std::vector<std::uint8_t> inside(recording.modules.size());
-  for (ModuleId id = module; id < inside.size(); ++id)
-    inside[id] = id == module || inside[recording.modules[id].parent];
   const std::string name(source.stacks.text(recording.modules[module].name));
   const auto again = [name](const Source& later) {
     const std::vector<Module>& modules = later.recording->modules;
@@ -89,11 +93,23 @@ Selection Selection::ofModule(const Source& source, ModuleId module) {
                                     [&](const Module& each) { return later.stacks.text(each.name) == name; });
     return ofModule(later, found == modules.end() ? kNoModule : ModuleId(found - modules.begin()));
   };
+  Selection selection = ofModules(source, std::span(&module, 1), moduleLabel(source, module));
+  selection.module = module;
+  selection.again = again;
+  return selection;
+}
+
+Selection Selection::ofModules(const Source& source, std::span<const ModuleId> modules,
+                               const QString& title) {
+  const Recording& recording = *source.recording;
+  std::vector<std::uint8_t> inside(recording.modules.size());
+  for (const ModuleId id : modules) inside[id] = 1;
+  for (ModuleId id(1); id < inside.size(); ++id) inside[id] |= inside[recording.modules[id].parent];
   return groupOf(
       source,
       maskWhere(source.device,
                 [&](const Block& block) { return inside[recording.contexts[block.context].module]; }),
-      {.module = module, .title = moduleLabel(source, module), .again = again});
+      {.title = title});
 }
 
 Selection Selection::ofHolder(const Source& source, HolderId holder) {

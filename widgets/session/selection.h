@@ -26,10 +26,13 @@ struct Selection {
   static Selection ofTrend(const Source& source, const Trend& trend);
   static Selection ofNode(const Source& source, const CallTree& tree, CallTree::NodeId node);
   static Selection ofSite(const Source& source, SiteId site, const QString& description);
+  /// One of Source::mainLines().
+  static Selection ofMainLine(const Source& source, FrameId line);
   static Selection ofBlocks(const Source& source, std::span<const BlockId> blocks, const QString& title);
   static Selection ofCategory(const Source& source, Category category);
   /// With its children.
   static Selection ofModule(const Source& source, ModuleId module);
+  static Selection ofModules(const Source& source, std::span<const ModuleId> modules, const QString& title);
 
   /// With the holders within it.
   static Selection ofHolder(const Source& source, HolderId holder);

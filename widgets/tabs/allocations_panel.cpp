@@ -30,7 +30,8 @@ Cell cellOf(const Source& source, const Theme& theme, BlockId id, BlockKey key) 
   const SiteId site = source.siteOf(id);
   switch (key) {
     case BlockKey::Site:
-      return {qt(source.sites.label(site)), qt(source.sites.location(site)), theme.site(source, site)};
+      return {qt(source.sites.label(site)), qt(source.sites.location(site)),
+              theme.site(source, source.mainLines().ofStack[block.stack])};
     case BlockKey::Tensor: {
       const Identity identity = identityOf(source, id);
       QStringList parts{qt(identity.tensor()),

@@ -7,7 +7,8 @@
 
 namespace tidemark {
 
-/// The model's tree, with one figure to a column. An index's internal id is the module's.
+/// The model's tree or a ranking, with one figure to a column. An index's internal id is its place among the
+/// rows.
 class ModulesModel : public QAbstractItemModel {
  public:
   static constexpr int kSortRole = Qt::UserRole + 100;
@@ -21,7 +22,8 @@ class ModulesModel : public QAbstractItemModel {
   /// If the modules are the same, the view keeps what is open and chosen. Returns whether they are.
   bool setRows(std::vector<ModuleRow> rows, bool own);
   const ModuleRow& rowOf(std::size_t module) const { return rows_[module]; }
-  QModelIndex indexOf(std::size_t module) const;
+  /// In a ranking, that of its group.
+  QModelIndex indexOfModule(ModuleId module) const;
   /// Whether the recording tells it for any module.
   bool knows(int column) const { return column == 0 || largest_[column].has_value(); }
 
@@ -33,6 +35,7 @@ class ModulesModel : public QAbstractItemModel {
   QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
 
  private:
+  QModelIndex indexOf(std::size_t module) const;
   std::optional<Bytes> figureOf(const ModuleRow& row, int column) const;
 
   std::vector<ModuleRow> rows_;

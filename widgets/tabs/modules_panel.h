@@ -31,6 +31,7 @@ class ModulesPanel : public Panel {
   void choose(ModuleId module);
 
   QLabel* caption_;
+  QComboBox* layout_;
   QComboBox* span_;
   QCheckBox* own_;
   ModulesModel* model_;

@@ -2,7 +2,7 @@
 
 #include <QBoxLayout>
 
-#include "widgets/common/qt_text.h"
+#include "widgets/common/color_key.h"
 #include "widgets/common/theme.h"
 
 namespace tidemark {
@@ -54,12 +54,10 @@ void ScopePanel::showBreakdown(const Breakdown& breakdown) {
   const auto unbroken = [](QString text) { return text.replace(' ', "&nbsp;"); };
   QStringList entries;
   for (const Category category : breakdown.ranked()) {
-    entries << QString(
-                   "<span style='color:%1'>■</span>&nbsp;<a href='%2' style='color:%5; "
-                   "text-decoration:none'>%3</a>&nbsp;%4")
-                   .arg(theme.category(category).name(), QString::number(static_cast<int>(category)),
-                        unbroken(qt(nameOf(category))), unbroken(bytesText(breakdown[category])),
-                        theme.link.name());
+    entries << QString("<a href='%1' style='color:%2; text-decoration:none'>%3</a>&nbsp;%4")
+                   .arg(QString::number(static_cast<int>(category)), theme.link.name(),
+                        colorKey(theme.category(category), nameOf(category)),
+                        unbroken(bytesText(breakdown[category])));
   }
   if (breakdown.rounding > 0) entries << unbroken("+ rounding " + bytesText(breakdown.rounding));
   categories_->setText(entries.join(" &nbsp;"));

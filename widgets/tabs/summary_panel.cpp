@@ -5,23 +5,15 @@
 #include <QSplitter>
 #include <QTextBrowser>
 
-#include "core/output/text/finding_text.h"
 #include "core/output/text/summary_text.h"
 #include "widgets/common/qt_text.h"
 #include "widgets/common/theme.h"
 #include "widgets/session/tab_page.h"
+#include "widgets/tabs/finding_card.h"
 #include "widgets/tabs/scope_panel.h"
 
 namespace tidemark {
 namespace {
-
-/// A line for each sentence.
-QString detailLines(const Finding& finding, const Statement& statement) {
-  static const QRegularExpression kNextSentence(R"((?<=\.) (?=[A-Z\d]))");
-  const QString lines = richText(statement.detail).replace(kNextSentence, "<br>");
-  return (lines.isEmpty() ? "" : "<br>") + lines +
-         (finding.trial ? " <a href='replay'>See the replay.</a>" : "");
-}
 
 QString countersTable(const Source& source) {
   const auto size = [](std::optional<Bytes> bytes) { return bytes ? bytesText(*bytes) : "unknown"; };
@@ -52,7 +44,7 @@ SummaryPanel::SummaryPanel(Session& session)
   splitter->setObjectName("summarySplitter");
   splitter->addWidget(text_);
   splitter->addWidget(new TabPage(session, new ScopePanel(session), Need::Allocations));
-  splitter->setSizes({1000, 1000});
+  splitter->setSizes({1550, 1000});
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins(2, 2, 2, 2);
   layout->addWidget(splitter);
@@ -66,19 +58,13 @@ void SummaryPanel::refresh() {
   const Theme theme(palette());
   const Source& source = session.source();
   findings_ = session.summary() ? findingsOf(*session.summary()) : std::vector<Finding>();
-  QString html =
-      QString(
-          "<style>p { margin: 0 0 9px 0 } .faint { color: %1 } a { color: %2; text-decoration: none } "
-          "a.oom { color: %3 }</style>")
-          .arg(theme.faintText.name(), theme.link.name(), theme.danger.name());
+  QString html = QString(
+                     "<style>p { margin: 0 0 9px 0 } .faint { color: %1 } a { color: %2; text-decoration: "
+                     "none }</style>")
+                     .arg(theme.faintText.name(), theme.link.name());
   if (!session.summary()) html += "<p class=faint>Looking for steps and leaks…</p>";
-  for (std::size_t i = 0; i < findings_.size(); ++i) {
-    const Finding& finding = findings_[i];
-    const Statement statement = describe(*session.summary(), finding);
-    html += QString("<p><a href='%1' class='%2'><b>%3</b></a>%4</p>")
-                .arg(QString::number(i), finding.severity == Severity::Danger ? "oom" : "",
-                     richText(statement.headline), detailLines(finding, statement));
-  }
+  for (std::size_t i = 0; i < findings_.size(); ++i)
+    html += findingCard(*session.summary(), findings_[i], QString::number(i), theme);
   for (const std::string& note : source.recording->notes.texts())
     html += "<p><b>Note.</b> " + richText(note) + "</p>";
   html += countersTable(source);

@@ -4,6 +4,7 @@
 #include <QFontDatabase>
 #include <QPlainTextEdit>
 #include <QPushButton>
+#include <QStyle>
 
 #include "app/gui/recording/dialogs.h"
 #include "app/gui/recording/recorder_process.h"
@@ -78,12 +79,12 @@ QList<QAction*> addRecorderControls(LiveBar& bar, Session& session) {
     });
     dialog->open();
   };
-  auto* attach = new QAction("&Attach…", &bar);
+  auto* attach = new QAction(bar.style()->standardIcon(QStyle::SP_ComputerIcon), "&Attach…", &bar);
   attach->setObjectName("attach");
   attach->setShortcut(QKeySequence("Ctrl+Shift+A"));
   QObject::connect(attach, &QAction::triggered, &bar,
                    [ask, &bar] { ask(new AttachDialog(bar.window()), "attach", "Attaching…"); });
-  auto* launch = new QAction("Lau&nch…", &bar);
+  auto* launch = new QAction(bar.style()->standardIcon(QStyle::SP_MediaPlay), "Lau&nch…", &bar);
   launch->setObjectName("launch");
   launch->setShortcut(QKeySequence("Ctrl+R"));
   QObject::connect(launch, &QAction::triggered, &bar, [ask, &bar] {

@@ -59,6 +59,21 @@ class CostTable {
   }
 
   void count(const ModuleCall& call) {
+    const Bytes atEntry = subset_.levels().at(call.range.first).allocated;
+    ModuleCost cost{.saved = call.saved};
+    (call.backward ? cost.backwardDelta : cost.forwardDelta) =
+        subset_.levels().at(call.range.last).allocated - atEntry;
+    enter(call, cost, subset_.levels().peak(call.range).level.allocated - atEntry);
+    countActivations(call);
+  }
+
+  /// It is far quicker.
+  void countRss(const ModuleCall& call) { enter(call, {}, 0); }
+
+  std::vector<ModuleRow> rows;
+
+ private:
+  void enter(const ModuleCall& call, ModuleCost cost, Bytes rise) {
     stopIfCancelled();
     while (!open_.empty() && open_.back()->depth >= call.depth) {
       for (ModuleId id = open_.back()->module; id != kNoModule; id = modules_[id].parent) {
@@ -66,11 +81,6 @@ class CostTable {
       }
       open_.pop_back();
     }
-    const Bytes atEntry = subset_.levels().at(call.range.first).allocated;
-    const Bytes rise = subset_.levels().peak(call.range).level.allocated - atEntry;
-    ModuleCost cost{.saved = call.saved};
-    (call.backward ? cost.backwardDelta : cost.forwardDelta) =
-        subset_.levels().at(call.range.last).allocated - atEntry;
     if (call.rssBefore && call.rssAfter) cost.rssDelta = *call.rssAfter - *call.rssBefore;
     // A container such as a ModuleList is never called, so every ancestor that has no open call counts it.
     for (ModuleId id = call.module; id != kNoModule; id = modules_[id].parent) {
@@ -86,17 +96,14 @@ class CostTable {
     ModuleRow& row = rows[call.module];
     *row.calls += !call.backward;
     add(row.own, cost);
-    countActivations(call);
     if (!open_.empty()) add(rows[open_.back()->module].own, cost, -1);
     open_.push_back(&call);
   }
 
-  std::vector<ModuleRow> rows;
-
- private:
   /// A module's account with its children is its id. Its own comes after all of those.
   void countActivations(const ModuleCall& call) {
-    if (open_.empty()) call.backward ? activations_.startBackward() : activations_.startForward(call.range);
+    if (open_.size() == 1)
+      call.backward ? activations_.startBackward() : activations_.startForward(call.range);
     if (!call.saved) return;
     const ActivationMeter::Account own = modules_.size() + call.module;
     for (const KeptStorage& storage :
@@ -121,10 +128,31 @@ class CostTable {
 std::vector<ModuleRow> moduleCosts(const Subset& subset, Range range) {
   CostTable table(subset);
   for (const ModuleCall& call : subset.index.device.callsIn(range)) table.count(call);
+  // A child may be called after its parent has freed something, and so rise further.
+  for (const ModuleRow& row : table.rows | std::views::drop(1) | std::views::reverse) {
+    ModuleRow& parent = table.rows[row.parent];
+    parent.forwardPeak = std::max(parent.forwardPeak, row.forwardPeak);
+    parent.backwardPeak = std::max(parent.backwardPeak, row.backwardPeak);
+  }
   const std::vector<Context>& contexts = subset.index.recording->contexts;
   if (table.rows.size() > 1)
     addBlocks(table.rows, subset, range, [&](const Block& block) { return contexts[block.context].module; });
   return std::move(table.rows);
+}
+
+std::vector<ModuleRow> moduleCostsOfRun(const Subset& subset, Range step) {
+  CostTable run(subset);
+  for (const ModuleCall& call : subset.index.device.moduleCalls) {
+    if (!call.backward) run.countRss(call);
+  }
+  std::vector<ModuleRow> rows = moduleCosts(subset, step);
+  for (const auto& [row, ofRun] : std::views::zip(rows, run.rows)) {
+    row.inclusive.rssDelta = ofRun.inclusive.rssDelta;
+    row.own.rssDelta = ofRun.own.rssDelta;
+    row.rssBefore = ofRun.rssBefore;
+    row.rssAfter = ofRun.rssAfter;
+  }
+  return rows;
 }
 
 std::vector<ModuleRow> frameModuleCosts(const Subset& subset, Range range) {

@@ -28,17 +28,23 @@ struct ModuleRow {
   /// Before the first call and after the last.
   std::optional<Bytes> rssBefore;
   std::optional<Bytes> rssAfter;
-  /// The most that allocated bytes rose above their level at entry, in any call.
+  /// The most that allocated bytes rose above their level at entry, in any call of it or of a child.
   std::optional<Bytes> forwardPeak;
   std::optional<Bytes> backwardPeak;
   ModuleCost inclusive;
   ModuleCost own;
   /// False if the filter hides all that it allocated.
   bool shown = true;
+  /// In a ranking: the modules that it sums.
+  std::vector<ModuleId> members;
 };
 
 /// By module id, over the calls that start in `range`. Allocated bytes obey the filter.
 std::vector<ModuleRow> moduleCosts(const Subset& subset, Range range);
+
+/// The same for one step, but with RSS over the whole run. Resident memory grows in the first steps, and then
+/// stands still.
+std::vector<ModuleRow> moduleCostsOfRun(const Subset& subset, Range step);
 
 /// For a recording that names no modules: by the ids of FrameModules, with only what blocks can tell.
 std::vector<ModuleRow> frameModuleCosts(const Subset& subset, Range range);

@@ -167,8 +167,9 @@ Json tracksJson(const Device& device) {
 Json modulesJson(const View& view) {
   const std::vector<ModuleRow> rows =
       moduleCosts(view, lastWholeStep(view.source.device, view.source.steps()));
+  const std::vector<ModuleRow> ofRun = moduleCostsOfRun(view, {});
   Json list;
-  for (const ModuleRow& row : rows | std::views::drop(1)) {
+  for (const auto& [row, overRun] : std::views::zip(rows, ofRun) | std::views::drop(1)) {
     if (!row.shown) continue;
     const ModuleCost& cost = row.inclusive;
     list.push_back({{"name", row.name},
@@ -179,6 +180,7 @@ Json modulesJson(const View& view) {
                     {"rss_before", orNull(row.rssBefore)},
                     {"rss_after", orNull(row.rssAfter)},
                     {"rss_delta", orNull(cost.rssDelta)},
+                    {"rss_delta_over_run", orNull(overRun.inclusive.rssDelta)},
                     {"forward_delta", orNull(cost.forwardDelta)},
                     {"forward_peak", orNull(row.forwardPeak)},
                     {"backward_delta", orNull(cost.backwardDelta)},

@@ -228,8 +228,12 @@ Statement describeOom(const Source& source, const OomVerdict& verdict) {
   }
   detail += ".";
   if (verdict.oom.driverFree) {
-    detail += fmt::format(" The driver had {} free{}.", formatBytes(*verdict.oom.driverFree),
-                          verdict.processLimit ? ", so a limit on this process refused, not the card" : "");
+    detail +=
+        fmt::format(" The driver had {} free{}.", formatBytes(*verdict.oom.driverFree),
+                    verdict.processLimit ? ", so a limit on this process refused, not the card: "
+                                           "`torch.cuda.set_per_process_memory_fraction()` sets one, as does "
+                                           "`per_process_memory_fraction` in PYTORCH_CUDA_ALLOC_CONF"
+                                         : "");
   }
   if (verdict.outsideAllocator) {
     detail += fmt::format(" {} of the card was held outside the allocator.",
@@ -237,8 +241,8 @@ Statement describeOom(const Source& source, const OomVerdict& verdict) {
   }
   if (verdict.cause == OomVerdict::Cause::Fragmentation) {
     if (!verdict.pinnedBy.empty())
-      detail +=
-          fmt::format(" Free memory is pinned by live blocks from {}.", listSites(source, verdict.pinnedBy));
+      detail += fmt::format(" Free bytes that each line's live blocks keep from being given back: {}.",
+                            listSites(source, verdict.pinnedBy));
   } else {
     if (const std::string categories = listCategories(verdict.breakdown); !categories.empty()) {
       detail += fmt::format(" By purpose: {}.", categories);
@@ -279,6 +283,9 @@ Statement describeLeakSearch(const LeakSearch& search) {
               fmt::format("What is recorded does not grow in {}.", steps)};
     case LeakSearch::Outcome::TooFewSteps: break;
   }
+  if (!search.hasHistory)
+    return {"Cannot tell whether it leaks: the file has no history.",
+            "Call `torch.cuda.memory._record_memory_history()` before training, or use tidemark run."};
   return {search.steps == 0 ? "Cannot tell whether it leaks: no steps were found."
                             : fmt::format("Cannot tell whether it leaks from only {}.", steps),
           fmt::format("Record {} steps or more.", kStepsToRuleOutLeaks)};

@@ -6,6 +6,7 @@
 
 #include <ranges>
 
+#include "core/analysis/modules/module_ranking.h"
 #include "core/base/text.h"
 #include "core/findings/step_table.h"
 #include "core/output/text/finding_text.h"
@@ -40,6 +41,25 @@ std::string stepsTable(const Source& source) {
       text += fmt::format("  {:>6}\n", "...");
     }
     skipping = !shown;
+  }
+  return text;
+}
+
+std::string modulesTable(const View& view) {
+  constexpr std::size_t kMostRows = 10;
+  const std::vector<ModuleRow> ranking =
+      rankModules(moduleCostsOfRun(view, lastWholeStep(view.source.device, view.source.steps())));
+  if (ranking.size() < 2) return {};
+  std::string text =
+      fmt::format("\n  Costliest modules, with their children\n  {:>12}{:>16}{:>13}   Module\n",
+                  "Activations", "RSS over run", "Parameters");
+  for (const ModuleRow& row : ranking | std::views::drop(1) | std::views::take(kMostRows)) {
+    const ModuleCost& cost = row.inclusive;
+    text +=
+        fmt::format("  {:>12}{:>16}{:>13}   {}\n", bytesOrUnknown(cost.activation),
+                    cost.rssDelta ? formatChange(*cost.rssDelta) : "unknown", bytesOrUnknown(cost.parameters),
+                    printable(row.className.empty() ? labelOf(row)
+                                                    : fmt::format("{} ({})", labelOf(row), row.className)));
   }
   return text;
 }
@@ -115,6 +135,7 @@ std::string deviceText(const Summary& summary) {
     text += fmt::format("  {:>12}{:>8}{:>15}   {}\n", formatBytes(held.bytes), formatShare(held.bytes, total),
                         countOf(held.count, "block"), printable(pathOf(*source.recording, held.holder)));
   }
+  if (!source.device.moduleCalls.empty() && source.leads()) text += modulesTable(*summary.view);
   if (!source.steps().list.empty()) text += stepsTable(source);
   return text + "\n";
 }

@@ -1,6 +1,7 @@
 """A transformer and a CNN with the usual wastes. Each can be fixed, so that a prediction can be compared with a run."""
 
 import argparse
+import functools
 import json
 
 import torch
@@ -21,6 +22,7 @@ parser.add_argument("--contrastive", action="store_true", help="compare each tok
 parser.add_argument("--snapshot")
 args = parser.parse_args()
 device = "cuda" if torch.cuda.is_available() else "cpu"
+recomputed = functools.partial(checkpoint, use_reentrant=False)
 CLASSES = 16 * args.width
 
 
@@ -71,9 +73,7 @@ class Model(nn.Module):
     def forward(self, x):
         x = self.stem(x)
         for layer in self.layers:
-            x = (
-                checkpoint(layer, x, use_reentrant=False) if "checkpoint" in args.fix else layer(x)
-            )  # each layer
+            x = recomputed(layer, x) if "checkpoint" in args.fix else layer(x)  # each layer
         return self.head(x)
 
 

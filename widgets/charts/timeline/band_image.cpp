@@ -5,6 +5,7 @@ namespace tidemark {
 BlockColors::BlockColors(const Source& source, const Theme& theme, ColorBy colorBy,
                          std::shared_ptr<const BlockMask> lit)
     : source_(source),
+      lines_(source.mainLines().ofStack),
       theme_(theme),
       colorBy_(colorBy),
       categories_(colorBy == ColorBy::Category ? source.categories().data() : nullptr),

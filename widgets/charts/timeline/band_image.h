@@ -24,13 +24,14 @@ class BlockColors {
 
  private:
   std::uint32_t keyOf(BlockId block) const {
-    if (colorBy_ == ColorBy::Site) return source_.siteOf(block);
+    if (colorBy_ == ColorBy::Site) return lines_[source_.device.blocks[block].stack];
     if (colorBy_ == ColorBy::Category) return static_cast<std::uint32_t>(categories_[block]);
     return source_.recording->contexts[source_.device.blocks[block].context].module;
   }
   void fillShades(std::uint32_t key);
 
   const Source& source_;
+  std::span<const FrameId> lines_;
   Theme theme_;
   ColorBy colorBy_;
   const Category* categories_;

@@ -59,16 +59,16 @@ void Lanes::showModule(ModuleId module) {
 
 void Lanes::addScopes() {
   constexpr int kMostScopeLanes = 3;
-  const int first = count();
+  const std::size_t first = lanes_.size();
   for (const Span& span : source_->device.spans) {
     const Range range = inside(span.range, source_->device);
     if (range.first > range.last ||
         startsWithAny(source_->stacks.text(span.name), {"Optimizer.", "ProfilerStep#"}))
       continue;
-    int lane = first;
-    while (lane < count() && lanes_[lane].bands.back().range.last >= range.first) ++lane;
+    std::size_t lane = first;
+    while (lane < lanes_.size() && lanes_[lane].bands.back().range.last >= range.first) ++lane;
     if (lane == first + kMostScopeLanes) continue;
-    if (lane == count()) lanes_.push_back({Kind::Scopes});
+    if (lane == lanes_.size()) lanes_.push_back({Kind::Scopes});
     lanes_[lane].bands.push_back({range, span.name});
   }
 }

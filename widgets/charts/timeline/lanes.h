@@ -21,7 +21,11 @@ class Lanes {
   /// The lane of modules shows this one's calls, or with kNoModule, those of the model's main parts.
   void showModule(ModuleId module);
 
-  int count() const { return static_cast<int>(lanes_.size()); }
+  void setFolded(bool folded) { folded_ = folded; }
+  /// Those that are shown.
+  int count() const {
+    return static_cast<int>(folded_ ? std::min<std::size_t>(lanes_.size(), 1) : lanes_.size());
+  }
   /// The projection's area is that of all lanes.
   void paint(QPainter& painter, const Theme& theme, const Projection& projection) const;
   const Band* bandAt(int lane, Moment moment) const;
@@ -42,6 +46,7 @@ class Lanes {
   const Source* source_ = nullptr;
   std::vector<Lane> lanes_;
   std::optional<ModuleId> module_;
+  bool folded_ = false;
 };
 
 }  // namespace tidemark

@@ -1,12 +1,15 @@
 #include "widgets/charts/timeline/timeline_pane.h"
 
+#include <QAction>
 #include <QBoxLayout>
 #include <QComboBox>
+#include <QStyle>
+#include <QToolButton>
 
 #include "core/output/text/finding_text.h"
 #include "widgets/charts/timeline/overview_strip.h"
 #include "widgets/charts/timeline/track_strip.h"
-#include "widgets/common/qt_text.h"
+#include "widgets/common/color_key.h"
 
 namespace tidemark {
 
@@ -24,7 +27,22 @@ TimelinePane::TimelinePane(Session& session)
   legend_->setObjectName("legend");
   legend_->setMinimumWidth(1);
   legend_->setIndent(8);
-  legend_->hide();
+  legend_->setTextFormat(Qt::RichText);
+  legend_->setWordWrap(true);
+  legend_->setFocusPolicy(Qt::NoFocus);
+  legend_->setBackgroundRole(QPalette::Base);
+  legend_->setAutoFillBackground(true);
+  auto* tracks = new TrackStrip(session, *viewport_, *timeline);
+  addZoomActions();
+  QAction* lanes = addAction("Lanes", QKeySequence("Ctrl+K"));
+  lanes->setObjectName("showLanes");
+  lanes->setToolTip("Show phases, modules, scopes and the process's memory (Ctrl+K)");
+  lanes->setCheckable(true);
+  lanes->setChecked(true);
+  connect(lanes, &QAction::toggled, this, [timeline, tracks](bool shown) {
+    timeline->setFolded(!shown);
+    tracks->setFolded(!shown);
+  });
   axis_->setObjectName("axis");
   axis_->addItems({"Events", "Clock"});
   axis_->setToolTip("What the horizontal axis counts");
@@ -34,15 +52,21 @@ TimelinePane::TimelinePane(Session& session)
   options->setContentsMargins(8, 2, 4, 2);
   options->setSpacing(6);
   options->addWidget(readout_, 1);
+  for (QAction* action : actions()) {
+    auto* button = new QToolButton;
+    button->setDefaultAction(action);
+    button->setAutoRaise(true);
+    options->addWidget(button);
+  }
   options->addWidget(colors_);
   options->addWidget(axis_);
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins({});
   layout->setSpacing(0);
   layout->addLayout(options);
-  layout->addWidget(legend_);
   layout->addWidget(timeline, 1);
-  layout->addWidget(new TrackStrip(session, *viewport_, *timeline));
+  layout->addWidget(legend_);
+  layout->addWidget(tracks);
   layout->addWidget(new OverviewStrip(session, *viewport_, *timeline));
   setFocusProxy(timeline);
 
@@ -61,6 +85,7 @@ TimelinePane::TimelinePane(Session& session)
   connect(&session, &Session::deviceContinued, this, [this](const Continuation& continuation, bool atEnd) {
     viewport_->continueWith(session_.source().device, continuation, atEnd);
   });
+  connect(legend_, &QLabel::linkActivated, this, &TimelinePane::selectEntry);
   connect(&session, &Session::sourceChanged, this, &TimelinePane::offerOptions);
   connect(&session, &Session::revealRequested, this, [this](Range range) {
     if (range.first == range.last) return viewport_->bringIntoView(range.first);
@@ -83,17 +108,48 @@ void TimelinePane::offerOptions() {
   } else if (colors_->count() == kByModule) {
     colors_->addItem("Colour by module");
   }
+  showLegend();
+}
+
+void TimelinePane::addZoomActions() {
+  QAction* back = addAction(style()->standardIcon(QStyle::SP_ArrowBack), "Previous zoom", QKeySequence::Back,
+                            viewport_, &Viewport::goBack);
+  QAction* forward = addAction(style()->standardIcon(QStyle::SP_ArrowForward), "Next zoom",
+                               QKeySequence::Forward, viewport_, &Viewport::goForward);
+  const auto offer = [this, back, forward] {
+    back->setEnabled(viewport_->canGoBack());
+    forward->setEnabled(viewport_->canGoForward());
+  };
+  offer();
+  connect(viewport_, &Viewport::changed, this, offer);
 }
 
 void TimelinePane::showLegend() {
-  legend_->setVisible(static_cast<ColorBy>(colors_->currentIndex()) == ColorBy::Category);
-  QString html;
-  for (std::size_t i = 0; i < kCategoryKeys.size(); ++i) {
-    const auto category = static_cast<Category>(i);
-    html += QString("<span style='color:%1'>■</span> %2 &nbsp; ")
-                .arg(Theme(palette()).category(category).name(), qt(nameOf(category)));
+  if (!session_.view()) return;
+  const Source& source = session_.source();
+  const Theme theme(palette());
+  QStringList entries;
+  const auto add = [&](std::uint32_t key, const QColor& color, std::string_view name) {
+    entries << QString("<a href='%1' style='color:%2; text-decoration:none'>%3</a>")
+                   .arg(QString::number(key), theme.faintText.name(), colorKey(color, name));
+  };
+  const auto colorBy = static_cast<ColorBy>(colors_->currentIndex());
+  if (colorBy == ColorBy::Site) {
+    for (const FrameId line : source.mainLines().largest)
+      add(line, theme.site(source, line), baseName(source.sites.location(line)).substr(0, 40));
+  } else if (colorBy == ColorBy::Category) {
+    for (std::uint32_t i = 0; i < kCategoryKeys.size(); ++i)
+      add(i, theme.category(static_cast<Category>(i)), nameOf(static_cast<Category>(i)));
   }
-  legend_->setText(html);
+  legend_->setText(entries.join(" &nbsp; "));
+  legend_->setHidden(entries.isEmpty());
+}
+
+void TimelinePane::selectEntry(const QString& key) {
+  const Source& source = session_.source();
+  if (static_cast<ColorBy>(colors_->currentIndex()) == ColorBy::Site)
+    return session_.select(Selection::ofMainLine(source, FrameId(key.toUInt())));
+  if (session_.summary()) session_.select(Selection::ofCategory(source, static_cast<Category>(key.toInt())));
 }
 
 void TimelinePane::changeEvent(QEvent* event) {
@@ -101,6 +157,7 @@ void TimelinePane::changeEvent(QEvent* event) {
 }
 
 void TimelinePane::showCursor() {
+  if (!session_.view()) return;
   const Source& source = session_.source();
   const Moment cursor = session_.cursor();
   QStringList where{source.device.has.history ? "Event " + countText(cursor) : "At the snapshot"};

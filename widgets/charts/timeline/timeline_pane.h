@@ -20,7 +20,9 @@ class TimelinePane : public QWidget {
  private:
   void changeEvent(QEvent* event) override;
   void offerOptions();
+  void addZoomActions();
   void showLegend();
+  void selectEntry(const QString& key);
   void showCursor();
 
   Session& session_;

@@ -34,7 +34,7 @@ void TimelinePicture::render(const Session& session, const Viewport& viewport, Q
   paintBands(raster_, colors, theme.background.rgb(), image_);
   const int thickness = 1 + (pixels.height() / 500);
   drawLine(reserved_, theme.faintText.rgb(), thickness);
-  drawLine(predicted_, theme.forecast.rgb(), thickness + 1);
+  drawLine(predicted_, theme.forecast.rgb(), thickness + 2);
 }
 
 void TimelinePicture::drawLine(const Line& line, QRgb color, int thickness) {

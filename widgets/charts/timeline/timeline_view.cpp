@@ -53,6 +53,11 @@ void TimelineView::setColorBy(ColorBy colorBy) {
   invalidate();
 }
 
+void TimelineView::setFolded(bool folded) {
+  lanes_.setFolded(folded);
+  update();
+}
+
 void TimelineView::invalidate() {
   stale_ = true;
   update();

@@ -16,6 +16,8 @@ class TimelineView : public QWidget {
   TimelineView(Session& session, Viewport& viewport);
 
   void setColorBy(ColorBy colorBy);
+  /// Leaves only the first lane.
+  void setFolded(bool folded);
   /// Where the allocations are drawn.
   QRect plotArea() const;
   BlockId blockAt(QPointF point);

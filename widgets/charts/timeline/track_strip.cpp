@@ -13,9 +13,14 @@ TrackStrip::TrackStrip(Session& session, const Viewport& viewport, const Timelin
   setAccessibleName("Memory of the whole process");
   setFixedHeight((3 * fontMetrics().height()) + 4);
   hide();
-  connect(&session, &Session::sourceChanged, this, [this] { setVisible(!tracks().empty()); });
+  connect(&session, &Session::sourceChanged, this, [this] { setFolded(folded_); });
   connect(&session, &Session::scopeChanged, this, qOverload<>(&QWidget::update));
   connect(&viewport, &Viewport::changed, this, qOverload<>(&QWidget::update));
+}
+
+void TrackStrip::setFolded(bool folded) {
+  folded_ = folded;
+  setVisible(!folded && session_.view() && !tracks().empty());
 }
 
 std::vector<const Track*> TrackStrip::tracks() const {

@@ -11,6 +11,7 @@ class TrackStrip : public QWidget {
  public:
   TrackStrip(Session& session, const Viewport& viewport, const TimelineView& timeline);
 
+  void setFolded(bool folded);
   /// Each track's name and its value at the cursor.
   QStringList legend() const;
 
@@ -25,6 +26,7 @@ class TrackStrip : public QWidget {
   Session& session_;
   const Viewport& viewport_;
   const TimelineView& timeline_;
+  bool folded_ = false;
 };
 
 }  // namespace tidemark

@@ -6,7 +6,8 @@ void Viewport::reset(const Device& device, bool byClock) {
   device_ = &device;
   byClock_ = byClock;
   axis_.emplace(device, byClock);
-  showAll();
+  forget();
+  move(0, axis().length(), Gesture::None);
 }
 
 void Viewport::continueWith(const Device& device, const Continuation& continuation, bool atEnd) {
@@ -15,9 +16,9 @@ void Viewport::continueWith(const Device& device, const Continuation& continuati
   const double beyondAnchor = to_ - axis().position(anchor);
   device_ = &device;
   axis_.emplace(device, byClock_);
-  if (whole) return showAll();
+  if (whole) return move(0, axis().length(), Gesture::None);
   const double to = atEnd ? axis().length() : axis().position(continuation.moment(anchor)) + beyondAnchor;
-  show(to - span(), to);
+  move(to - span(), to, Gesture::None);
 }
 
 void Viewport::setByClock(bool byClock) {
@@ -25,7 +26,8 @@ void Viewport::setByClock(bool byClock) {
   if (!axis_) return;
   const Range shown = axis_->columns(from_, to_, 1).front();
   axis_.emplace(*device_, byClock);
-  show(shown);
+  forget();
+  move(axis().position(shown.first), axis().position(shown.last + 1), Gesture::None);
 }
 
 double Viewport::clampSpan(double span) const {
@@ -33,20 +35,41 @@ double Viewport::clampSpan(double span) const {
   return std::min(std::max(span, kNarrowest), axis().length());
 }
 
-void Viewport::show(double from, double to) {
+void Viewport::move(double from, double to, Gesture gesture) {
+  const std::pair before(from_, to_);
   const double span = clampSpan(to - from);
   from_ = std::clamp((from + to - span) / 2, 0.0, axis().length() - span);
   to_ = from_ + span;
+  if (gesture != Gesture::None && before != std::pair(from_, to_)) {
+    if (std::exchange(lastGesture_, gesture) != gesture || gesture == Gesture::Jump)
+      earlier_.push_back(before);
+    later_.clear();
+  }
   Q_EMIT changed();
 }
 
+void Viewport::revisit(History& source, History& other) {
+  if (source.empty()) return;
+  const auto [from, to] = source.back();
+  source.pop_back();
+  other.emplace_back(from_, to_);
+  lastGesture_ = Gesture::None;
+  move(from, to, Gesture::None);
+}
+
+void Viewport::forget() {
+  earlier_.clear();
+  later_.clear();
+  lastGesture_ = Gesture::None;
+}
+
 void Viewport::show(Range range) {
-  show(axis().position(range.first), axis().position(range.last + 1));
+  move(axis().position(range.first), axis().position(range.last + 1), Gesture::Jump);
 }
 
 void Viewport::zoom(double factor, double anchor) {
   const double scale = clampSpan(span() * factor) / span();
-  show(anchor - ((anchor - from_) * scale), anchor + ((to_ - anchor) * scale));
+  move(anchor - ((anchor - from_) * scale), anchor + ((to_ - anchor) * scale), Gesture::Zoom);
 }
 
 void Viewport::bringIntoView(Moment moment) {

@@ -22,13 +22,18 @@ class Viewport : public QObject {
   void continueWith(const Device& device, const Continuation& continuation, bool atEnd);
   /// Keeps the same moments in view.
   void setByClock(bool byClock);
-  void show(double from, double to);
+  void show(double from, double to) { move(from, to, Gesture::Drag); }
   void show(Range range);
-  void showAll() { show(0, axis().length()); }
+  void showAll() { move(0, axis().length(), Gesture::Jump); }
   /// `factor` below 1 zooms in; `anchor` stays where it is on the screen.
   void zoom(double factor, double anchor);
   void pan(double distance) { show(from_ + distance, to_ + distance); }
   void bringIntoView(Moment moment);
+  /// Through what was shown before. A run of zooms counts as one move, and so does a run of pans.
+  void goBack() { revisit(earlier_, later_); }
+  void goForward() { revisit(later_, earlier_); }
+  bool canGoBack() const { return !earlier_.empty(); }
+  bool canGoForward() const { return !later_.empty(); }
 
   const Axis& axis() const { return *axis_; }
   double from() const { return from_; }
@@ -39,6 +44,13 @@ class Viewport : public QObject {
   void changed();
 
  private:
+  /// `None` is a move that the user did not make.
+  enum class Gesture : std::uint8_t { None, Jump, Zoom, Drag };
+  using History = std::vector<std::pair<double, double>>;
+
+  void move(double from, double to, Gesture gesture);
+  void revisit(History& source, History& other);
+  void forget();
   double clampSpan(double span) const;
 
   const Device* device_ = nullptr;
@@ -46,6 +58,9 @@ class Viewport : public QObject {
   std::optional<Axis> axis_;
   double from_ = 0;
   double to_ = 1;
+  Gesture lastGesture_ = Gesture::None;
+  History earlier_;
+  History later_;
 };
 
 /// Between axis positions and the x of a widget.

@@ -25,14 +25,8 @@ Outcome outcomeOf(const Source& source, const std::vector<const Advice*>& advice
     blocks.append_range(each->rewrite.shortened | std::views::transform(&Rewrite::Shortened::block));
   return {std::make_shared<Forecast>(std::move(forecast)),
           Selection::ofBlocks(source, blocks,
-                              advice.size() == 1 ? qt(titleOf(source, *advice.front()))
+                              advice.size() == 1 ? qt(titleOf(source, *advice.front())).remove('`')
                                                  : qt(countOf(std::ssize(advice), "change")))};
-}
-
-/// With what is between backticks as code.
-QString withCode(std::string_view text) {
-  static const QRegularExpression kCode("`([^`]*)`");
-  return richText(text).replace(kCode, "<code>\\1</code>");
 }
 
 }  // namespace
@@ -98,7 +92,7 @@ void ChangesPanel::showChosen() {
   const Trial* setting = nullptr;
   for (const QModelIndex& index : table_->selectionModel()->selectedRows()) {
     const Plan::Row& row = plan_->rows.at(index.row());
-    edits += "<p>" + withCode(describeEdit(*source_, *plan_, row)) + "</p>";
+    edits += "<p>" + richTextWithCode(describeEdit(*source_, *plan_, row)) + "</p>";
     if (row.advice) {
       advice.push_back(row.advice);
     } else {
