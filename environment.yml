@@ -18,6 +18,7 @@ dependencies:
   - libboost-headers=1.91
   - simdjson=4.6
   - lz4-c=1.10
+  - libarchive=3.8
   - libunwind=1.8
   - elfutils=0.194
   # Tests, benchmarks and the example trainers
@@ -31,6 +32,8 @@ dependencies:
   - gtk3=3.24
   - geckodriver=0.37
   - selenium=4
+  - ipykernel=7
+  - openssh=10
   # Linters
   - clang-22=22.1
   - clang-tools=22.1

@@ -5,7 +5,6 @@
 
 #include "core/base/errors.h"
 #include "core/base/text.h"
-#include "core/files/open.h"
 #include "resources/sample.h"
 
 namespace tidemark {
@@ -57,8 +56,8 @@ void addQueryOptions(CLI::App& command, Reading& reading) {
 }
 
 void addFileOptions(CLI::App& command, Reading& reading) {
-  auto* file =
-      command.add_option("FILE", reading.origin.path, "A recording, plain or gzipped; - is standard input");
+  auto* file = command.add_option("FILE", reading.origin.path,
+                                  "A recording, here or at HOST:PATH; - is standard input");
   addSampleOption(command, reading, file);
   addQueryOptions(command, reading);
 }
@@ -72,9 +71,11 @@ void addFilesOptions(CLI::App& command, Reading& reading) {
       reading.several.assign(paths.begin(), paths.end());
     }
   };
-  addSampleOption(command, reading,
-                  command.add_option_function<std::vector<std::string>>(
-                      "FILE", take, "Recordings, plain or gzipped, or folders of them; - is standard input"));
+  addSampleOption(
+      command, reading,
+      command.add_option_function<std::vector<std::string>>(
+          "FILE", take,
+          "Recordings, or a folder or an archive of them, here or at HOST:PATH; - is standard input"));
   addQueryOptions(command, reading);
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/base/progress.h"
+#include "core/files/open.h"
 #include "core/query/excerpt.h"
 
 namespace CLI {
@@ -37,6 +38,18 @@ struct Reading : Query {
   /// Instead of `origin`: a folder, or more than one file.
   std::vector<std::filesystem::path> several;
 };
+
+/// Calls `read(reading)`, and again with its file as a folder if that turns out to hold several recordings.
+template <std::derived_from<Reading> Request>
+auto readAsFileOrFolder(Request request, auto read) {
+  try {
+    return read(request);
+  } catch (const HoldsSeveral&) {
+    if (!request.several.empty() || recordingsWithin(request.origin.path).empty()) throw;
+    request.several = {std::exchange(request.origin.path, {})};
+    return read(request);
+  }
+}
 
 /// The command line that opens the window, which `tidemark` hands on to `tidemark-gui`.
 struct Arguments : Reading {

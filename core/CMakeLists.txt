@@ -1,5 +1,6 @@
 option(TIDEMARK_SYMBOLS "Name native frames, if libdw is found" ON)
 
+find_package(LibArchive REQUIRED)
 find_package(simdjson REQUIRED)
 # Debian's lz4 and elfutils have no CMake files.
 find_path(LZ4_INCLUDE_DIR lz4frame.h REQUIRED)
@@ -54,6 +55,7 @@ foreach(target core_wire core_formats_io)
   target_include_directories(${target} SYSTEM PRIVATE ${LZ4_INCLUDE_DIR})
   target_link_libraries(${target} PRIVATE ${LZ4_LIBRARY})
 endforeach()
+target_link_libraries(core_formats_io PRIVATE LibArchive::LibArchive)
 target_link_libraries(core_formats_json PUBLIC simdjson::simdjson)
 target_link_libraries(core_output_json PUBLIC nlohmann_json::nlohmann_json)
 

@@ -72,7 +72,7 @@ Command::Run defineCheck(CLI::App& command) {
   command.add_option("--range", gate.range, "Judge the peak of this part only: all, step:3-5, event:10-900")
       ->type_name("RANGE");
   command.add_flag("--json", request->json, "As JSON");
-  return [request] { return check(*request); };
+  return [request] { return readAsFileOrFolder(*request, check); };
 }
 
 const Command kCheck(50, "check", "Fail a CI job whose memory is over a limit, or leaks", defineCheck);

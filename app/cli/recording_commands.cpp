@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <mutex>
+#include <ranges>
 
 #include "app/cli/command.h"
 #include "core/base/errors.h"
@@ -12,6 +13,7 @@
 #include "core/live/launch.h"
 #include "core/live/process/companion.h"
 #include "core/live/process/processes.h"
+#include "core/live/remote_attach.h"
 #include "core/output/html/html_report.h"
 
 namespace tidemark {
@@ -110,6 +112,15 @@ int listTrainers() {
   return Success;
 }
 
+int listTrainersOn(const std::string& host) {
+  Progress progress;
+  const std::string list = live::trainersOnHost(host, progress);
+  for (const auto line : std::views::split(list, '\n')) {
+    if (!line.empty()) printResult(printable(std::string_view(line)) + "\n");
+  }
+  return Success;
+}
+
 Command::Run defineAttach(CLI::App& command) {
   const auto options = std::make_shared<live::RecordingOptions>();
   const auto pids = std::make_shared<std::vector<pid_t>>();
@@ -120,10 +131,16 @@ Command::Run defineAttach(CLI::App& command) {
       command.add_option("--seconds", "Detach after this long; by default, at Ctrl+C")
           ->type_name("N")
           ->check(CLI::PositiveNumber.description(""));
+  const CLI::Option* host =
+      command.add_option("--host", "The machine that they are on, reached with your ssh")->type_name("HOST");
   return [=]() -> int {
-    if (pids->empty()) return listTrainers();
+    if (pids->empty()) return host->empty() ? listTrainers() : listTrainersOn(host->as<std::string>());
     if (options->output.empty()) options->output = live::defaultOutput();
     const auto limit = seconds->empty() ? std::nullopt : std::optional(seconds->as<double>());
+    if (!host->empty()) {
+      if (pids->size() > 1) throw InputError("--host takes one process.");
+      return live::attachOnHost(host->as<std::string>(), pids->front(), *options, limit) ? Success : Unusable;
+    }
     return live::attachAndRecord(*pids, *options, limit) ? Success : Unusable;
   };
 }

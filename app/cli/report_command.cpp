@@ -20,9 +20,11 @@ void report(Request request) {
         std::make_shared<Overview>(overviewOf(readCollection(request.several, request, progress)));
     options.member = options.overview->focus();
     request.origin.path = options.overview->members[options.member].path;
-    title = request.several.size() == 1
-                ? std::filesystem::canonical(request.several.front()).filename().string()
-                : countOf(std::ssize(options.overview->members), "recording");
+    title = request.several.size() == 1 ? (std::filesystem::weakly_canonical(request.several.front()) / "")
+                                              .parent_path()
+                                              .filename()
+                                              .string()
+                                        : countOf(std::ssize(options.overview->members), "recording");
   }
   request.origin.needsStepsOf(request.range);
   if (options.title.empty()) options.title = title;
@@ -43,7 +45,7 @@ Command::Run defineReport(CLI::App& command) {
   command.add_flag("--full-paths", options.fullPaths, "Keep whole paths, with the user names in them");
   command.add_option("--title", options.title, "The page's heading; by default, the file's name");
   return [request] {
-    report(*request);
+    readAsFileOrFolder(*request, report);
     return Success;
   };
 }

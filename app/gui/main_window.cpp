@@ -20,6 +20,7 @@
 #include "app/gui/preferences.h"
 #include "app/gui/recording/controls.h"
 #include "core/base/errors.h"
+#include "core/files/remote.h"
 #include "resources/sample.h"
 #include "widgets/common/qt_text.h"
 #include "widgets/details/source_files.h"
@@ -96,15 +97,19 @@ MainWindow::MainWindow()
   connect(startPage_, &StartPage::openRequested, this, &MainWindow::chooseFiles);
   connect(startPage_, &StartPage::sampleRequested, this, [this] { open({.sample = true}); });
   connect(startPage_, &StartPage::fileChosen, this, &MainWindow::openFile);
-  connect(workspace_, &Workspace::fileRequested, this, &MainWindow::openFile);
+  // A recording names it, and so must not name a host.
+  connect(workspace_, &Workspace::fileRequested, this,
+          [this](const QString& path) { openFile(QFileInfo(path).absoluteFilePath()); });
   connect(&live_->feed(), &LiveFeed::began, this, [this](const Session::Loader& loader) {
     session_.open(loader, std::exchange(liveDevice_, {}));
     beginOpening({live_->feed().path()});
     member_ = memberAt(requested_.path);
   });
   connect(&overviewFeed_, &OverviewFeed::updated, this, &MainWindow::updateOverview);
-  connect(&session_, &Session::deviceChanged, this,
-          [this] { setBundledSource(requested_.sample ? qt(sampleSource()) : QString()); });
+  connect(&session_, &Session::deviceChanged, this, [this] {
+    setBundledSource(requested_.sample ? qt(sampleSource()) : QString());
+    setSourceHost(qt(RemotePath::of(requested_.path).value_or(RemotePath()).host));
+  });
   connect(&session_, &Session::opened, this, &MainWindow::showOpened);
   connect(&session_, &Session::failed, this, &MainWindow::showProblem);
   connect(&overviewJob_, &LatestJob::failed, &session_, &Session::failed);
@@ -130,6 +135,11 @@ void MainWindow::addFileMenu(QAction* openAction) {
   menu->addAction(openAction);
   menu->addAction("Open &folder…", QKeySequence("Ctrl+Shift+O"), this, [this] {
     const QString path = QFileDialog::getExistingDirectory(this, "Open a folder of recordings", lastFolder());
+    if (!path.isEmpty()) openFile(path);
+  });
+  menu->addAction("Open on a &host…", this, [this] {
+    const QString path = QInputDialog::getText(
+        this, "Open on a host", "A file or a folder, through your ssh. For example, gpu7:runs/job.tidemark");
     if (!path.isEmpty()) openFile(path);
   });
   QMenu* recent = menu->addMenu("Open &recent");
@@ -300,6 +310,7 @@ void MainWindow::compareWith(const Location& origin) {
 
 void MainWindow::reload() {
   if (live_->isVisible()) return;
+  if (several_.size() == 1 && !recordingsWithin(several_.front()).empty()) return open({several_.front()});
   if (!several_.empty()) return openSeveral(several_, {.hints = session_.hints()}, {});
   if (!shown_.empty() && shown_.path != "-") open(shown_);
 }
@@ -307,8 +318,26 @@ void MainWindow::reload() {
 void MainWindow::open(const Location& origin) {
   live_->leave();
   if (LiveFeed::mayGrow(origin.path)) return live_->feed().follow(origin.path);
-  session_.open([origin](Progress& progress) { return origin.open(progress); });
+  session_.open(orAsFolder([origin](Progress& progress) { return origin.open(progress); }, origin,
+                           {.hints = session_.hints()}));
   beginOpening(origin);
+}
+
+Session::Loader MainWindow::orAsFolder(Session::Loader loader, const Location& origin, const Query& query) {
+  return
+      [loader = std::move(loader), path = origin.path, query, window = QPointer(this)](Progress& progress) {
+        try {
+          return loader(progress);
+        } catch (const HoldsSeveral&) {
+          if (!progress.cancelled()) {
+            QMetaObject::invokeMethod(qApp, [=] {
+              if (window) window->openSeveral({path}, query, {});
+            });
+          }
+          progress.cancel();
+          throw Cancelled();
+        }
+      };
 }
 
 void MainWindow::start(const Arguments& arguments, Session::Loader loader,
@@ -326,7 +355,8 @@ void MainWindow::start(const Arguments& arguments, Session::Loader loader,
     liveDevice_ = arguments.device;
     return live_->feed().follow(arguments.origin.path);
   }
-  session_.open(std::move(loader), arguments.device, progress);
+  session_.open(orAsFolder(std::move(loader), arguments.origin, {arguments.device, arguments.filter, hints}),
+                arguments.device, progress);
   beginOpening(arguments.origin);
 }
 

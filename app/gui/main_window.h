@@ -54,6 +54,8 @@ class MainWindow : public QMainWindow {
   void updateOverview(const std::shared_ptr<const Overview>& overview);
   std::optional<std::size_t> memberAt(const std::filesystem::path& path) const;
   void reload();
+  /// If the file turns out to hold several recordings, they are opened as a folder is.
+  Session::Loader orAsFolder(Session::Loader loader, const Location& origin, const Query& query);
   void beginOpening(const Location& origin);
   void beginWaiting(const QString& text);
   void showOpened();

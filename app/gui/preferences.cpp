@@ -61,7 +61,7 @@ void saveLayout(const QMainWindow& window, const QMainWindow& workspace) {
   QSettings settings;
   settings.beginGroup("layout");
   settings.setValue("geometry", window.saveGeometry());
-  settings.setValue("docks", workspace.saveState());
+  settings.setValue("panes", workspace.saveState());
   for (const QSplitter* splitter : window.findChildren<QSplitter*>()) {
     if (!splitter->objectName().isEmpty()) settings.setValue(splitter->objectName(), splitter->saveState());
   }
@@ -71,7 +71,7 @@ void restoreLayout(QMainWindow& window, QMainWindow& workspace) {
   QSettings settings;
   settings.beginGroup("layout");
   window.restoreGeometry(settings.value("geometry").toByteArray());
-  workspace.restoreState(settings.value("docks").toByteArray());
+  workspace.restoreState(settings.value("panes").toByteArray());
   for (QSplitter* splitter : window.findChildren<QSplitter*>()) {
     if (!splitter->objectName().isEmpty())
       splitter->restoreState(settings.value(splitter->objectName()).toByteArray());

@@ -5,7 +5,6 @@
 #include <QComboBox>
 #include <QDockWidget>
 #include <QScrollArea>
-#include <QSplitter>
 #include <QStyle>
 #include <QTabWidget>
 #include <QToolBar>
@@ -27,6 +26,15 @@
 #include "widgets/tabs/summary_panel.h"
 
 namespace tidemark {
+namespace {
+
+/// Until the user drags them, they leave most of the height to the timeline.
+class Tabs : public QTabWidget {
+ public:
+  QSize sizeHint() const override { return {minimumSizeHint().width(), window()->height() * 37 / 100}; }
+};
+
+}  // namespace
 
 Workspace::Workspace(Session& session, const QList<QAction*>& open, QAction* exportReport)
     : session_(session),
@@ -34,7 +42,7 @@ Workspace::Workspace(Session& session, const QList<QAction*>& open, QAction* exp
       filter_(new FilterEdit(session)),
       search_(new FilterEdit(session)),
       filterEffect_(plainLabel()),
-      tabs_(new QTabWidget),
+      tabs_(new Tabs),
       compare_(new ComparePanel(session)),
       batch_(new BatchPanel(session)),
       files_(new FilesPanel),
@@ -44,12 +52,6 @@ Workspace::Workspace(Session& session, const QList<QAction*>& open, QAction* exp
   addQueryBar(open, exportReport);
   auto* timeline = new TimelinePane(session);
   addTabs();
-  auto* splitter = new QSplitter(Qt::Vertical);
-  splitter->setObjectName("mainSplitter");
-  splitter->setChildrenCollapsible(false);
-  splitter->addWidget(timeline);
-  splitter->addWidget(tabs_);
-  splitter->setSizes({1400, 1000});
   filterEffect_->setObjectName("filterEffect");
   filterEffect_->setMargin(4);
   filterEffect_->setIndent(4);
@@ -62,16 +64,26 @@ Workspace::Workspace(Session& session, const QList<QAction*>& open, QAction* exp
   layout->setContentsMargins({});
   layout->setSpacing(0);
   layout->addWidget(filterEffect_);
-  layout->addWidget(splitter, 1);
+  layout->addWidget(timeline, 1);
   setCentralWidget(center);
   setFocusProxy(timeline);
+  // As a dock, the tabs pass beneath Details, and their tables have the whole width.
+  auto* tabsDock = new QDockWidget;
+  tabsDock->setObjectName("tabsDock");
+  tabsDock->setTitleBarWidget(new QWidget);
+  tabsDock->setFeatures(QDockWidget::NoDockWidgetFeatures);
+  tabsDock->setWidget(tabs_);
+  addDockWidget(Qt::BottomDockWidgetArea, tabsDock);
   // Until the first recording is open, only the query can be typed.
-  center->setEnabled(false);
-  connect(&session, &Session::viewChanged, center, [center] { center->setEnabled(true); });
+  for (QWidget* part : std::initializer_list<QWidget*>{center, tabs_}) {
+    part->setEnabled(false);
+    connect(&session, &Session::viewChanged, part, [part] { part->setEnabled(true); });
+  }
 
   details_->setObjectName("details");
   details_->setWidget(new DetailsPanel(session));
   addDockWidget(Qt::RightDockWidgetArea, details_);
+  resizeDocks({details_}, {23 * fontMetrics().height()}, Qt::Horizontal);
   addViewActions(timeline);
 
   connect(&session, &Session::sourceChanged, this, &Workspace::showDevices);
@@ -236,6 +248,7 @@ void Workspace::showDevices() {
 void Workspace::offerTabs() {
   const bool hasAllocations = session_.source().device.has.allocations;
   offerDetails(hasAllocations);
+  centralWidget()->setVisible(hasAllocations);
   for (FilterEdit* edit : {filter_, search_}) edit->setEnabled(hasAllocations);
   const bool hasStatistics = !session_.source().recording->statistics.rows.empty();
   const bool appears = hasStatistics && !tabs_->isTabVisible(statisticsTab_);

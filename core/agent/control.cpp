@@ -243,6 +243,11 @@ void start(const char* launcher) {
 
 }  // namespace
 
+bool hasStartedRecording() {
+  const std::unique_lock lock(control().changing, std::try_to_lock);
+  return lock && shared.recorder != nullptr;
+}
+
 void startAtFirstAllocation() try {
   if (!awaitingFirstAllocation.exchange(false)) return;
   std::array<char, 16> name{};

@@ -10,6 +10,9 @@ extern std::atomic<bool> awaitingFirstAllocation;
 /// Offers the process to `tidemark run`, and from then on to `tidemark attach`.
 void startAtFirstAllocation();
 
+/// Whether a recording is on, with all of its native hooks. It never waits.
+bool hasStartedRecording();
+
 inline void startIfLaunched() {
   if (awaitingFirstAllocation.load(std::memory_order_relaxed)) startAtFirstAllocation();
 }

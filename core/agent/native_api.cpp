@@ -1,4 +1,6 @@
+#include "core/agent/control.h"
 #include "core/agent/include/tidemark/tidemark.h"
+#include "core/agent/python/python_hooks.h"
 #include "core/agent/recorder/recorder.h"
 
 namespace tidemark::agent {
@@ -42,5 +44,25 @@ extern "C" [[gnu::visibility("default")]] void tidemark_name_tensor_v1(void* imp
     recorder.identities.name({impl}, name, isParameter ? live::Parameter : live::NoPurpose);
   });
 }
+
+// NOLINTBEGIN(readability-identifier-naming): the Python module looks these up by name, and calls them with
+// the GIL
+extern "C" [[gnu::visibility("default")]] void tidemark_name_file_v1(const char* path, const char* name) {
+  const HeapHooksPause pause;
+  const std::scoped_lock lock(shared.mutex);
+  StackRecorder::otherNames()[path] = name;
+}
+
+/// Once it is true, nothing that the caller does is missed.
+extern "C" [[gnu::visibility("default")]] bool tidemark_is_ready_v1() {
+  if (!hasStartedRecording()) return false;
+  syncPythonHooksNow();
+  return true;
+}
+
+extern "C" [[gnu::visibility("default")]] bool tidemark_is_recording_v1() {
+  return shared.recorder != nullptr;
+}
+// NOLINTEND(readability-identifier-naming)
 
 }  // namespace tidemark::agent

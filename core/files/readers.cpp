@@ -4,6 +4,7 @@
 
 #include "core/base/errors.h"
 #include "core/base/text.h"
+#include "core/formats/io/archive_reader.h"
 #include "core/formats/io/decoders.h"
 #include "core/formats/json/json_repair.h"
 #include "core/formats/memray/memray_reader.h"
@@ -27,16 +28,6 @@ constexpr std::string_view kUnknown =
 /// Empty if it may be text.
 std::string whyUnreadable(std::string_view start) {
   if (start.empty()) return "the file is empty";
-  for (const auto& [magic, name] :
-       {std::pair{"\xfd\x37zXZ"sv, "xz"}, {"BZh", "bzip2"}, {"\x28\xb5\x2f\xfd", "zstd"}}) {
-    if (start.starts_with(magic)) return fmt::format("it is compressed with {}; unpack it first", name);
-  }
-  if (start.starts_with("\x1f\x8b")) return "it is gzipped twice; unpack it once first";
-  if (start.starts_with("PK\x03\x04")) {
-    return "it is a zip archive, such as torch.save writes; unpack it, or save the snapshot with "
-           "torch.cuda.memory._dump_snapshot";
-  }
-  if (start.size() > 262 && start.substr(257, 5) == "ustar") return "it is a tar archive; unpack it first";
   if (start.starts_with("version https://git-lfs"))
     return "it is a Git LFS pointer; run 'git lfs pull' to get the file";
   if (startsWithAny(start, {"\xc2\x80", "\xe2\x82\xac", "\xc3\x87\xe2\x99", "\xef\xbf\xbd"})) {
@@ -107,7 +98,7 @@ Trace readByContent(Input& input, bool allSteps) {
 
 bool mayBeRecording(Input& input) {
   const std::string_view head = headOfText(input);
-  if (live::isTidemarkFile(head) ||
+  if (live::isTidemarkFile(head) || isCompressed(head) || isArchive(head) ||
       startsWithAny(head, {"\x80", kMemrayMagic, kLz4Magic, "\xff\xfe", "\xfe\xff"}))
     return true;
   if (const std::string why = whyUnreadable(head.substr(0, 512)); !why.empty()) return why != kUnknown;

@@ -52,11 +52,14 @@ std::vector<File> listFiles(const std::vector<fs::path>& paths) {
   fs::path root;
   for (const fs::path& path : paths) {
     std::error_code missing;
-    const bool isFolder = fs::is_directory(path, missing);
+    const std::vector<fs::path> within = recordingsWithin(path);
+    const bool isFolder = !within.empty() || fs::is_directory(path, missing);
     const fs::path whole = fs::absolute(path).lexically_normal();
     if (root.empty()) root = isFolder ? whole : whole.parent_path();
     while (*whole.lexically_relative(root).begin() == "..") root = root.parent_path();
-    if (isFolder) {
+    if (!within.empty()) {
+      for (const fs::path& each : within) files.push_back({each});
+    } else if (isFolder) {
       listFolder(path, files);
     } else {
       files.push_back({path});
@@ -192,7 +195,7 @@ void readFile(File& file, const Query& query, const Gate* gate, SiteTable& table
   if (!file.problem.empty()) return;
   const CancellationScope scope(&progress);
   try {
-    const std::shared_ptr<const Recording> recording = openRecording(file.path, progress);
+    const std::shared_ptr<const Recording> recording = openMember(file.path, progress);
     const auto view = chosenView(recording, query);
     for (const auto& each :
          view->source.device.has.allocations ? std::vector{view} : chosenViews(recording, query))

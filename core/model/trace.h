@@ -113,6 +113,9 @@ struct Trace {
   bool seesTeardown = false;
   std::vector<KeptStorage> keptStorages;
   ProcessFacts process;
+  /// Instead of all that, if the file is a list of snapshots. Each has a name.
+  std::vector<Trace> ranks;
+  std::string name;
 };
 
 }  // namespace tidemark

@@ -1,5 +1,5 @@
 context:
-  version: 0.1.0
+  version: 0.2.0
   git_url: ${{ env.get("TIDEMARK_GIT_URL", default="") }}
 
 package:
@@ -22,6 +22,8 @@ build:
       - cmake -S . -B build/conda -G Ninja $CMAKE_ARGS -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE="-O2 -DNDEBUG" -DTIDEMARK_TESTS=OFF
       - cmake --build build/conda
       - cmake --install build/conda --strip
+      # The package suits every Python, so each is told where the one module is.
+      - for minor in 9 10 11 12 13 14; do mkdir -p $PREFIX/lib/python3.$minor/site-packages && echo ../../tidemark/python > $PREFIX/lib/python3.$minor/site-packages/tidemark.pth; done
 
 requirements:
   build:
@@ -34,6 +36,7 @@ requirements:
     - cli11
     - elfutils
     - fmt
+    - libarchive
     - libboost-headers
     - libgl-devel
     - lz4-c

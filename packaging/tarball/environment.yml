@@ -14,7 +14,9 @@ dependencies:
   - libboost-headers=1.91
   - simdjson=4.6
   - lz4-c=1.10
+  - libarchive=3.8=lgpl*
   - libunwind=1.8
   - elfutils=0.194
   - patchelf=0.17
   - python=3.13
+  - wheel

@@ -4,7 +4,6 @@ import base64
 import collections
 import gzip
 import json
-import lzma
 import pickle
 import random
 import struct
@@ -275,10 +274,7 @@ REFUSALS = {
     "not a memory snapshot: it has no 'segments'": lambda: {"weights": [1, 2, 3]},
     "protocol 0 or 1": lambda: pickle.dumps(simple(), 0),
     "protocol 6": lambda: b"\x80\x06}.",
-    "xz": lambda: lzma.compress(b"x"),
-    "gzipped twice": lambda: gzip.compress(gzip.compress(b"x")),
     "gzip compression is damaged": damaged_gzip,
-    "zip archive": lambda: b"PK\x03\x04",
     "Git LFS": lambda: b"version https://git-lfs.github.com/spec/v1\n",
     "saved as text": lambda: pickle.dumps(simple()).decode("latin-1").encode("utf-16"),
     "never stored": lambda: b"\x80\x02h\x05.",

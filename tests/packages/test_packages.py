@@ -92,3 +92,28 @@ def test_cmake_finds_the_header(system):
     subprocess.run(["cmake", "--build", build], check=True)
     assert system.run(build / "consumer") == "alone\n"
     assert system.run("tidemark", "run", "-o", "header.tidemark", "--", build / "consumer") == "recorded\n"
+
+
+RECORD_AND_ASK = """
+import torch, tidemark
+with tidemark.record("block.tidemark"):
+    torch.ones(2**20)
+assert tidemark.summary("block.tidemark")["devices"][0]["peak_allocated"] >= 2**22
+"""
+
+
+def test_the_wheel_works_in_a_new_venv(tmp_path):
+    (wheel,) = sandbox.PACKAGES.glob(f"tidemark-{VERSION}-py3-none-manylinux_2_28_x86_64.whl")
+    venv = tmp_path / "venv"
+    subprocess.run([sys.executable, "-m", "venv", "--system-site-packages", venv], check=True)
+    subprocess.run([venv / "bin/pip", "install", "--no-index", wheel], check=True)
+    system = sandbox.System(sandbox.BARE_GLIBC, tmp_path, venv)
+    assert system.run("tidemark", "--version") == f"tidemark {VERSION}\n"
+    system.run("python", "-c", RECORD_AND_ASK)
+    assert "tidemark(max_peak" in system.run("python", "-m", "pytest", "--markers")
+
+
+def test_has_the_python_module(system):
+    folder = system.inside(system.prefix) / "lib/tidemark/python"
+    system.run(sys.executable, "-c", RECORD_AND_ASK, PYTHONPATH=folder)
+    assert (system.home / "block.tidemark").exists()

@@ -1,10 +1,11 @@
 #include <QAbstractItemView>
 #include <QComboBox>
+#include <QDockWidget>
 #include <QDropEvent>
 #include <QMimeData>
 #include <QPlainTextEdit>
+#include <QProcess>
 #include <QSignalSpy>
-#include <QSplitter>
 #include <QTextBlock>
 #include <QThread>
 
@@ -79,7 +80,8 @@ class TimelineTest : public WindowFixture {
 
   void remembersItsLayout() {
     open({data("steady.pickle.gz")});
-    find<QSplitter>("mainSplitter")->setSizes({250, 600});
+    window->workspace().resizeDocks({find<QDockWidget>("tabsDock")}, {560}, Qt::Vertical);
+    settle();
 
     open({format("trainer.log")});
     QVERIFY(!find("details")->isVisible());
@@ -88,9 +90,17 @@ class TimelineTest : public WindowFixture {
     window = std::make_unique<MainWindow>();
     window->show();
     open({data("steady.pickle.gz")});
-    const QList<int> restored = find<QSplitter>("mainSplitter")->sizes();
-    QVERIFY(2 * restored[0] < restored[1]);
+    QVERIFY(find("tabsDock")->height() > 500);
     QVERIFY(find("details")->isVisible());
+  }
+
+  void opensAnArchiveAsAFolder() {
+    const QString archive = scratch.filePath("ranks.tar");
+    QCOMPARE(QProcess::execute("tar", {"-cf", archive, "-C", data("ranks"), "."}), 0);
+    open({archive});
+    settle();
+    QCOMPARE(currentTab(), "Files");
+    QVERIFY(session().view() && !find("problem")->isVisible());
   }
 
   void aShortcutGoesToTheListOfItsTab() {

@@ -23,8 +23,8 @@ QPalette paletteOf(const QColor& window, const QColor& base, const QColor& text)
 }  // namespace
 
 Theme::Theme(const QPalette& palette)
-    : background(palette.color(QPalette::Base)),
-      text(palette.color(QPalette::Text)),
+    : background(palette.color(QPalette::Active, QPalette::Base)),
+      text(palette.color(QPalette::Active, QPalette::Text)),
       faintText(mix(background, text, 0.65)),
       grid(mix(background, text, 0.12)),
       accent(palette.color(QPalette::Active, QPalette::Highlight)),

@@ -80,7 +80,7 @@ DetailsPanel::DetailsPanel(Session& session)
   grid->addWidget(stack_, 1, 0, 1, 2);
   content_->setObjectName("detailsSplitter");
   for (QWidget* part : std::initializer_list<QWidget*>{facts_, stackPane, source_}) content_->addWidget(part);
-  content_->setSizes({1150, 1100, 1000});
+  content_->setSizes({1150, 900, 1200});
   content_->hide();
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins(2, 0, 2, 2);
@@ -96,7 +96,7 @@ void DetailsPanel::refresh() {
   const bool selected = session.selection().lit != nullptr;
   shown_ = selected || !session.summary() ? session.selection() : mainSuspect(*session.summary());
   const Selection& selection = shown_;
-  hint_->setVisible(!selected);
+  hint_->setVisible(selection.title.isEmpty());
   content_->setVisible(!selection.title.isEmpty());
   if (selection.title.isEmpty()) return clear();
   QString html = QString("<b>%1</b><div>%2</div><table cellspacing=0>")

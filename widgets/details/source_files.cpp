@@ -7,6 +7,8 @@
 
 #include <mutex>
 
+#include "core/files/remote.h"
+
 namespace tidemark {
 namespace {
 
@@ -14,6 +16,8 @@ constexpr qint64 kLargestSource = 4 << 20;
 
 std::mutex bundleMutex;
 QString bundle;
+QString host;
+QHash<QString, QStringList> fetched;
 
 QStringList bundledLines(const QString& recorded) {
   const std::scoped_lock lock(bundleMutex);
@@ -43,7 +47,25 @@ QString findSourceFile(const QString& recorded) {
   return {};
 }
 
+void setSourceHost(const QString& name) {
+  const std::scoped_lock lock(bundleMutex);
+  if (std::exchange(host, name) != name) fetched.clear();
+}
+
+QString sourceHost() {
+  const std::scoped_lock lock(bundleMutex);
+  return host;
+}
+
+void fetchSourceFile(const QString& recorded, Progress& progress) {
+  const std::string text = outputOf(sourceHost().toStdString(),
+                                    "cat -- " + shellWord(recorded.toStdString()) + " </dev/null", progress);
+  const std::scoped_lock lock(bundleMutex);
+  fetched[recorded] = QString::fromStdString(text).split('\n');
+}
+
 QStringList readSourceLines(const QString& recorded) {
+  if (const std::scoped_lock lock(bundleMutex); fetched.contains(recorded)) return fetched[recorded];
   QFile file(findSourceFile(recorded));
   if (file.fileName().isEmpty()) return bundledLines(recorded);
   if (file.size() > kLargestSource || !file.open(QIODevice::ReadOnly | QIODevice::Text)) return {};

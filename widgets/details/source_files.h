@@ -3,6 +3,8 @@
 #include <QStringList>
 
 /// The source files that a recording names, which may have been recorded on another machine.
+#include "core/base/progress.h"
+
 namespace tidemark {
 
 /// Its absolute path here, through the remembered mappings or as it stands; empty if there is none.
@@ -23,5 +25,11 @@ void setEditorCommand(const QString& command);
 
 /// Starts no shell, so no file name can become a command.
 bool openInEditor(const QString& file, int line);
+
+/// The machine that the open recording came from; empty for this one.
+void setSourceHost(const QString& host);
+QString sourceHost();
+/// Copies a file from there, which readSourceLines() then prefers. It blocks, and throws InputError.
+void fetchSourceFile(const QString& recorded, Progress& progress);
 
 }  // namespace tidemark

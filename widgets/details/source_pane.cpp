@@ -42,6 +42,7 @@ bool askForEditor(QWidget* parent) {
 SourcePane::SourcePane()
     : text_(new QPlainTextEdit),
       locate_(new QPushButton("Locate file…")),
+      fetch_(new QPushButton("Fetch")),
       edit_(new QPushButton("Open in editor")) {
   text_->setObjectName("source");
   text_->setReadOnly(true);
@@ -50,13 +51,17 @@ SourcePane::SourcePane()
   edit_->setObjectName("edit");
   auto* buttons = new QHBoxLayout;
   buttons->addWidget(locate_);
+  buttons->addWidget(fetch_);
   buttons->addWidget(edit_);
+  fetch_->setObjectName("fetchSource");
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins({});
   layout->setSpacing(3);
   layout->addWidget(text_, 1);
   layout->addLayout(buttons);
   connect(locate_, &QPushButton::clicked, this, &SourcePane::locate);
+  connect(fetch_, &QPushButton::clicked, this, &SourcePane::fetch);
+  connect(&job_, &LatestJob::failed, text_, &QPlainTextEdit::setPlainText);
   connect(edit_, &QPushButton::clicked, this, &SourcePane::edit);
   read();
 }
@@ -70,6 +75,8 @@ void SourcePane::showLine(const QString& file, int line) {
 
 void SourcePane::read() {
   locate_->setEnabled(!file_.isEmpty());
+  fetch_->setVisible(!file_.isEmpty() && !sourceHost().isEmpty());
+  fetch_->setToolTip("Read this file on " + sourceHost());
   job_.cancel();
   edit_->setEnabled(false);
   if (file_.isEmpty()) return showLines({});
@@ -124,6 +131,17 @@ void SourcePane::locate() {
   if (local.isEmpty()) return;
   rememberSourceFile(file_, local);
   read();
+}
+
+void SourcePane::fetch() {
+  const auto progress = std::make_shared<Progress>();
+  text_->setPlainText("Asking " + sourceHost() + "…");
+  job_.start(
+      [file = file_, progress] {
+        fetchSourceFile(file, *progress);
+        return readSourceLines(file);
+      },
+      [this](const QStringList& lines) { showLines(lines); }, progress);
 }
 
 void SourcePane::edit() {

@@ -24,10 +24,12 @@ class SourcePane : public QWidget {
   void read();
   void showLines(const QStringList& lines);
   void locate();
+  void fetch();
   void edit();
 
   QPlainTextEdit* text_;
   QPushButton* locate_;
+  QPushButton* fetch_;
   QPushButton* edit_;
   LatestJob job_;
   QString file_;

@@ -64,11 +64,15 @@ QString barOf(const Breakdown& breakdown, const Theme& theme) {
 /// A line for each sentence, but for one that the bar has told.
 QString linesOf(const std::string& detail, bool hasBar) {
   static const QRegularExpression kNextSentence(R"((?<=[^.]\.) (?=[A-Z\d`]))");
+  QStringList sentences = qt(detail).split(kNextSentence, Qt::SkipEmptyParts);
+  sentences.removeIf([&](const QString& sentence) { return hasBar && sentence.startsWith("By purpose"); });
+  // What to do comes last in the text, and first on a card.
+  std::ranges::rotate(sentences, std::ranges::find_if(sentences, [](const QString& sentence) {
+                        return sentence.startsWith("One change");
+                      }));
   QString html;
-  for (const QString& sentence : qt(detail).split(kNextSentence, Qt::SkipEmptyParts)) {
-    if (!hasBar || !sentence.startsWith("By purpose"))
-      html += "<div>" + richTextWithCode(sentence.toStdString()) + "</div>";
-  }
+  for (const QString& sentence : sentences)
+    html += "<div style='margin-top:3px'>" + richTextWithCode(sentence.toStdString()) + "</div>";
   return html;
 }
 

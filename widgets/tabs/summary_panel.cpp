@@ -44,7 +44,7 @@ SummaryPanel::SummaryPanel(Session& session)
   splitter->setObjectName("summarySplitter");
   splitter->addWidget(text_);
   splitter->addWidget(new TabPage(session, new ScopePanel(session), Need::Allocations));
-  splitter->setSizes({1550, 1000});
+  splitter->setSizes({1700, 1000});
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins(2, 2, 2, 2);
   layout->addWidget(splitter);

@@ -11,7 +11,7 @@
 #include <QTimer>
 
 #include "core/live/process/processes.h"
-#include "core/live/store/options.h"
+#include "core/live/remote_attach.h"
 #include "widgets/common/qt_text.h"
 
 namespace tidemark {
@@ -26,6 +26,26 @@ QLineEdit* namedEdit(const QString& name, const QString& text) {
 QString newRecordingPath() {
   const QDir folder(QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation) + "/tidemark");
   return folder.filePath(qt(live::defaultOutput().string()));
+}
+
+/// Each row is an id, a size and a command.
+QList<QStringList> localTrainers() {
+  QList<QStringList> rows;
+  for (const live::LocalProcess& process : live::findTrainers()) {
+    QStringList words;
+    for (const std::string& word : process.arguments()) words << qt(word);
+    rows << QStringList{QString::number(process.pid), bytesText(process.rss()), words.join(' ')};
+  }
+  return rows;
+}
+
+QList<QStringList> trainersOn(const QString& host, Progress& progress) {
+  static const QRegularExpression kRow(R"(^ *(\d+) +(\S+ \S+)  (.*)$)", QRegularExpression::MultilineOption);
+  QList<QStringList> rows;
+  for (const QRegularExpressionMatch& row :
+       kRow.globalMatch(qt(live::trainersOnHost(host.toStdString(), progress))))
+    rows << row.capturedTexts().mid(1);
+  return rows;
 }
 
 }  // namespace
@@ -62,43 +82,57 @@ void RecordingDialog::setReady(bool ready) {
 
 AttachDialog::AttachDialog(QWidget* parent)
     : RecordingDialog("Attach to a trainer", "Attach", parent),
+      host_(namedEdit("host", {})),
+      caption_(captionLabel("attachCaption")),
       model_(new RowModel({{"PID", 8, true}, {"RSS", 10, true}, {"Command"}}, this)),
       table_(makeTable(model_, "processes")) {
-  form->insertRow(
-      0, plainLabel("Your PyTorch processes on this machine. A trainer goes on running when you detach."));
-  form->insertRow(1, table_);
+  host_->setPlaceholderText("This machine; or a name that your ssh knows, where Tidemark is installed too");
+  form->insertRow(0, "&Host", host_);
+  form->insertRow(1, caption_);
+  form->insertRow(2, table_);
   table_->setFocus();
   setReady(false);
   connect(table_, &QTableView::doubleClicked, this, &QDialog::accept);
+  connect(host_, &QLineEdit::textEdited, this, [this] {
+    job_.cancel();
+    showProcesses({});
+  });
+  connect(host_, &QLineEdit::editingFinished, this, &AttachDialog::listProcesses);
+  connect(&job_, &LatestJob::failed, caption_, &QLabel::setText);
   auto* timer = new QTimer(this);
-  timer->callOnTimeout(this, &AttachDialog::listProcesses);
+  // Another machine is asked only once, since each connection may want a key to be touched.
+  timer->callOnTimeout(this, [this] {
+    if (host_->text().isEmpty()) listProcesses();
+  });
   timer->start(2000);
   listProcesses();
 }
 
 void AttachDialog::listProcesses() {
-  job_.start(
-      [] {
-        QList<QStringList> rows;
-        for (const live::LocalProcess& process : live::findTrainers()) {
-          QStringList words;
-          for (const std::string& word : process.arguments()) words << qt(word);
-          rows << QStringList{QString::number(process.pid), bytesText(process.rss()), words.join(' ')};
-        }
-        return rows;
-      },
-      [this](const QList<QStringList>& rows) {
-        const QString before = chosenId();
-        model_->setRows(rows.size(),
-                        [rows](int row, int column) { return Cell{rows[row][column], rows[row][2]}; });
-        const auto chosen = std::ranges::find(rows, before, [](const QStringList& row) { return row[0]; });
-        table_->selectRow(chosen == rows.end() ? 0 : static_cast<int>(chosen - rows.begin()));
-        setReady(!rows.isEmpty());
-      });
+  const QString host = host_->text().trimmed();
+  if (!host.isEmpty() && host == listedHost_ && model_->rowCount() > 0) return;
+  caption_->setText("Your PyTorch processes. A trainer goes on running when you detach.");
+  const auto progress = std::make_shared<Progress>();
+  job_.start([host, progress] { return host.isEmpty() ? localTrainers() : trainersOn(host, *progress); },
+             [this, host](const QList<QStringList>& rows) {
+               listedHost_ = host;
+               showProcesses(rows);
+             },
+             progress);
+}
+
+void AttachDialog::showProcesses(const QList<QStringList>& rows) {
+  const QString before = chosenId();
+  model_->setRows(rows.size(), [rows](int row, int column) { return Cell{rows[row][column], rows[row][2]}; });
+  const auto chosen = std::ranges::find(rows, before, [](const QStringList& row) { return row[0]; });
+  table_->selectRow(chosen == rows.end() ? 0 : static_cast<int>(chosen - rows.begin()));
+  setReady(!rows.isEmpty());
 }
 
 QStringList AttachDialog::arguments() const {
-  return RecordingDialog::arguments() << chosenId();
+  QStringList words = RecordingDialog::arguments() << chosenId();
+  if (!listedHost_.isEmpty()) words << "--host=" + listedHost_;
+  return words;
 }
 
 LaunchDialog::LaunchDialog(QWidget* parent)

@@ -8,6 +8,7 @@
 class QComboBox;
 class QDialogButtonBox;
 class QFormLayout;
+class QLabel;
 class QLineEdit;
 
 namespace tidemark {
@@ -40,8 +41,13 @@ class AttachDialog : public RecordingDialog {
 
  private:
   void listProcesses();
+  void showProcesses(const QList<QStringList>& rows);
   QString chosenId() const { return table_->currentIndex().siblingAtColumn(0).data().toString(); }
 
+  QLineEdit* host_;
+  QLabel* caption_;
+  /// The one whose processes are listed.
+  QString listedHost_;
   RowModel* model_;
   QTableView* table_;
   LatestJob job_;

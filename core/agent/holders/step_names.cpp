@@ -57,6 +57,11 @@ StepNames::Step StepNames::between(Walk::Index from, Role role, const Walk::Reac
     case Role::Attributes: return {attributeText(keyOf(before.object(), to.object()), owner)};
     case Role::Globals: {
       const Object name = keyOf(before.object(), to.object());
+      // IPython keeps a cell's result in Out, and under `_`, `__` and `_7` as well.
+      if (name.text().starts_with('_') && Object::borrowed(before.object()).item("_oh")) {
+        if (name.text() == "_oh") return {"Out"};
+        if (name.text().find_first_not_of("_0123456789") == std::string_view::npos) return {"Out[*]"};
+      }
       return {walk_.roots[before.from].name + std::string(isIdentifier(name) ? name.text() : "globals()[*]")};
     }
     case Role::ThreadDicts:

@@ -134,6 +134,10 @@ void* syncOnOwnThread(void* /*unused*/) {
 
 }  // namespace
 
+void syncPythonHooksNow() {
+  if (PythonApi::get() && python().hasGil) syncOnMainThread(nullptr);
+}
+
 void syncPythonHooks(bool onMainThread) {
   if (!PythonApi::get() || !python().hasGil || !python().running() || currentSerial() == hookedSerial) return;
   if (onMainThread) {

@@ -48,6 +48,11 @@ void StackRecorder::walkPython() {
   }
 }
 
+HashMap<std::string, std::string>& StackRecorder::otherNames() {
+  static auto* const names = new HashMap<std::string, std::string>;
+  return *names;
+}
+
 live::Field StackRecorder::capture(live::Field caller) {
   walkPython();
   const std::span<void* const> native(
@@ -78,7 +83,9 @@ live::Field StackRecorder::intern(const PythonFrame& frame) {
   if (const auto cached = framesOfCode_.find(frame.key); cached != framesOfCode_.end()) return cached->second;
   if (framesOfCode_.size() == kMostCached) framesOfCode_.clear();
   const auto text = [&](std::size_t at) { return utf8(fieldOf<const void*>(frame.code, at)); };
-  std::string texts = live::joinTexts(text(python_->layout->codeFile), text(python_->layout->codeName));
+  std::string file = text(python_->layout->codeFile);
+  if (const auto other = otherNames().find(file); other != otherNames().end()) file = other->second;
+  std::string texts = live::joinTexts(file, text(python_->layout->codeName));
   const bool isMerged = frames_.size() > kMostFrames && texts.starts_with('<');
   if (isMerged) texts = live::joinTexts("<generated>", "<code>");
   const live::Field line = isMerged ? 0 : std::max(0, python_->addressToLine(frame.code, frame.offset));

@@ -18,6 +18,10 @@ class StackRecorder {
   /// With no `unwinder`, Python frames only.
   StackRecorder(RingWriter& ring, Unwinder unwinder);
 
+  /// By path: what to call a file instead, such as "In[2]" for a notebook's cell. It needs the recorder's
+  /// lock.
+  static HashMap<std::string, std::string>& otherNames();
+
   /// The stack, as if `caller` had called it.
   live::Field capture(live::Field caller = 0);
   live::Field push(live::Field caller, live::Field frame);

@@ -2,6 +2,8 @@
 
 #include <regex>
 
+#include "core/base/text.h"
+
 namespace tidemark {
 namespace {
 
@@ -43,7 +45,8 @@ FileTags tagsOf(std::string_view name) {
   static const std::regex kEpoch = labelled("epoch");
   static const std::regex kNumber(R"(\d+|#)");
 
-  std::string rest(name.ends_with(".gz") ? name.substr(0, name.size() - 3) : name);
+  std::string rest(endsWithAny(name, {".gz", ".xz", ".bz2", ".zst"}) ? name.substr(0, name.rfind('.'))
+                                                                     : name);
   rest = std::regex_replace(rest, kInterpretune, "$1rank$2$3epoch$4.step$5.");
   FileTags tags;
   tags.step = take(rest, kStep);

@@ -236,6 +236,14 @@ std::vector<BlockId> profilerStepStarts(const DeviceIndex& index) {
     const BlockId first = index.device.blocksBornBefore(span.range.first + 1);
     if (index.stacks.text(span.name).starts_with("ProfilerStep#") && first < index.device.blocks.size() &&
         (starts.empty() || first > starts.back())) {
+      // A program marks only the ends of its steps. The first began where the second does.
+      if (starts.empty() && index.recording->process.startedAt &&
+          index.stacks.text(span.name) == "ProfilerStep#1") {
+        const std::vector<Block>& blocks = index.device.blocks;
+        const BlockId earliest(std::ranges::find(blocks, blocks[first].stack, &Block::stack) -
+                               blocks.begin());
+        if (earliest < first) starts.push_back(earliest);
+      }
       starts.push_back(first);
     }
   }

@@ -97,6 +97,9 @@ Input::Input(Input& packed, Decoder decoder)
       progress_(packed.progress_),
       storedSize_(packed.storedSize_) {}
 
+Input::Input(Decoder decoder, std::uint64_t size, Progress& progress)
+    : decoder_(std::move(decoder)), progress_(progress), storedSize_(size) {}
+
 void Input::open(int descriptor) {
   struct stat status{};
   if (descriptor < 0 || fstat(descriptor, &status) != 0) throwSystemError();

@@ -26,6 +26,8 @@ class Input {
   using Decoder = std::function<std::size_t(std::span<char>)>;
   /// Reads what `decoder` makes of `packed`, which must outlive this.
   Input(Input& packed, Decoder decoder);
+  /// Reads what `decoder` gives, as it stands. `size` is how much that is, or 0 if unknown.
+  Input(Decoder decoder, std::uint64_t size, Progress& progress);
   Input(const Input&) = delete;
 
   /// The unread bytes that are in memory: at least `count`, unless the input ends sooner.

@@ -305,7 +305,7 @@ std::vector<std::vector<TraceEvent>> Document::takeEvents(std::span<const Value>
     }
   }
   // The usual file has one trace, which need not be copied.
-  if (runs.size() == 1 && total == events.size()) {
+  if (runs.size() == 1 && total == events.size() && !keepsEvents) {
     taken[runs[0].first].swap(events);
     return taken;
   }

@@ -100,12 +100,13 @@ class Document {
   StackId stack(const Value& frames);
   PoolId pool(const Value& value) const;
 
-  /// The events in each of `lists`. Call it once: they may be moved out.
+  /// The events in each of `lists`. They may be moved out, unless `keepsEvents`.
   std::vector<std::vector<TraceEvent>> takeEvents(std::span<const Value> lists);
 
   Tables& tables;
   std::vector<TraceEvent> events;
   std::deque<ListedBlock> blocks;
+  bool keepsEvents = false;
 
  private:
   std::vector<Value>& storage(Value& container, Value::Kind kind);

@@ -1,6 +1,7 @@
 #include "core/formats/pickle/reader.h"
 
 #include "core/base/large_vector.h"
+#include "core/formats/pickle/ranks_reader.h"
 #include "core/formats/pickle/snapshot_reader.h"
 #include "core/formats/pickle/statistics_reader.h"
 
@@ -13,7 +14,8 @@ Trace readPickled(Input& input) {
   reserveLarge(document.events,
                std::min(input.likelySize() / kLeastBytesPerEvent, std::uint64_t{16'000'000}));
   const Pickle pickle = readPickle(input, document);
-  if (!readStatistics(pickle, input, document, trace)) readSnapshot(pickle, input, document, trace);
+  if (!readRanks(pickle, input, document, trace) && !readStatistics(pickle, input, document, trace))
+    readSnapshot(pickle, input, document, trace);
   return trace;
 }
 

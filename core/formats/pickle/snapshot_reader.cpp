@@ -131,7 +131,7 @@ class SnapshotReader {
     context.pool = document_.pool(get(entry, "segment_pool_id"));
     const Segment segment{.address = static_cast<Address>(integer(entry, "address")),
                           .size = Document::size(get(entry, "total_size")),
-                          .context = trace_.tables.intern(context),
+                          .context = document_.tables.intern(context),
                           .expandable = integer(entry, "is_expandable") != 0};
     limits::check(reservedInAll_ += segment.size, limits::kTotalBytes, "bytes allocated in all");
     state.segments.push_back(segment);
@@ -140,7 +140,7 @@ class SnapshotReader {
       const ListedBlock listed =
           item.kind == Kind::Block ? document_.blocks[item.id()] : readUnusualBlock(item, next);
       next = listed.address + listed.size;
-      const std::string_view blockState = trace_.tables.stacks.text(listed.state);
+      const std::string_view blockState = document_.tables.stacks.text(listed.state);
       if (!blockState.starts_with("active")) continue;
       state.blocks.push_back({.address = listed.address,
                               .requested = listed.requested,
@@ -199,7 +199,7 @@ class SnapshotReader {
   void markProfilePlot(const Value& segments, const Value& traces) {
     const auto isReal = [&](const Value& segment) { return get(segment, "segment_type").kind != Kind::None; };
     const auto hasCategory = [](const Context& context) { return context.category.has_value(); };
-    if (std::ranges::none_of(trace_.tables.contexts, hasCategory) ||
+    if (std::ranges::none_of(document_.tables.contexts, hasCategory) ||
         std::ranges::any_of(items(segments), isReal))
       return;
     markCpu(std::ssize(items(traces)) - 1);

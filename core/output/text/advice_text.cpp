@@ -91,7 +91,7 @@ std::string describeEdit(const Source& source, const Advice& advice) {
           "{} ({}){} is not used by any operator in the observed steps; `del` it before the loop, or keep it "
           "on disk until it is needed.",
           capitalized(subjectOf(source, advice)), held,
-          advice.subject.empty() ? "" : ", made at " + line + ",");
+          advice.subject.empty() || StackTable::isPlaceholder(advice.site) ? "" : ", made at " + line + ",");
     case Autograd:
       return fmt::format(
           "{} runs the model with autograd on, which keeps {} for a backward pass that never comes; put it "

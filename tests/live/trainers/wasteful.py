@@ -1,4 +1,4 @@
-"""A transformer and a CNN with the usual wastes. Each can be fixed, so that a prediction can be compared with a run."""
+"""A transformer and a CNN with the usual wastes. Each can be fixed, to compare a prediction with a run."""
 
 import argparse
 import functools

@@ -28,7 +28,9 @@ std::vector<PythonFrame> framesOfLastException() {
 }  // namespace
 
 Roots::Roots(Walk& walk, OwnGlobals& known, bool atExit)
-    : walk_(walk), frames_(atExit ? framesOfLastException() : PythonFrame::allRunning()) {
+    : walk_(walk),
+      lastTraceback_(atExit ? nullptr : python().sysAttribute("last_traceback")),
+      frames_(atExit ? framesOfLastException() : PythonFrame::allRunning()) {
   // Nearly every object leads to some module, and from there to all the others.
   PyObject* name = nullptr;
   PyObject* module = nullptr;
@@ -89,6 +91,9 @@ void Roots::followNear() {
     }
     addLocals(frame);
     addGlobals(frame.globals(), Object::borrowed(frame.globals()).item("__name__").text());
+    // Now, or the way to it would be through IPython's own objects.
+    if (lastTraceback_)
+      walk_.addRoot(std::exchange(lastTraceback_, nullptr), Link::Variable, "sys.last_traceback");
     walk_.followReferences();
   }
   for (const Module& module : modules_) {

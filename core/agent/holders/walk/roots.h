@@ -33,6 +33,8 @@ class Roots {
   void addComprehensions(const PythonFrame& frame, const std::string& scope);
 
   Walk& walk_;
+  /// Of an error after which the program has gone on, as a notebook does. It may be null.
+  PyObject* lastTraceback_;
   std::vector<Module> modules_;
   std::vector<PythonFrame> frames_;
   HashSet<const PyObject*> addedGlobals_;

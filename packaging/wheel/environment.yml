@@ -1,0 +1,1 @@
+../tarball/environment.yml
