@@ -248,7 +248,12 @@ void Workspace::showDevices() {
 void Workspace::offerTabs() {
   const bool hasAllocations = session_.source().device.has.allocations;
   offerDetails(hasAllocations);
-  centralWidget()->setVisible(hasAllocations);
+  if (centralWidget()->isHidden() == hasAllocations) {
+    auto* dock = static_cast<QDockWidget*>(tabs_->parentWidget());
+    if (!hasAllocations) tabsHeight_ = dock->height();
+    centralWidget()->setVisible(hasAllocations);
+    if (hasAllocations) resizeDocks({dock}, {tabsHeight_}, Qt::Vertical);
+  }
   for (FilterEdit* edit : {filter_, search_}) edit->setEnabled(hasAllocations);
   const bool hasStatistics = !session_.source().recording->statistics.rows.empty();
   const bool appears = hasStatistics && !tabs_->isTabVisible(statisticsTab_);

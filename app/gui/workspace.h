@@ -61,6 +61,8 @@ class Workspace : public QMainWindow {
   FilesPanel* files_;
   QDockWidget* details_;
   bool detailsPutAway_ = false;
+  /// From before they took the place of a timeline with nothing to show.
+  int tabsHeight_ = 0;
   int statisticsTab_ = 0;
   QList<QAction*> viewActions_;
   LatestJob hiddenJob_;

@@ -90,6 +90,15 @@ std::string variableOf(const DeviceIndex& index, std::span<const BlockId> blocks
   return shortest;
 }
 
+/// A global, or a local of one of the user's functions on that stack.
+bool isOwnVariable(const DeviceIndex& index, std::string_view path, StackId stack) {
+  return !path.empty() &&
+         (!path.contains("():") || std::ranges::any_of(index.stacks.frames(stack), [&](FrameId frame) {
+           return index.sites.kind(frame) == FrameKind::Own &&
+                  path.contains(std::string(index.stacks.function(frame)) + "():");
+         }));
+}
+
 /// "checkpoint" for "checkpoint[*][*]".
 std::string wholeVariable(std::string path) {
   while (path.ends_with("[*]")) path.resize(path.size() - 3);
@@ -149,11 +158,16 @@ std::vector<Advice> findLastUses(const Evidence& evidence) {
     const std::optional<LastUse> last = latestUseAmong(index, blocks);
     // A node may save a tensor and never read it. A `del` does not free that.
     if (!last || (index.recording->origins[origin].savedBy != kEmptyString && !last->inBackward)) continue;
+    const std::string variable = variableOf(index, blocks);
+    // A line such as `trainer.train()` makes and uses tensors that only the library can let go of.
+    if (passesThrough(index.stacks, device.blocks[last->block].stack, last->line) &&
+        !isOwnVariable(index, variable, last->line))
+      continue;
     const SiteId site = index.stacks.innermost(last->line);
     auto& [advice, held] = byLines[{index.siteOf(last->block), site}];
     advice.site = site;
     advice.isUsedInBackward = last->inBackward;
-    if (advice.subject.empty()) advice.subject = variableOf(index, blocks);
+    if (advice.subject.empty()) advice.subject = variable;
     held += bytes;
     // In each step, the line is left at the same one of the allocations from that place.
     const std::vector<BlockId>& markers = byOrigin[originOf(last->next)];

@@ -51,9 +51,11 @@ std::string describeCheckpoint(const Source& source, const Advice& advice) {
       "{}{} keeps {} for backward; wrap the call in `torch.utils.checkpoint.checkpoint(..., "
       "use_reentrant=False)`, which runs its forward pass twice.{}",
       capitalized(subjectOf(source, advice)),
-      advice.isInferred ? "" : ", called at " + source.sites.label(advice.site) + ",",
+      advice.isInferred || isOfTransformers ? "" : ", called at " + source.sites.label(advice.site) + ",",
       formatBytes(advice.held),
-      isOfTransformers ? " For whole layers, `model.gradient_checkpointing_enable()` does that." : "");
+      isOfTransformers && (advice.isInferred || advice.subject.ends_with(".*"))
+          ? " For whole layers, `model.gradient_checkpointing_enable()` does that."
+          : "");
 }
 
 }  // namespace
