@@ -12,6 +12,7 @@
 #include <QProgressBar>
 #include <QPushButton>
 #include <QScreen>
+#include <QSettings>
 #include <QStackedWidget>
 #include <QStatusBar>
 #include <QStyle>
@@ -124,6 +125,7 @@ MainWindow::MainWindow()
   resize(offscreen ? preferred : fitting);
   if (!offscreen && fitting != preferred) setWindowState(Qt::WindowMaximized);
   preferences::restoreLayout(*this, *workspace_);
+  workspace_->setTabsHeight(QSettings().value("layout/tabsHeight").toInt());
 }
 
 MainWindow::~MainWindow() {
@@ -457,6 +459,7 @@ void MainWindow::dropEvent(QDropEvent* event) {
 void MainWindow::closeEvent(QCloseEvent* /*event*/) {
   workspace_->offerDetails(true);
   preferences::saveLayout(*this, *workspace_);
+  QSettings().setValue("layout/tabsHeight", workspace_->tabsHeight());
   live_->leave();
 }
 

@@ -26,15 +26,6 @@
 #include "widgets/tabs/summary_panel.h"
 
 namespace tidemark {
-namespace {
-
-/// Until the user drags them, they leave most of the height to the timeline.
-class Tabs : public QTabWidget {
- public:
-  QSize sizeHint() const override { return {minimumSizeHint().width(), window()->height() * 37 / 100}; }
-};
-
-}  // namespace
 
 Workspace::Workspace(Session& session, const QList<QAction*>& open, QAction* exportReport)
     : session_(session),
@@ -42,7 +33,7 @@ Workspace::Workspace(Session& session, const QList<QAction*>& open, QAction* exp
       filter_(new FilterEdit(session)),
       search_(new FilterEdit(session)),
       filterEffect_(plainLabel()),
-      tabs_(new Tabs),
+      tabs_(new QTabWidget),
       compare_(new ComparePanel(session)),
       batch_(new BatchPanel(session)),
       files_(new FilesPanel),
@@ -227,6 +218,20 @@ void Workspace::showTab(const QString& name) {
   }
 }
 
+int Workspace::tabsHeight() const {
+  return isVisible() && !centralWidget()->isHidden() ? tabs_->parentWidget()->height() : tabsHeight_;
+}
+
+void Workspace::resizeTabs() {
+  resizeDocks({static_cast<QDockWidget*>(tabs_->parentWidget())},
+              {tabsHeight_ > 0 ? tabsHeight_ : height() * 39 / 100}, Qt::Vertical);
+}
+
+/// Only now is there room. Qt would leave the tabs as small as they were while the window was being built.
+void Workspace::showEvent(QShowEvent* event) {
+  if (!event->spontaneous()) resizeTabs();
+}
+
 bool Workspace::isTyping() const {
   return filter_->hasFocus() || search_->hasFocus();
 }
@@ -249,10 +254,9 @@ void Workspace::offerTabs() {
   const bool hasAllocations = session_.source().device.has.allocations;
   offerDetails(hasAllocations);
   if (centralWidget()->isHidden() == hasAllocations) {
-    auto* dock = static_cast<QDockWidget*>(tabs_->parentWidget());
-    if (!hasAllocations) tabsHeight_ = dock->height();
+    tabsHeight_ = tabsHeight();
     centralWidget()->setVisible(hasAllocations);
-    if (hasAllocations) resizeDocks({dock}, {tabsHeight_}, Qt::Vertical);
+    if (hasAllocations) resizeTabs();
   }
   for (FilterEdit* edit : {filter_, search_}) edit->setEnabled(hasAllocations);
   const bool hasStatistics = !session_.source().recording->statistics.rows.empty();

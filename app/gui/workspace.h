@@ -23,6 +23,9 @@ class Workspace : public QMainWindow {
   Workspace(Session& session, const QList<QAction*>& open, QAction* exportReport);
 
   void setFilterText(const QString& text) { filter_->setText(text); }
+  /// For the preferences. With 0, they leave most of the height to the timeline.
+  int tabsHeight() const;
+  void setTabsHeight(int height) { tabsHeight_ = height; }
   bool isTyping() const;
   /// By its title, in any case.
   void showTab(const QString& name);
@@ -41,6 +44,8 @@ class Workspace : public QMainWindow {
 
  private:
   void addQueryBar(const QList<QAction*>& open, QAction* exportReport);
+  void showEvent(QShowEvent* event) override;
+  void resizeTabs();
   void addTabs();
   int addTab(QWidget* view, const QString& title, Need need);
   void addViewActions(QWidget* timeline);
@@ -61,7 +66,7 @@ class Workspace : public QMainWindow {
   FilesPanel* files_;
   QDockWidget* details_;
   bool detailsPutAway_ = false;
-  /// From before they took the place of a timeline with nothing to show.
+  /// The height that they are to have whenever the timeline appears.
   int tabsHeight_ = 0;
   int statisticsTab_ = 0;
   QList<QAction*> viewActions_;

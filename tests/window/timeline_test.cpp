@@ -90,7 +90,7 @@ class TimelineTest : public WindowFixture {
     window = std::make_unique<MainWindow>();
     window->show();
     open({data("steady.pickle.gz")});
-    QVERIFY(find("tabsDock")->height() > 500);
+    QVERIFY(2 * find("tabsDock")->height() > window->height());
     QVERIFY(find("details")->isVisible());
   }
 

@@ -99,7 +99,7 @@ QString findingCard(const Summary& summary, const Finding& finding, const QStrin
   return QString(
              "<table width=100% cellspacing=0 bgcolor='%1' style='margin-bottom:6px'><tr><td width=4 "
              "bgcolor='%2'></td>"
-             "<td width=128 style='padding:5px 8px'>%3</td><td style='padding:5px 8px 6px "
+             "<td width=150 style='padding:5px 8px'>%3</td><td style='padding:5px 8px 6px "
              "0'>%4%5%6%7</td></tr></table>")
       .arg(Theme::mix(theme.background, color, 0.07).name(), color.name(), left, headline, bar,
            linesOf(statement.detail, !bar.isEmpty()),
