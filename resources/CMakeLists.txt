@@ -14,7 +14,7 @@ endfunction()
 
 # A page of one file can import nothing, so its modules are bundled.
 find_program(ESBUILD esbuild REQUIRED)
-file(GLOB modules CONFIGURE_DEPENDS report/*.js)
+file(GLOB_RECURSE modules CONFIGURE_DEPENDS report/*.js)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${modules})
 execute_process(
   COMMAND ${ESBUILD} main.js --bundle --format=esm --log-level=warning --outfile=${CMAKE_CURRENT_BINARY_DIR}/report.js

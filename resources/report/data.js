@@ -1,15 +1,25 @@
-// What core/page puts in the page. Sites, frames, stacks and categories are indices into the report's lists.
+// What core/output/html puts in the page. Sites, frames and stacks are indices into their recording's lists.
 
 /**
  * @typedef {number | null} Figure Null where the recording cannot tell.
- * @typedef {{label: string, path: string, line: number, own: boolean, hue: number | null,
- *   source?: {first: number, lines: string[]}}} Frame
- * @typedef {{headline: string, detail: string, tone: string, moment?: number}} Finding
- * @typedef {{site: number, stack: number, category: number}} Group Site -1 and stack 0 hold what was merged.
- * @typedef {{groups: Group[], moments: number[], times: number[] | null, lines: {name: string, values: number[]}[],
- *   changeCounts: number[], changedGroups: number[], changedBytes: number[], gaps: [number, number][]}} TimelineData
+ * @typedef {[first: number, last: number]} Stretch Of events.
+ * @typedef {{label: string, function: string, path: string, shortened: boolean, line: number, own: boolean,
+ *   plumbing: boolean, source?: {first: number, lines: string[]}}} Frame
+ * @typedef {{inAll: number[], inSome: number[] | null}} NameSet Frames that have the names; null if too many.
+ * @typedef {{files: NameSet, functions: NameSet}} MergedStacks
+ * @typedef {{stack: number, category: number}} Origin Stack 0 is empty, and -1 is the first of the merged ones.
+ * @typedef {{groups: number[], blocks: number[], range: Stretch}} Evidence `blocks` are differences.
+ * @typedef {{headline: string, detail: string, tone: string, evidence?: Evidence | null,
+ *   elsewhere?: {device: string, site: number}}} Finding
+ * @typedef {Origin & {site: number}} Group Site -1 holds what was merged.
+ * @typedef {{changeCounts: ArrayLike<number>, changedGroups: ArrayLike<number>,
+ *   changedBytes: ArrayLike<number>}} Changes
+ * @typedef {{stretches: Stretch[], births: number[], lifetimes: number[], requested: number[], rounding: number[],
+ *   groups: number[]}} SingleBlocksData `births` are differences. A block that is never freed has lifetime -1.
+ * @typedef {Changes & {groups: Group[], moments: number[], times: number[] | null, gaps: Stretch[],
+ *   lines: {name: string, values: number[]}[], blocks: SingleBlocksData}} TimelineData
  *   With gaps, the samples are at even times, and not at even events.
- * @typedef {{stack: number, category: number, bytes: number, count: number}} Leaf
+ * @typedef {Origin & {bytes: number, count: number}} Leaf
  * @typedef {{nodes: [frame: number, parent: number][], ends: number[]}} Shape `ends` has each leaf's node.
  * @typedef {{leaves: Leaf[], trees: Shape[]}} Blocks
  * @typedef {{site: number, bytes: number, count: number}} SiteTotal
@@ -21,6 +31,8 @@
  * @property {number} first
  * @property {number} last
  * @property {number} peakMoment
+ * @property {Stretch} aroundPeak
+ * @property {boolean} seesExit The program was seen to let go of its memory at the end.
  * @property {string} peakPlace
  * @property {string} hidden
  * @property {TimelineData | null} timeline
@@ -29,22 +41,26 @@
  * @property {{rows: Holder[], unknown: number} | null} holders At the peak.
  * @property {Blocks} neverFreed
  * @property {string} leakSearch
- * @property {(SiteTotal & {kind: string, stack: number, holder: string, perStep: number, held: number[]})[]} trends
+ * @property {(SiteTotal & {kind: string, stack: number, origins: Origin[], holder: string,
+ *   perStep: number, held: number[]})[]} trends
  * @property {(Finding & {moment: number, pinned: boolean, stack: number, sites: SiteTotal[]})[]} ooms
  * @property {{count: number, rows: Step[]}} steps
  * @property {{scope: string, rows: Module[]}} modules
  *
  * @typedef {{count: number, titles: string[], rows: string[][],
  *   plots: {name: string, values: Figure[]}[]}} Statistics
- * @typedef {{name: string, events: number, range: string, findings: Finding[],
- *   counters: {name: string, meaning: string, peak: Figure, final: Figure}[],
+ * @typedef {{name: string, meaning: string, peak: Figure, beforeExit: Figure, final: Figure}} Counter
+ * @typedef {{name: string, events: number, range: string, findings: Finding[], counters: Counter[],
  *   allocations?: Allocations, statistics?: Statistics}} Device
- * @typedef {{findings: Finding[], skipped: string[], series: {files: number[], growth: number, perStep: Figure}[],
- *   files: {name: string, rank: Figure, step: Figure, peak: Figure, reserved: Figure, final: Figure,
- *   remarks: string}[]}} Overview
- * @typedef {{filter: string, fullPaths: boolean, notes: string[], settings: string, detailed: string,
- *   overview: Overview | null, devices: Device[], categories: string[], frames: Frame[],
- *   stacks: [frame: number, caller: number][]}} ReportData
+ * @typedef {{notes: string[], settings: string, devices: Device[], frames: Frame[],
+ *   stacks: [frame: number, caller: number][], mergedStacks: MergedStacks[]}} Recording
+ * @typedef {{name: string, rank: Figure, step: Figure, peak: Figure, reserved: Figure, final: Figure,
+ *   remarks: string, device: string, recording: number | null,
+ *   topSites: {label: string, bytes: number, count: number}[]}} OverviewFile
+ * @typedef {{findings: (Finding & {file: number})[], skipped: string[], files: OverviewFile[],
+ *   series: {files: number[], growth: number, perStep: Figure}[]}} Overview
+ * @typedef {{filter: string, fullPaths: boolean, overview: Overview | null, firstFile: number,
+ *   categories: string[], categoryKeys: string[], recordings: Recording[]}} ReportData
  */
 
 /** @returns {Promise<ReportData>} */
@@ -57,62 +73,37 @@ function unpack() {
 
 export const report = await unpack();
 
-const CATEGORY_HUES = [212, 355, 268, 135, 40, 180, 310, 80, null];
+/** The one that is shown. */
+export let recording = report.recordings[0];
+
+/** @param {number} index */
+export function selectRecording(index) {
+  recording = report.recordings[index];
+}
+
 /** @type {Frame} */
-const MERGED = { label: "smaller stacks, merged", path: "", line: 0, own: false, hue: null };
+const MERGED = {
+  label: "smaller stacks, merged",
+  function: "",
+  path: "",
+  shortened: false,
+  line: 0,
+  own: false,
+  plumbing: false,
+};
 
 /** @param {number} index */
 export function frameAt(index) {
-  return report.frames[index] ?? MERGED;
+  return recording.frames[index] ?? MERGED;
 }
 
 /**
- * Of middling lightness, so that it suits a light page, a dark one and paper.
- * @param {number | null} hue
- * @param {number} shade
- */
-function tint(hue, shade) {
-  return hue === null ? `hsl(218 14% ${56 + shade * 4}%)` : `hsl(${hue} 52% ${56 + shade * 7}%)`;
-}
-
-/** @param {number} index */
-export function frameColor(index) {
-  return tint(frameAt(index).hue, frameAt(index).line % 3);
-}
-
-/** @param {number} category */
-export function categoryColor(category) {
-  return tint(CATEGORY_HUES[category], 1);
-}
-
-/**
- * Innermost first.
+ * Innermost first, and without plumbing unless that is all it has.
  * @param {number} stack
  */
 export function framesOf(stack) {
   const frames = [];
-  for (let at = stack; at !== 0; at = report.stacks[at][1]) frames.push(report.stacks[at][0]);
-  return frames;
-}
-
-/**
- * By stack: whether a frame's path has one of the words, and none has a word that follows a "-".
- * @param {string} text
- */
-export function stacksPassing(text) {
-  const words = text.replaceAll("\\", "/").match(/\S+/g) ?? [];
-  /** @param {string[]} parts */
-  const stacksWith = (parts) => {
-    const found = [false];
-    const paths = parts.map((part) => part.replace(/^-?(path:)?/, "")).filter(Boolean);
-    for (const [frame, caller] of report.stacks.slice(1)) {
-      const location = `${frameAt(frame).path}:${frameAt(frame).line}`;
-      found.push(found[caller] || paths.some((path) => location.includes(path)));
-    }
-    return found;
-  };
-  const wanted = words.filter((word) => !word.startsWith("-"));
-  const included = stacksWith(wanted);
-  const excluded = stacksWith(words.filter((word) => word.startsWith("-")));
-  return included.map((found, stack) => (found || wanted.length === 0) && !excluded[stack]);
+  for (let at = stack; at > 0; at = recording.stacks[at][1]) frames.push(recording.stacks[at][0]);
+  const telling = frames.filter((frame) => !frameAt(frame).plumbing);
+  return telling.length > 0 ? telling : frames;
 }

@@ -1,5 +1,6 @@
 // Text reaches the page only as text nodes and attribute values, so no name in a recording becomes markup.
-import { frameAt, frameColor, framesOf } from "./data.js";
+import { frameColor } from "./colors.js";
+import { frameAt, framesOf } from "./data.js";
 import { formatBytes, formatCount } from "./format.js";
 
 /**
@@ -92,12 +93,43 @@ export function swatch(color) {
   return html("i", { class: "swatch", style: `background:${color}` });
 }
 
-/** @param {number} index */
+/**
+ * Text between backticks becomes code, and a size stays on one line.
+ * @param {string} text
+ */
+export function prose(text) {
+  return text
+    .split("`")
+    .map((part, i) => (i % 2 ? html("code", {}, part) : part.replace(/(\d) (?=[KMGT]?i?B\b)/g, "$1\u00a0")));
+}
+
+/**
+ * It reads, and is copied, as "lab/metrics.py:14 (update)". One click selects the part that an editor takes.
+ * @param {number} index
+ */
 export function frameLabel(index) {
   const { label, path, line, own } = frameAt(index);
-  const place = html("span", { class: "path" }, path.slice(0, path.lastIndexOf("/") + 1));
-  const name = html("span", { class: own ? "own" : "" }, label);
-  return html("span", { title: line ? `${path}:${line}` : path }, swatch(frameColor(index)), name, place);
+  const folder = path.slice(0, path.lastIndexOf("/") + 1);
+  const place = `${path.slice(folder.length)}:${line}`;
+  const parts = label.startsWith(place)
+    ? [
+        html("span", { class: "location" }, html("span", { class: "folder" }, folder), place),
+        label.slice(place.length),
+      ]
+    : [label, " ", html("span", { class: "folder" }, path)];
+  const mark = swatch(frameColor(index));
+  mark.dataset.frame = String(index);
+  return html("span", { class: own ? "own" : "" }, mark, ...parts);
+}
+
+/**
+ * After sites got new colours.
+ * @param {HTMLElement} within
+ */
+export function recolorSwatches(within) {
+  for (const mark of within.querySelectorAll("i")) {
+    if (mark.dataset.frame) mark.style.background = frameColor(Number(mark.dataset.frame));
+  }
 }
 
 /**
@@ -147,9 +179,11 @@ export function bar(bytes, whole) {
   return html("span", { class: "bar", style: `--share:${(100 * share).toFixed(1)}%` }, size(bytes));
 }
 
-/** @param {(number | null)[]} values */
+/** @param {Iterable<number | null>} values */
 export function highest(values) {
-  return values.reduce((/** @type {number} */ most, value) => Math.max(most, value ?? 0), 0);
+  let most = 0;
+  for (const value of values) most = Math.max(most, value ?? 0);
+  return most;
 }
 
 /** @param {(number | null)[]} values */
@@ -164,48 +198,7 @@ export function sparkline(values) {
 }
 
 /**
- * @param {string[]} titles One that starts with ">" is a column of figures.
- * @param {Child[]} cells
- * @param {"td" | "th"} tag
- */
-export function tableRow(titles, cells, tag = "td") {
-  return html(
-    "tr",
-    {},
-    ...cells.map((cell, i) => html(tag, { class: titles[i][0] === ">" ? "figure" : "" }, cell)),
-  );
-}
-
-/**
- * Shows the first rows, and makes the rest when asked.
- * @template T
- * @param {string[]} titles See tableRow.
- * @param {T[]} items
- * @param {(item: T) => Child[]} cellsOf
- */
-export function table(titles, items, cellsOf, shown = 12) {
-  const body = html("tbody");
-  /** @param {T[]} some */
-  const add = (some) => {
-    for (const item of some) body.append(tableRow(titles, cellsOf(item)));
-  };
-  add(items.slice(0, shown));
-  const names = titles.map((title) => title.replace(">", ""));
-  const node = html(
-    "div",
-    { class: "table" },
-    html("table", {}, html("thead", {}, tableRow(titles, names, "th")), body),
-  );
-  const more = button(`Show all ${formatCount(items.length)}`, () => {
-    add(items.slice(shown));
-    more.remove();
-  });
-  if (items.length > shown) node.append(more);
-  return node;
-}
-
-/**
- * @param {MouseEvent} event
+ * @param {{clientX: number, clientY: number}} event
  * @param {...Child} content
  */
 export function showTip(event, ...content) {

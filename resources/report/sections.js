@@ -1,6 +1,7 @@
-/** @import { Allocations, Device, Finding, Module, Statistics } from "./data.js" */
-/** @import { TimelineChart } from "./timeline.js" */
-import { categoryColor, report } from "./data.js";
+/** @import { Allocations, Finding, Module, Statistics } from "./data.js" */
+/** @import { TimelineChart } from "./timeline/chart.js" */
+import { categoryColor } from "./colors.js";
+import { report } from "./data.js";
 import {
   bar,
   button,
@@ -8,6 +9,7 @@ import {
   frameLabel,
   highest,
   html,
+  prose,
   remark,
   section,
   size,
@@ -15,48 +17,22 @@ import {
   sparkline,
   stackList,
   swatch,
-  table,
 } from "./dom.js";
+import { Filter } from "./filter.js";
+import { findingCard } from "./findings.js";
 import { countOf, formatCount } from "./format.js";
+import { table } from "./tables.js";
 import { flameGraph, frameTable, sumTree, treeTable } from "./trees.js";
 
-/** @typedef {{node: HTMLElement, filter?: (passes: boolean[], filtered: boolean) => void}} Part */
-
-/** @param {Finding} finding */
-export function findingCard({ headline, detail, tone }) {
-  const [title, text] = [headline, detail].map((words) =>
-    words
-      .replace(/(\d) (?=[KMGT]?i?B\b)/g, "$1\u00a0")
-      .split("`")
-      .map((part, i) => (i % 2 ? html("code", {}, part) : part)),
-  );
-  return html("div", { class: `finding ${tone}` }, html("h3", {}, ...title), html("p", {}, ...text));
-}
-
-/** @param {Device} device */
-export function findingsPart(device) {
-  const tiles = device.counters.map(({ name, meaning, peak, final }) =>
-    html(
-      "div",
-      { class: "tile", id: name, title: meaning },
-      remark(`Peak ${name}`),
-      html("strong", {}, size(peak)),
-      final === null ? "" : remark(size(final), " at the end"),
-    ),
-  );
-  const notes = report.notes.map((note) => html("p", { class: "note" }, note));
-  const node = section("findings", "Findings", ...device.findings.map(findingCard), ...notes);
-  node.append(html("div", { class: "tiles" }, ...tiles));
-  return { node };
-}
+/** @typedef {{node: HTMLElement, filter?: (filter: Filter) => void}} Part */
 
 /**
  * @param {Allocations} allocations
- * @param {boolean[]} passes
+ * @param {Filter} filter
  */
-function categoryBar(allocations, passes) {
+function categoryBar(allocations, filter) {
   const held = report.categories.map(() => 0);
-  for (const leaf of allocations.atPeak.leaves) held[leaf.category] += passes[leaf.stack] ? leaf.bytes : 0;
+  for (const leaf of allocations.atPeak.leaves) held[leaf.category] += filter.shows(leaf) ? leaf.bytes : 0;
   const present = [...held.keys()].filter((category) => held[category] > 0);
   const parts = present.map((i) =>
     html("i", { style: `flex-grow:${held[i]};background:${categoryColor(i)}` }),
@@ -75,6 +51,7 @@ function categoryBar(allocations, passes) {
  * @param {number} stack
  */
 function stackDetails(text, stack) {
+  if (stack === 0) return "";
   return html("details", {}, html("summary", {}, text), stackList(stack));
 }
 
@@ -95,17 +72,16 @@ export function peakPart(allocations) {
     html("div"),
     html("div", { id: "sites" }),
   ];
-  /** @type {boolean[]} */
-  let passes = [];
+  let filter = new Filter("");
   let callers = 1;
   let listing = 0;
   const listings = [
-    () => frameTable(sumTree(atPeak, 0, passes), "Site"),
-    () => frameTable(sumTree(atPeak, callers, passes), "Call", 0.2),
+    () => frameTable(sumTree(atPeak, 0, filter), "Site"),
+    () => frameTable(sumTree(atPeak, callers, filter), "Call", 0.2),
     () =>
       table(
         ["Site", "Category", "What it is", ">Requested"],
-        largest.filter((block) => passes[block.stack]),
+        largest.filter((block) => filter.shows(block)),
         (block) => [
           frameLabel(block.site),
           report.categories[block.category],
@@ -115,12 +91,12 @@ export function peakPart(allocations) {
       ),
   ];
   const draw = () => {
-    const root = sumTree(atPeak, callers, passes);
+    const root = sumTree(atPeak, callers, filter);
     caption.replaceChildren(
       size(root.bytes),
       ` requested in ${countOf(root.count, "block")}${peakPlace && ` (${peakPlace})`}`,
     );
-    categories.replaceChildren(...categoryBar(allocations, passes));
+    categories.replaceChildren(...categoryBar(allocations, filter));
     flame.replaceChildren(flameGraph(root));
     rows.replaceChildren(listings[listing]());
   };
@@ -140,8 +116,8 @@ export function peakPart(allocations) {
   node.append(categories, flame, html("div", { class: "controls" }, lists), rows);
   return {
     node,
-    filter(stacks) {
-      passes = stacks;
+    filter(applied) {
+      filter = applied;
       draw();
     },
   };
@@ -152,12 +128,12 @@ export function peakPart(allocations) {
  * @param {boolean} whole
  * @returns {Part}
  */
-export function leaksPart({ leakSearch, trends, neverFreed }, whole) {
+export function leaksPart({ leakSearch, trends, neverFreed, seesExit }, whole) {
   const [leaks, survivors] = [html("div", { id: "trends" }), html("div", { id: "never-freed" })];
   return {
-    node: section("leaks", "Leaks", html("p", {}, leakSearch), leaks, survivors),
-    filter(passes) {
-      const shown = trends.filter((trend) => passes[trend.stack]);
+    node: section("leaks", "Leaks", html("p", {}, ...prose(leakSearch)), leaks, survivors),
+    filter(filter) {
+      const shown = trends.filter((trend) => trend.origins.some((origin) => filter.shows(origin)));
       const rows = table(["Site", "Kind", ">A step", ">Held", ">Blocks", "By step"], shown, (trend) => [
         html(
           "div",
@@ -176,10 +152,11 @@ export function leaksPart({ leakSearch, trends, neverFreed }, whole) {
       const hidden = trends.length - shown.length;
       leaks.replaceChildren(
         shown.length ? rows : "",
-        hidden ? remark(`The path filter hides ${countOf(hidden, "site")}.`) : "",
+        hidden ? remark(`The filter hides ${countOf(hidden, "site")}.`) : "",
       );
-      const root = sumTree(neverFreed, 0, passes);
-      const title = whole ? "Never freed: " : "Allocated in the range and not freed in it: ";
+      const root = sumTree(neverFreed, 0, filter);
+      const atEnd = seesExit ? "Alive at the end of the work: " : "Never freed: ";
+      const title = whole ? atEnd : "Allocated in the range and not freed in it: ";
       survivors.replaceChildren(html("h3", {}, title, size(root.bytes)), frameTable(root, "Site"));
     },
   };

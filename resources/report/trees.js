@@ -1,18 +1,21 @@
 /** @import { Blocks } from "./data.js" */
 /** @import { Child } from "./dom.js" */
-import { frameAt, frameColor } from "./data.js";
-import { bar, button, frameLabel, hideTip, html, remark, showTip, sourceOf, table, tableRow } from "./dom.js";
+/** @import { Filter } from "./filter.js" */
+import { frameColor, hasOwnColor } from "./colors.js";
+import { frameAt } from "./data.js";
+import { bar, button, frameLabel, hideTip, html, remark, showTip, sourceOf } from "./dom.js";
 import { countOf, formatBytes, formatCount } from "./format.js";
+import { table, tableRow } from "./tables.js";
 
 /** @typedef {{frame: number, bytes: number, count: number, parent?: TreeNode, children: TreeNode[]}} TreeNode */
 
 /**
- * The root of one of the trees, with the leaves whose stacks pass.
+ * The root of one of the trees, with the leaves that pass.
  * @param {Blocks} blocks
  * @param {number} shape
- * @param {boolean[]} passes
+ * @param {Filter} filter
  */
-export function sumTree(blocks, shape, passes) {
+export function sumTree(blocks, shape, filter) {
   const { nodes: links, ends } = blocks.trees[shape];
   /** @type {TreeNode[]} */
   const nodes = [];
@@ -20,7 +23,7 @@ export function sumTree(blocks, shape, passes) {
     nodes.push({ frame, bytes: 0, count: 0, parent: nodes[parent], children: [] });
   }
   blocks.leaves.forEach((leaf, i) => {
-    if (!passes[leaf.stack]) return;
+    if (!filter.shows(leaf)) return;
     /** @type {TreeNode | undefined} */
     let node = nodes[ends[i] || links.length];
     for (; node; node = node.parent) {
@@ -124,7 +127,7 @@ export function flameGraph(root) {
     for (const [node, left, width, depth] of boxes) {
       const frame = frameAt(node.frame);
       const label = node === root ? "All" : frame.label;
-      const color = node !== root && (frame.own || frame.hue === null) ? frameColor(node.frame) : "";
+      const color = node !== root && (frame.own || hasOwnColor(node.frame)) ? frameColor(node.frame) : "";
       const box = button(width > 0.02 ? `${label}  ${formatBytes(node.bytes)}` : "", () => draw(node), {
         "aria-label": label,
         class: color ? "colored" : "",

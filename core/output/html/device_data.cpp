@@ -4,21 +4,21 @@
 
 #include <map>
 #include <ranges>
+#include <set>
 
 #include "core/analysis/leaks/trend_holders.h"
 #include "core/analysis/modules/module_costs.h"
 #include "core/analysis/stacks/call_tree.h"
 #include "core/findings/step_table.h"
 #include "core/index/identity.h"
-#include "core/output/html/timeline_data.h"
+#include "core/output/html/finding_data.h"
+#include "core/output/html/merged_stacks.h"
 #include "core/output/text/finding_text.h"
 #include "core/output/text/statistics_table.h"
 
 namespace tidemark {
 namespace {
 
-constexpr std::size_t kMostChanges = 160'000;
-constexpr std::size_t kMostStacks = 2000;
 constexpr std::size_t kMostRows = 2000;
 constexpr std::size_t kMostListed = 20;
 
@@ -29,21 +29,25 @@ std::vector<std::size_t> spread(std::size_t count, std::size_t most) {
   return indices;
 }
 
-Json findingData(const Statement& statement, Severity severity, Moment moment) {
-  return {{"headline", statement.headline},
-          {"detail", statement.detail},
-          {"tone", toneOf(severity)},
-          {"moment", moment}};
+bool seesExit(const Excerpt& excerpt) {
+  const Source& source = excerpt.source();
+  return excerpt.whole() && source.device.has.allocations && source.steps().endOfWork < excerpt.range.last;
 }
 
 Json countersData(const Excerpt& excerpt) {
+  const Source& source = excerpt.source();
+  const std::vector<CounterRow> rows =
+      counterRows(source, excerpt.whole() ? std::nullopt : std::optional(excerpt.range));
+  // Leaks are counted before the program lets go of everything, so that level is given too.
+  const std::vector<CounterRow> beforeExit =
+      seesExit(excerpt) ? counterRows(source, Range{0, source.steps().endOfWork}) : std::vector<CounterRow>();
   Json list = Json::array();
-  const auto range = excerpt.whole() ? std::nullopt : std::optional(excerpt.range);
-  for (const CounterRow& row : counterRows(excerpt.source(), range)) {
-    list.push_back({{"name", row.name},
-                    {"meaning", row.meaning},
-                    {"peak", orNull(row.peak)},
-                    {"final", orNull(row.final)}});
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    list.push_back({{"name", rows[i].name},
+                    {"meaning", rows[i].meaning},
+                    {"peak", orNull(rows[i].peak)},
+                    {"beforeExit", i < beforeExit.size() ? orNull(beforeExit[i].final) : Json()},
+                    {"final", orNull(rows[i].final)}});
   }
   return list;
 }
@@ -52,38 +56,29 @@ Json countersData(const Excerpt& excerpt) {
 /// filter leaves.
 Json blocksData(const Source& source, std::vector<BlockId> blocks,
                 std::initializer_list<std::pair<TreeShape, Fold>> shapes, Names& names) {
-  std::vector<Bytes> byStack(source.stacks.stackCount());
-  for (const BlockId id : blocks)
-    byStack[source.device.blocks[id].stack] += source.device.blocks[id].requested;
-  std::vector<StackId> largest;
-  for (StackId stack{}; stack < byStack.size(); ++stack) {
-    if (byStack[stack] > 0) largest.push_back(stack);
-  }
-  std::ranges::stable_sort(largest, std::greater(), [&](StackId stack) { return byStack[stack]; });
-  const HashSet<StackId> kept(largest.begin(), largest.begin() + std::min(largest.size(), kMostStacks));
-
-  std::map<std::pair<StackId, Category>, SiteTotal> leaves;
+  const std::vector<int> stacks = numberStacks(source, blocks, names);
+  std::map<std::pair<int, Category>, SiteTotal> leaves;
   for (const BlockId id : blocks) {
     const Block& block = source.device.blocks[id];
-    SiteTotal& leaf =
-        leaves[{kept.contains(block.stack) ? block.stack : kEmptyStack, source.categories()[id]}];
+    SiteTotal& leaf = leaves[{stacks[block.stack], source.categories()[id]}];
     leaf.bytes += block.requested;
     ++leaf.count;
   }
   Json data{{"leaves", Json::array()}, {"trees", Json::array()}};
   for (const auto& [key, total] : leaves) {
-    data["leaves"].push_back({{"stack", key.first == kEmptyStack ? 0 : names.stack(key.first)},
+    data["leaves"].push_back({{"stack", key.first},
                               {"category", static_cast<int>(key.second)},
                               {"bytes", total.bytes},
                               {"count", total.count}});
   }
-  std::erase_if(blocks, [&](BlockId id) { return !kept.contains(source.device.blocks[id].stack); });
+  std::erase_if(blocks, [&](BlockId id) { return stacks[source.device.blocks[id].stack] < 0; });
   for (const auto& [shape, fold] : shapes) {
     const CallTree tree = buildCallTree(source, blocks, shape, fold);
     std::vector<std::array<std::uint32_t, 2>> nodes(1);
     for (const CallTree::Node& node : tree.nodes | std::views::drop(1))
       nodes.push_back({names.frame(node.frame), node.parent});
-    HashMap<StackId, CallTree::NodeId> nodeOf(tree.ends.begin(), tree.ends.end());
+    HashMap<int, CallTree::NodeId> nodeOf;
+    for (const auto& [stack, node] : tree.ends) nodeOf[stacks[stack]] = node;
     std::vector<CallTree::NodeId> ends;
     ends.reserve(leaves.size());
     for (const auto& key : leaves | std::views::keys) ends.push_back(nodeOf[key.first]);
@@ -140,6 +135,18 @@ Json holdersData(const View& view, std::span<const BlockId> blocks, Moment momen
   return {{"rows", rows}, {"unknown", tree.unknown.bytes}};
 }
 
+/// The stacks and categories that some blocks have, for the page's filter.
+Json originsData(const Source& source, std::span<const BlockId> blocks, Names& names) {
+  const std::vector<int> stacks = numberStacks(source, blocks, names);
+  std::set<std::pair<int, Category>> origins;
+  for (const BlockId id : blocks)
+    origins.emplace(stacks[source.device.blocks[id].stack], source.categories()[id]);
+  Json list = Json::array();
+  for (const auto& [stack, category] : origins)
+    list.push_back({{"stack", stack}, {"category", static_cast<int>(category)}});
+  return list;
+}
+
 Json trendsData(const Summary& summary, Names& names) {
   constexpr std::size_t kMostTrends = 100;
   constexpr std::size_t kMostPoints = 100;
@@ -154,6 +161,7 @@ Json trendsData(const Summary& summary, Names& names) {
       list.push_back({{"kind", kind},
                       {"site", names.frame(trend->site)},
                       {"stack", names.stack(trend->stack)},
+                      {"origins", originsData(summary.source(), trend->blocks, names)},
                       {"holder", pathOf(*summary.source().recording, trend->holder.holder)},
                       {"perStep", trend->bytesPerStep},
                       {"bytes", trend->bytes},
@@ -170,8 +178,8 @@ Json oomsData(const Summary& summary, Range range, Names& names) {
   for (const Oom& oom : source.device.ooms) {
     if (!range.contains(oom.moment) || list.size() == kMostListed) continue;
     const OomVerdict verdict = explainOom(source, oom);
-    Json& entry =
-        list.emplace_back(findingData(describeOom(source, verdict), Severity::Danger, verdict.oom.moment));
+    Json& entry = list.emplace_back(findingData(describeOom(source, verdict), Severity::Danger));
+    entry["moment"] = verdict.oom.moment;
     entry["pinned"] = verdict.cause == OomVerdict::Cause::Fragmentation;
     entry["stack"] = names.stack(verdict.oom.stack);
     entry["sites"] = Json::array();
@@ -247,37 +255,34 @@ Json statisticsData(const Source& source, std::size_t mostRows) {
 
 }  // namespace
 
-std::string_view toneOf(Severity severity) {
-  constexpr std::array<std::string_view, 3> kTones{"info", "warning", "danger"};
-  return kTones.at(static_cast<std::size_t>(severity));
-}
-
-Json deviceData(const Excerpt& excerpt, std::size_t deviceCount, Names& names) {
+Json deviceData(const Excerpt& excerpt, std::size_t sharers, Names& names) {
   const Source& source = excerpt.source();
   const View& view = *excerpt.view;
   const Summary summary = summarize(excerpt.view);
+  std::optional<TimelineData> timeline;
+  if (source.device.has.allocations && source.device.has.history) timeline.emplace(excerpt, sharers, names);
   Json data{{"name", source.device.name()},
             {"events", source.device.recordedEvents},
             {"range", excerpt.whole() ? "" : excerpt.describe()},
-            {"findings", Json::array()},
+            {"findings", findingsData(excerpt, summary, timeline ? &*timeline : nullptr, names)},
             {"counters", countersData(excerpt)}};
-  for (const Finding& finding : findingsOf(summary))
-    data["findings"].push_back(findingData(describe(summary, finding), finding.severity, finding.moment));
   if (!source.device.has.allocations) {
-    data["statistics"] = statisticsData(source, std::max(10 * kMostRows / deviceCount, kMostListed));
+    data["statistics"] = statisticsData(source, std::max(10 * kMostRows / sharers, kMostListed));
     return data;
   }
   const Moment peak = excerpt.peak().moment;
   const std::vector<BlockId> atPeak = view.liveAt(peak);
+  const Range aroundPeak = surroundingsOf(excerpt, peak);
   constexpr std::pair kBySite(TreeShape::BySite, Fold::NoPlumbing);
   data["allocations"] = {
       {"first", excerpt.range.first},
       {"last", excerpt.range.last},
       {"peakMoment", peak},
+      {"aroundPeak", {aroundPeak.first, aroundPeak.last}},
+      {"seesExit", seesExit(excerpt)},
       {"peakPlace", describeMoment(source, peak)},
       {"hidden", view.filter.empty() ? "" : describeHidden(view.hiddenAt(peak))},
-      {"timeline",
-       source.device.has.history ? timelineData(excerpt, kMostChanges / deviceCount, names) : Json()},
+      {"timeline", timeline ? timeline->data() : Json()},
       {"atPeak",
        blocksData(source, atPeak,
                   {kBySite, {TreeShape::TopDown, Fold::OwnCode}, {TreeShape::TopDown, Fold::NoPlumbing}},

@@ -6,13 +6,15 @@
 #include <zlib.h>
 
 #include <map>
+#include <ranges>
 
 #include "core/analysis/stacks/short_paths.h"
 #include "core/base/errors.h"
 #include "core/base/text.h"
+#include "core/files/open.h"
 #include "core/files/output_file.h"
 #include "core/output/html/device_data.h"
-#include "core/output/text/overview_text.h"
+#include "core/output/html/overview_data.h"
 #include "core/output/text/summary_text.h"
 #include "resources/report_page.h"
 
@@ -24,6 +26,17 @@ std::string escaped(std::string_view text) {
   for (const char letter : printable(text))
     result += contains("<>&", {&letter, 1}) ? fmt::format("&#{};", +letter) : std::string(1, letter);
   return result;
+}
+
+/// Text between backticks becomes code.
+std::string proseAsHtml(std::string_view text) {
+  std::string html;
+  bool isCode = false;
+  for (const auto part : std::views::split(text, '`')) {
+    const std::string words = escaped(std::string_view(part));
+    html += std::exchange(isCode, !isCode) ? fmt::format("<code>{}</code>", words) : words;
+  }
+  return html;
 }
 
 /// Deflated, then in base 64, which no name in a recording can break out of.
@@ -38,37 +51,6 @@ std::string packed(const Json& data) {
   using namespace boost::archive::iterators;
   using Base64 = base64_from_binary<transform_width<const Bytef*, 6, 8>>;
   return {Base64(bytes.data()), Base64(bytes.data() + size)};
-}
-
-Json overviewData(const Overview& overview) {
-  Json data{{"findings", Json::array()},
-            {"files", Json::array()},
-            {"skipped", describeSkipped(overview)},
-            {"series", Json::array()}};
-  for (const Overview::Finding& finding : overview.findings) {
-    const Statement statement = describe(overview, finding);
-    const Severity severity = finding.kind == Overview::Finding::Kind::Oom    ? Severity::Danger
-                              : finding.kind == Overview::Finding::Kind::Leak ? Severity::Warning
-                                                                              : Severity::Info;
-    data["findings"].push_back(
-        {{"headline", statement.headline}, {"detail", statement.detail}, {"tone", toneOf(severity)}});
-  }
-  for (std::size_t i = 0; i < overview.members.size(); ++i) {
-    const Member& member = overview.members[i];
-    data["files"].push_back({{"name", member.name},
-                             {"rank", orNull(member.tags.rank)},
-                             {"step", orNull(member.tags.step)},
-                             {"peak", orNull(member.peak)},
-                             {"reserved", orNull(member.peakReserved)},
-                             {"final", orNull(member.final)},
-                             {"remarks", remarksOn(overview, i)}});
-  }
-  for (const Series& series : overview.series) {
-    data["series"].push_back(
-        {{"files", series.files}, {"growth", series.growth}, {"perStep", orNull(series.growthPerStep)}});
-  }
-
-  return data;
 }
 
 /// Paths turn up in all kinds of text: metadata, names of generated code and of lambdas, the filter.
@@ -86,13 +68,17 @@ std::string findingsAsHtml(const Json& data) {
   std::string html;
   const auto add = [&](const Json& part) {
     for (const Json& finding : part["findings"]) {
-      html += fmt::format("<p><b>{}</b> {}</p>\n", escaped(finding["headline"].get<std::string>()),
-                          escaped(finding["detail"].get<std::string>()));
+      html += fmt::format("<p><b>{}</b> {}</p>\n", proseAsHtml(finding["headline"].get<std::string>()),
+                          proseAsHtml(finding["detail"].get<std::string>()));
     }
   };
-  if (!data["overview"].is_null()) add(data["overview"]);
-  for (const Json& device : data["devices"]) {
-    html += fmt::format("<h2>{}</h2>\n", escaped(device["name"].get<std::string>()));
+  std::string file;
+  if (const Json& overview = data["overview"]; !overview.is_null()) {
+    add(overview);
+    file = overview["files"][data["firstFile"].get<std::size_t>()]["name"].get<std::string>() + ", ";
+  }
+  for (const Json& device : data["recordings"][0]["devices"]) {
+    html += fmt::format("<h2>{}</h2>\n", escaped(file + device["name"].get<std::string>()));
     add(device);
   }
   return html;
@@ -110,10 +96,8 @@ std::string fillPage(const std::map<std::string_view, std::string>& slots) {
   return page.append(rest);
 }
 
-}  // namespace
-
-void writeReport(const std::shared_ptr<const Recording>& recording, const std::filesystem::path& path,
-                 const ReportOptions& options, Progress& progress, const Query& query) {
+/// The busiest device first.
+std::vector<Excerpt> excerptsOf(const std::shared_ptr<const Recording>& recording, const Query& query) {
   requireDevice(*recording);
   const Device* busiest = &recording->devices[busiestDevice(*recording)];
   std::vector<Excerpt> excerpts;
@@ -122,28 +106,64 @@ void writeReport(const std::shared_ptr<const Recording>& recording, const std::f
   if (const Device& last = recording->devices.back();
       query.device.empty() && last.kind == DeviceKind::Heap && last.has.history)
     excerpts.push_back(excerptOf(viewBeside(*excerpts.front().view, recording->devices.size() - 1)));
-  writeReport(excerpts, path, options, progress);
+  return excerpts;
 }
 
-void writeReport(const std::vector<Excerpt>& excerpts, const std::filesystem::path& path,
-                 const ReportOptions& options, Progress& progress) {
-  const View& first = *excerpts.front().view;
-  Names names(first.source, options.fullPaths, options.sourceRoot);
-  Json data{{"filter", first.filter.text()},
-            {"fullPaths", options.fullPaths},
-            {"notes", first.source.recording->notes.texts()},
-            {"settings", describeSettings(first.source.recording->settings)},
-            {"detailed", options.overview ? options.overview->members[options.member].name : ""},
-            {"overview", options.overview ? overviewData(*options.overview) : Json()},
-            {"devices", Json::array()}};
+/// `sharers` recordings share the room of one.
+Json recordingData(const std::vector<Excerpt>& excerpts, std::size_t sharers, const ReportOptions& options,
+                   Progress& progress) {
+  const Source& source = excerpts.front().source();
+  Names names(source, options.fullPaths, options.sourceRoot);
+  Json devices = Json::array();
   for (const Excerpt& excerpt : excerpts) {
-    progress.report(static_cast<double>(data["devices"].size()) / static_cast<double>(excerpts.size()));
-    data["devices"].push_back(deviceData(excerpt, excerpts.size(), names));
+    progress.report(static_cast<double>(devices.size()) / static_cast<double>(excerpts.size()));
+    devices.push_back(deviceData(excerpt, sharers * excerpts.size(), names));
   }
-  for (std::size_t i = 0; i < kCategoryKeys.size(); ++i)
+  return {{"notes", source.recording->notes.texts()},
+          {"settings", describeSettings(source.recording->settings)},
+          {"frames", names.frames()},
+          {"stacks", names.stacks()},
+          {"mergedStacks", names.mergedStacks()},
+          {"devices", std::move(devices)}};
+}
+
+/// Adds some more of the overview's files to `recordings`, and returns which.
+std::vector<std::filesystem::path> addOtherFiles(Json& recordings, const Query& query,
+                                                 const ReportOptions& options, Progress& progress) {
+  std::vector<std::filesystem::path> added;
+  const std::vector<std::filesystem::path> files = filesBeside(*options.overview, options.member);
+  for (const std::filesystem::path& file : files) {
+    try {
+      recordings.push_back(
+          recordingData(excerptsOf(openRecording(file, progress), query), files.size(), options, progress));
+    } catch (const InputError&) {
+      continue;  // it has changed since the overview was made, which still describes it
+    }
+    added.push_back(file);
+  }
+  return added;
+}
+
+/// `query` is how to look at the overview's other files.
+void writePage(const std::vector<Excerpt>& excerpts, const Query& query, const std::filesystem::path& path,
+               const ReportOptions& options, Progress& progress) {
+  Json recordings = Json::array();
+  recordings.push_back(recordingData(excerpts, 1, options, progress));
+  Json data{{"filter", query.filter.text()},
+            {"fullPaths", options.fullPaths},
+            {"firstFile", options.member},
+            {"overview", nullptr}};
+  if (options.overview) {
+    std::vector detailed{options.overview->members[options.member].path};
+    // A range is one file's.
+    if (excerpts.front().whole()) detailed.append_range(addOtherFiles(recordings, query, options, progress));
+    data["overview"] = overviewData(*options.overview, detailed);
+  }
+  for (std::size_t i = 0; i < kCategoryKeys.size(); ++i) {
     data["categories"].push_back(nameOf(static_cast<Category>(i)));
-  data["frames"] = names.frames();
-  data["stacks"] = names.stacks();
+    data["categoryKeys"].push_back(kCategoryKeys[i]);
+  }
+  data["recordings"] = std::move(recordings);
   if (!options.fullPaths) dropFolders(data);
 
   const std::string page =
@@ -153,9 +173,22 @@ void writeReport(const std::vector<Excerpt>& excerpts, const std::filesystem::pa
                 {"style", fmt::format("<style>\n{}</style>", reportStyle())},
                 {"script", fmt::format("<script type=\"module\">\n{}</script>", reportScript())}});
   progress.report(1);
-  OutputFile file({.path = path, .source = first.source.recording->provenance});
+  OutputFile file({.path = path, .source = excerpts.front().source().recording->provenance});
   file.write(page);
   file.commit();
+}
+
+}  // namespace
+
+void writeReport(const std::shared_ptr<const Recording>& recording, const std::filesystem::path& path,
+                 const ReportOptions& options, Progress& progress, const Query& query) {
+  writePage(excerptsOf(recording, query), query, path, options, progress);
+}
+
+void writeReport(const std::vector<Excerpt>& excerpts, const std::filesystem::path& path,
+                 const ReportOptions& options, Progress& progress) {
+  const View& first = *excerpts.front().view;
+  writePage(excerpts, {{}, first.filter, first.source.hints}, path, options, progress);
 }
 
 }  // namespace tidemark

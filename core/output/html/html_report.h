@@ -11,7 +11,7 @@ struct ReportOptions {
   std::filesystem::path sourceRoot;
   /// Otherwise paths lose what tells whose they are; see shortPaths().
   bool fullPaths = false;
-  /// Of the files that the recording is one of.
+  /// Of the files that the recording is one of. Some of the others are read again, for the page to show.
   std::shared_ptr<const Overview> overview;
   /// Which of them it is.
   std::size_t member = 0;

@@ -18,25 +18,37 @@ std::uint32_t Names::frame(FrameId id) {
   const auto [number, added] = frameNumbers_.try_emplace(id, frames_.size());
   if (!added) return number->second;
   const int line = source_.stacks.frame(id).line;
-  const bool own = source_.sites.kind(id) == FrameKind::Own;
-  const Json hue =
-      StackTable::isPlaceholder(id) ? Json() : Json(std::uint64_t{source_.sites.fingerprint(id)} * 360 >> 32);
-  Json& entry = frames_.emplace_back(Json{
-      {"label", source_.sites.label(id)}, {"path", paths_[id]}, {"line", line}, {"own", own}, {"hue", hue}});
-  if (const SourceText::Lines lines = text_.around(source_.sites.path(id), line, own); !lines.text.empty())
+  const FrameKind kind = source_.sites.kind(id);
+  const std::string path = source_.sites.path(id);
+  Json& entry =
+      frames_.emplace_back(Json{{"label", source_.sites.label(id)},
+                                {"function", source_.stacks.function(id)},
+                                {"path", paths_[id]},
+                                {"shortened", paths_[id] != path},
+                                {"line", line},
+                                {"own", kind == FrameKind::Own},
+                                {"plumbing", kind == FrameKind::Plumbing && !StackTable::isPlaceholder(id)}});
+  if (kind == FrameKind::Plumbing) return number->second;
+  if (const SourceText::Lines lines = text_.around(path, line, kind == FrameKind::Own); !lines.text.empty())
     entry["source"] = {{"first", lines.first}, {"lines", lines.text}};
   return number->second;
 }
 
-std::uint32_t Names::stack(StackId id) {
-  std::uint32_t& number = stackNumbers_[id];
-  if (number != 0) return number;
-  for (const FrameId each : source_.sites.fold(id, Fold::NoPlumbing) | std::views::reverse) {
-    const auto [link, added] = links_.try_emplace(pairKey(number, each), stacks_.size());
-    if (added) stacks_.push_back({frame(each), number});
-    number = link->second;
+int Names::stack(StackId id) {
+  const StackTable& table = source_.stacks;
+  std::vector<StackId> unnumbered;
+  for (StackId at = id; at != kEmptyStack && stackNumbers_[at] == 0; at = table.caller(at))
+    unnumbered.push_back(at);
+  for (const StackId each : unnumbered | std::views::reverse) {
+    stackNumbers_[each] = stacks_.size();
+    stacks_.push_back({frame(table.innermost(each)), stackNumbers_[table.caller(each)]});
   }
-  return number;
+  return static_cast<int>(stackNumbers_[id]);
+}
+
+int Names::mergedStack(Json description) {
+  mergedStacks_.push_back(std::move(description));
+  return -static_cast<int>(mergedStacks_.size());
 }
 
 }  // namespace tidemark

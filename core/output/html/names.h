@@ -14,12 +14,16 @@ class Names {
   Names(const Source& source, bool fullPaths, const std::filesystem::path& sourceRoot);
 
   std::uint32_t frame(FrameId id);
-  /// Stacks that differ only in plumbing get one number. Number 0 is the empty stack.
-  std::uint32_t stack(StackId id);
+  /// With its plumbing, which a filter may name. Number 0 is the empty stack.
+  int stack(StackId id);
+  /// A number below 0, which stands for several stacks; see numberStacks().
+  int mergedStack(Json description);
 
   const Json& frames() const { return frames_; }
   /// Each as its innermost frame and its caller's stack.
   Json stacks() const { return stacks_; }
+  /// Number -1 is the first.
+  const Json& mergedStacks() const { return mergedStacks_; }
 
  private:
   const Source& source_;
@@ -27,8 +31,8 @@ class Names {
   SourceText text_;
   Json frames_ = Json::array();
   std::vector<std::array<std::uint32_t, 2>> stacks_{1};
+  Json mergedStacks_ = Json::array();
   HashMap<FrameId, std::uint32_t> frameNumbers_;
-  HashMap<std::uint64_t, std::uint32_t> links_;
   std::vector<std::uint32_t> stackNumbers_;
 };
 

@@ -2,14 +2,17 @@
 
 #include <map>
 #include <numeric>
+#include <set>
 #include <utility>
 
 #include "core/analysis/timeline/stacked_history.h"
+#include "core/output/html/merged_stacks.h"
 
 namespace tidemark {
 namespace {
 
-constexpr std::size_t kMostGroups = 2000;
+constexpr std::size_t kMostChanges = 160'000;
+constexpr std::size_t kMostSingleBlocks = 300'000;
 
 struct Weight {
   double bytes = 0;
@@ -18,59 +21,49 @@ struct Weight {
   double lifetime() const { return byteMoments / std::max(bytes, 1.0); }
 };
 
-/// The blocks of one stack and category.
-struct Group {
-  StackId stack = kEmptyStack;
-  Category category = Category::Other;
-  double bytes = 0;
-};
-
-/// Lists the groups from the bottom of the picture up, and gives each block's place in that list.
-/// The smallest are merged, by category.
+/// Lists the groups from the bottom of the picture up, and gives each block's place in that list. A group is
+/// the blocks of one stack and category.
 Json groupBlocks(const Excerpt& excerpt, Names& names, std::vector<std::uint32_t>& ofBlock) {
+  struct Group {
+    int stack = 0;
+    Category category = Category::Other;
+    SiteId site{};
+  };
   const Source& source = excerpt.source();
   const std::vector<Category>& categories = source.categories();
+  const std::vector<BlockId> blocks = blocksAliveIn(*excerpt.view, excerpt.range);
+  const std::vector<int> stacks = numberStacks(source, blocks, names);
   std::vector<Group> groups;
   std::vector<Weight> sites(source.stacks.frameCount());
-  HashMap<std::uint64_t, std::uint32_t> ids;
-  for (BlockId id{}; id < ofBlock.size(); ++id) {
+  HashMap<std::pair<int, Category>, std::uint32_t> ids;
+  for (const BlockId id : blocks) {
     const Block& block = source.device.blocks[id];
-    if (block.born > excerpt.range.last || block.freed <= excerpt.range.first || !excerpt.view->shows(id))
-      continue;
-    const auto [entry, added] =
-        ids.try_emplace(pairKey(block.stack, static_cast<int>(categories[id])), groups.size());
-    if (added) groups.push_back({block.stack, categories[id]});
+    const auto [entry, added] = ids.try_emplace({stacks[block.stack], categories[id]}, groups.size());
+    if (added) groups.push_back({stacks[block.stack], categories[id], source.siteOf(id)});
     ofBlock[id] = entry->second;
     const auto size = static_cast<double>(block.size);
-    groups[entry->second].bytes += size;
     Weight& site = sites[source.siteOf(id)];
     site.bytes += size;
     site.byteMoments +=
         size * (std::min(block.freed, excerpt.range.last + 1) - std::max(block.born, excerpt.range.first));
   }
 
-  // Groups whose stacks the page cannot tell apart become one. What lives longest lies lowest.
-  using Key = std::tuple<double, int, std::uint32_t, Category>;
-  std::map<Key, std::vector<std::uint32_t>> layers;
-  std::vector<std::uint32_t> order(groups.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](std::uint32_t id) { return groups[id].bytes; });
-  for (const std::uint32_t id : order) {
-    const Group& group = groups[id];
-    const SiteId site = source.sites.of(group.stack);
-    const Key key = layers.size() < kMostGroups ? Key(-sites[site].lifetime(), names.frame(site),
-                                                      names.stack(group.stack), group.category)
-                                                : Key(1, -1, 0, group.category);
-    layers[key].push_back(id);
+  // What lives longest lies lowest, and what was merged on top.
+  using Key = std::tuple<double, int, int, Category>;
+  std::map<Key, std::uint32_t> layers;
+  for (std::uint32_t id = 0; id < groups.size(); ++id) {
+    const auto& [stack, category, site] = groups[id];
+    layers[stack < 0 ? Key(1, -1, stack, category)
+                     : Key(-sites[site].lifetime(), names.frame(site), stack, category)] = id;
   }
   Json list = Json::array();
-  std::vector<std::uint32_t> places(std::max<std::size_t>(groups.size(), 1));
-  for (const auto& [key, members] : layers) {
-    for (const std::uint32_t id : members) places[id] = list.size();
+  std::vector<std::uint32_t> places(groups.size());
+  for (const auto& [key, id] : layers) {
+    places[id] = list.size();
     const auto& [lifetime, site, stack, category] = key;
     list.push_back({{"site", site}, {"stack", stack}, {"category", static_cast<int>(category)}});
   }
-  for (std::uint32_t& group : ofBlock) group = places[group];
+  for (const BlockId id : blocks) ofBlock[id] = places[ofBlock[id]];
   return list;
 }
 
@@ -116,11 +109,34 @@ Json linesData(const Excerpt& excerpt, const std::vector<Moment>& moments) {
 
 }  // namespace
 
-Json timelineData(const Excerpt& excerpt, std::size_t budget, Names& names) {
-  const Device& device = excerpt.source().device;
-  std::vector<std::uint32_t> groups(device.blocks.size());
-  Json data{{"groups", groupBlocks(excerpt, names, groups)}};
-  const StackedHistory history = stackHistory(*excerpt.view, excerpt.range, groups, budget);
+TimelineData::TimelineData(const Excerpt& excerpt, std::size_t sharers, Names& names)
+    : excerpt_(excerpt),
+      sharers_(sharers),
+      groupOf_(excerpt.source().device.blocks.size()),
+      groups_(groupBlocks(excerpt, names, groupOf_)),
+      single_(chooseSingleBlocks(excerpt, kMostSingleBlocks / sharers)) {}
+
+Json TimelineData::locate(std::span<const BlockId> blocks) const {
+  std::set<std::uint32_t> groups;
+  std::vector<std::int64_t> places;
+  for (const BlockId id : blocks) {
+    const Block& block = excerpt_.source().device.blocks[id];
+    if (block.born > excerpt_.range.last || block.freed <= excerpt_.range.first || !excerpt_.view->shows(id))
+      continue;
+    groups.insert(groupOf_[id]);
+    if (const auto at = std::ranges::lower_bound(single_.blocks, id); at != single_.blocks.end() && *at == id)
+      places.push_back(at - single_.blocks.begin());
+  }
+  std::ranges::sort(places);
+  std::adjacent_difference(places.begin(), places.end(), places.begin());
+  return {{"groups", groups}, {"blocks", places}};
+}
+
+Json TimelineData::data() const {
+  const Device& device = excerpt_.source().device;
+  const StackedHistory history =
+      stackHistory(*excerpt_.view, excerpt_.range, groupOf_, kMostChanges / sharers_);
+  Json data{{"groups", groups_}};
   data["moments"] = differences(history.moments, std::identity());
   data["times"] =
       device.has.clock
@@ -128,10 +144,11 @@ Json timelineData(const Excerpt& excerpt, std::size_t budget, Names& names) {
           : Json();
   data["gaps"] = Json::array();
   for (const Gap& gap : device.gaps) data["gaps"].push_back({gap.range.first, gap.range.last});
-  data["lines"] = linesData(excerpt, history.moments);
+  data["lines"] = linesData(excerpt_, history.moments);
   data["changeCounts"] = history.changeCounts;
   data["changedGroups"] = history.changedGroups;
   data["changedBytes"] = history.changedBytes;
+  data["blocks"] = singleBlocksData(device, single_, groupOf_);
   return data;
 }
 
