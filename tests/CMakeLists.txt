@@ -44,11 +44,12 @@ endif()
 
 add_subdirectory(fuzz)
 
-file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)
+file(GLOB_RECURSE command_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(source IN LISTS command_tests)
   cmake_path(GET source STEM name)
   add_test(NAME cli/${name} COMMAND Python3::Interpreter -m pytest -q -p no:cacheprovider ${source})
-  set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT TIDEMARK_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT
+    "TIDEMARK_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli")
 endforeach()
 
 add_test(NAME layout COMMAND Python3::Interpreter -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/layout)

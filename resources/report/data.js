@@ -19,7 +19,7 @@
  * @typedef {Changes & {groups: Group[], moments: number[], times: number[] | null, gaps: Stretch[],
  *   lines: {name: string, values: number[]}[], blocks: SingleBlocksData}} TimelineData
  *   With gaps, the samples are at even times, and not at even events.
- * @typedef {Origin & {bytes: number, count: number}} Leaf
+ * @typedef {Origin & {bytes: number, active: number, count: number}} Leaf `bytes` are those requested.
  * @typedef {{nodes: [frame: number, parent: number][], ends: number[]}} Shape `ends` has each leaf's node.
  * @typedef {{leaves: Leaf[], trees: Shape[]}} Blocks
  * @typedef {{site: number, bytes: number, count: number}} SiteTotal
@@ -53,7 +53,7 @@
  * @typedef {{name: string, events: number, range: string, findings: Finding[], counters: Counter[],
  *   allocations?: Allocations, statistics?: Statistics}} Device
  * @typedef {{notes: string[], settings: string, devices: Device[], frames: Frame[],
- *   stacks: [frame: number, caller: number][], mergedStacks: MergedStacks[]}} Recording
+ *   stacks: [frame: number, caller: number, site: number][], mergedStacks: MergedStacks[]}} Recording
  * @typedef {{name: string, rank: Figure, step: Figure, peak: Figure, reserved: Figure, final: Figure,
  *   remarks: string, device: string, recording: number | null,
  *   topSites: {label: string, bytes: number, count: number}[]}} OverviewFile
@@ -98,12 +98,13 @@ export function frameAt(index) {
 }
 
 /**
- * Innermost first, and without plumbing unless that is all it has.
+ * Innermost first, and without plumbing.
  * @param {number} stack
  */
 export function framesOf(stack) {
+  const site = recording.stacks[stack][2];
   const frames = [];
-  for (let at = stack; at > 0; at = recording.stacks[at][1]) frames.push(recording.stacks[at][0]);
-  const telling = frames.filter((frame) => !frameAt(frame).plumbing);
-  return telling.length > 0 ? telling : frames;
+  for (let at = stack; at !== 0; at = recording.stacks[at][1]) frames.push(recording.stacks[at][0]);
+  const telling = frames.filter((frame) => frame === site || !frameAt(frame).plumbing);
+  return telling.length > 0 ? telling : [site];
 }

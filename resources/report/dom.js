@@ -116,7 +116,7 @@ export function frameLabel(index) {
         html("span", { class: "location" }, html("span", { class: "folder" }, folder), place),
         label.slice(place.length),
       ]
-    : [label, " ", html("span", { class: "folder" }, path)];
+    : [label, " ", html("span", { class: "folder" }, folder && path)];
   const mark = swatch(frameColor(index));
   mark.dataset.frame = String(index);
   return html("span", { class: own ? "own" : "" }, mark, ...parts);

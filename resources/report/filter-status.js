@@ -20,7 +20,7 @@ export function describeFilter(filter, { atPeak, timeline }) {
   const origins = timeline?.groups ?? atPeak.leaves;
   /** @type {(id: string, counts: (leaf: Leaf) => boolean) => HTMLElement} */
   const sum = (id, counts) =>
-    html("span", { id }, size(atPeak.leaves.filter(counts).reduce((total, leaf) => total + leaf.bytes, 0)));
+    html("span", { id }, size(atPeak.leaves.filter(counts).reduce((total, leaf) => total + leaf.active, 0)));
   /** @type {Child[]} */
   const text = [];
   const matchesNothing = !origins.some((origin) => filter.shows(origin));

@@ -1,4 +1,4 @@
-// Reads a filter as core/query does. tests/cli/test_report_filter.py puts the same cases to both.
+// Reads a filter as core/query does. tests/cli/report/test_report_filter.py puts the same cases to both.
 import { report } from "./data.js";
 
 /**

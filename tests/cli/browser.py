@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import shutil
 import sys
 import threading
@@ -84,6 +85,11 @@ class Browser:
     def visit(self, name):
         self.driver.get(f"http://127.0.0.1:{self.server.server_port}/{name}")
 
+    def resize(self, width, height=900):
+        """Sets the page's own size, which may be less than a window's least."""
+        context = self.driver.current_window_handle
+        self.driver.browsing_context.set_viewport(context, {"width": width, "height": height})
+
     def wait_until_drawn(self):
         """Returns the milliseconds from the start of loading until the page answered to input."""
         ready = WebDriverWait(self.driver, 60, 0.02).until(
@@ -91,6 +97,13 @@ class Browser:
         )
         assert not self.console, self.console
         return int(ready)
+
+    def wait_until(self, script):
+        WebDriverWait(self.driver, 60, 0.02).until(lambda driver: driver.execute_script(script))
+
+    def wait_for_frames(self):
+        """A page hears of scrolling and resizing only when it is next drawn."""
+        self.driver.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
 
     def all(self, selector):
         return self.driver.find_elements(By.CSS_SELECTOR, selector)
@@ -105,6 +118,15 @@ class Browser:
     def center(self, element):
         self.driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
         return element
+
+    def texts(self, selector):
+        script = "return [...document.querySelectorAll(arguments[0])].map((node) => node.textContent)"
+        return self.driver.execute_script(script, selector)
+
+    def visible_events(self):
+        """The first and the last that the timeline shows."""
+        numbers = re.findall(r"[\d,]+", self.one("#visible").text)[:2]
+        return [int(number.replace(",", "")) for number in numbers]
 
     def sizes(self, selector):
         """The exact bytes behind the sizes shown within the elements that match."""

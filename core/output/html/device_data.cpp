@@ -57,18 +57,25 @@ Json countersData(const Excerpt& excerpt) {
 Json blocksData(const Source& source, std::vector<BlockId> blocks,
                 std::initializer_list<std::pair<TreeShape, Fold>> shapes, Names& names) {
   const std::vector<int> stacks = numberStacks(source, blocks, names);
-  std::map<std::pair<int, Category>, SiteTotal> leaves;
+  struct Leaf {
+    Bytes requested = 0;
+    Bytes active = 0;
+    std::int64_t count = 0;
+  };
+  std::map<std::pair<int, Category>, Leaf> leaves;
   for (const BlockId id : blocks) {
     const Block& block = source.device.blocks[id];
-    SiteTotal& leaf = leaves[{stacks[block.stack], source.categories()[id]}];
-    leaf.bytes += block.requested;
+    Leaf& leaf = leaves[{stacks[block.stack], source.categories()[id]}];
+    leaf.requested += block.requested;
+    leaf.active += block.size;
     ++leaf.count;
   }
   Json data{{"leaves", Json::array()}, {"trees", Json::array()}};
   for (const auto& [key, total] : leaves) {
     data["leaves"].push_back({{"stack", key.first},
                               {"category", static_cast<int>(key.second)},
-                              {"bytes", total.bytes},
+                              {"bytes", total.requested},
+                              {"active", total.active},
                               {"count", total.count}});
   }
   std::erase_if(blocks, [&](BlockId id) { return stacks[source.device.blocks[id].stack] < 0; });
@@ -135,9 +142,8 @@ Json holdersData(const View& view, std::span<const BlockId> blocks, Moment momen
   return {{"rows", rows}, {"unknown", tree.unknown.bytes}};
 }
 
-/// The stacks and categories that some blocks have, for the page's filter.
-Json originsData(const Source& source, std::span<const BlockId> blocks, Names& names) {
-  const std::vector<int> stacks = numberStacks(source, blocks, names);
+/// The stacks and categories that some blocks have, for the page's filter. `stacks` has their numbers.
+Json originsData(const Source& source, std::span<const BlockId> blocks, std::span<const int> stacks) {
   std::set<std::pair<int, Category>> origins;
   for (const BlockId id : blocks)
     origins.emplace(stacks[source.device.blocks[id].stack], source.categories()[id]);
@@ -150,10 +156,15 @@ Json originsData(const Source& source, std::span<const BlockId> blocks, Names& n
 Json trendsData(const Summary& summary, Names& names) {
   constexpr std::size_t kMostTrends = 100;
   constexpr std::size_t kMostPoints = 100;
+  const std::array kinds{std::pair("leak", &summary.leaks), std::pair("growing", &summary.growing),
+                         std::pair("likely cycle", &summary.cycles)};
+  std::vector<BlockId> blocks;
+  for (const auto& [kind, trends] : kinds) {
+    for (const Trend* trend : *trends | std::views::take(kMostTrends)) blocks.append_range(trend->blocks);
+  }
+  const std::vector<int> stacks = numberStacks(summary.source(), blocks, names);
   Json list = Json::array();
-  for (const auto& [kind, trends] : {std::pair("leak", &summary.leaks),
-                                     {"growing", &summary.growing},
-                                     {"likely cycle", &summary.cycles}}) {
+  for (const auto& [kind, trends] : kinds) {
     for (const Trend* trend : *trends | std::views::take(kMostTrends)) {
       Json held = Json::array();
       for (const std::size_t step : spread(trend->held.size(), kMostPoints))
@@ -161,7 +172,7 @@ Json trendsData(const Summary& summary, Names& names) {
       list.push_back({{"kind", kind},
                       {"site", names.frame(trend->site)},
                       {"stack", names.stack(trend->stack)},
-                      {"origins", originsData(summary.source(), trend->blocks, names)},
+                      {"origins", originsData(summary.source(), trend->blocks, stacks)},
                       {"holder", pathOf(*summary.source().recording, trend->holder.holder)},
                       {"perStep", trend->bytesPerStep},
                       {"bytes", trend->bytes},

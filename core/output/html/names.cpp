@@ -41,7 +41,8 @@ int Names::stack(StackId id) {
     unnumbered.push_back(at);
   for (const StackId each : unnumbered | std::views::reverse) {
     stackNumbers_[each] = stacks_.size();
-    stacks_.push_back({frame(table.innermost(each)), stackNumbers_[table.caller(each)]});
+    stacks_.push_back(
+        {frame(table.innermost(each)), stackNumbers_[table.caller(each)], frame(source_.sites.of(each))});
   }
   return static_cast<int>(stackNumbers_[id]);
 }

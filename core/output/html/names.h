@@ -20,7 +20,7 @@ class Names {
   int mergedStack(Json description);
 
   const Json& frames() const { return frames_; }
-  /// Each as its innermost frame and its caller's stack.
+  /// Each as its innermost frame, its caller's stack and its site.
   Json stacks() const { return stacks_; }
   /// Number -1 is the first.
   const Json& mergedStacks() const { return mergedStacks_; }
@@ -30,7 +30,7 @@ class Names {
   std::vector<std::string> paths_;
   SourceText text_;
   Json frames_ = Json::array();
-  std::vector<std::array<std::uint32_t, 2>> stacks_{1};
+  std::vector<std::array<std::uint32_t, 3>> stacks_{1};
   Json mergedStacks_ = Json::array();
   HashMap<FrameId, std::uint32_t> frameNumbers_;
   std::vector<std::uint32_t> stackNumbers_;

@@ -1,4 +1,5 @@
-/** @import { Allocations, Evidence, Stretch, TimelineData } from "../data.js" */
+/** @import { report } from "../data.js";
+import { Allocations, Evidence, Stretch, TimelineData } from "../data.js" */
 /** @import { Point } from "./gestures.js" */
 /** @import { Content, Lit } from "./picture.js" */
 import {
@@ -262,7 +263,8 @@ export class TimelineChart {
   }
 
   emptinessLabel() {
-    const text = this.content.layers.length > 0 ? "Nothing is alive here." : "No block matches the filter.";
+    const matchesNothing = this.content.layers.length === 0 && (this.appliedFilter.isActive || report.filter);
+    const text = matchesNothing ? "No block matches the filter." : "Nothing is alive here.";
     return svg("text", { class: "empty", x: "50%", y: "50%", "text-anchor": "middle" }, text);
   }
 

@@ -40,7 +40,7 @@ function pressKey(chart, event) {
  */
 const chartOfSection = new WeakMap();
 addEventListener("keydown", (event) => {
-  if (!(event.target instanceof Element) || event.target instanceof HTMLInputElement) return;
+  if (!(event.target instanceof Element) || event.target.matches("[type=search]")) return;
   const focused = chartOfSection.get(event.target.closest("section") ?? event.target);
   const chart = hover?.chart.node.isConnected ? hover.chart : focused;
   if (chart && pressKey(chart, event)) event.preventDefault();

@@ -3,49 +3,14 @@
 import base64
 import html
 import re
-import sys
 import zlib
 
 import pytest
-from browser import Browser
-from program import BIN, ROOT, summary, tidemark
-from selenium.webdriver import ActionChains
+from program import summary, tidemark
 from trainer import MIB, SNAPSHOTS, holding, save
 
 LEAK = SNAPSHOTS / "leak.pickle.gz"
 HOSTILE = "</script><img src=/hit onerror=console.error(1)><!--slot:data-->"
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("pages")
-
-
-@pytest.fixture(scope="module")
-def browser(folder):
-    browser = Browser(folder)
-    yield browser
-    browser.close()
-
-
-@pytest.fixture
-def show(browser, folder, request):
-    """Writes a report and opens it. No test may leave a message in the console, or make another request."""
-    name = re.sub(r"\W", "_", request.node.name) + ".html"
-
-    def show(*arguments, wrap=None):
-        page = tidemark("report", *arguments, "-o", "-").stdout
-        (folder / name).write_text(wrap(page) if wrap else page)
-        browser.visit(name)
-        if not wrap:
-            browser.wait_until_drawn()
-        return browser
-
-    browser.console.clear()
-    browser.server.requests.clear()
-    yield show
-    assert browser.console == []
-    assert browser.server.requests == [f"/{name}"]
 
 
 def all_text(*arguments):
@@ -53,10 +18,6 @@ def all_text(*arguments):
     page = tidemark("report", *arguments, "-o", "-").stdout
     packed = re.search(r'type="text/plain">([^<]*)<', page)[1]
     return page.replace(packed, zlib.decompress(base64.b64decode(packed + "==")).decode())
-
-
-def visible_events(page):
-    return [int(number.replace(",", "")) for number in re.findall(r"[\d,]+", page.one("#visible").text)[:2]]
 
 
 def assert_counters(page, device):
@@ -79,8 +40,8 @@ def test_figures_equal_the_summary(show, name):
     page = show(SNAPSHOTS / name)
     device = summary(SNAPSHOTS / name)["devices"][0]
     assert_counters(page, device)
-    findings = [" ".join(card.text.split()) for card in page.all("#findings .finding")]
-    assert findings == [" ".join(finding.split()) for finding in device["findings"]]
+    findings = [" ".join(card.text.split()) for card in page.all("#findings .words")]
+    assert findings == [" ".join(finding.replace("`", "").split()) for finding in device["findings"]]
     assert page.sizes("#visible") == [device["peak_active"]]
     assert page.sizes("#sites") == [site["bytes"] for site in device["top_sites"][:12]]
     assert page.sizes("#categories") == [
@@ -100,37 +61,6 @@ def test_a_snapshot_without_history_has_no_peak(show):
     assert_counters(page, summary(SNAPSHOTS / "state_only.pickle")["devices"][0])
     assert "unknown" in page.one("#active").text
     assert page.all("#timeline") == []
-
-
-def test_zoom_and_hover(show):
-    page = show(LEAK)
-    whole = visible_events(page)
-    plot = page.center(page.one(".plot"))
-    picture = "return document.querySelector('canvas').toDataURL()"
-    before = page.driver.execute_script(picture)
-    quarter = plot.size["width"] // 4
-    ActionChains(page.driver, 0).click_and_hold(plot).move_by_offset(quarter, 0).release().perform()
-    assert visible_events(page) == pytest.approx([whole[1] / 2, whole[1] * 3 / 4], rel=0.01)
-    assert page.driver.execute_script(picture) != before
-    ActionChains(page.driver, 0).move_to_element_with_offset(plot, 0, plot.size["height"] // 2 - 5).perform()
-    assert "train.py:8 (__init__)" in page.one("#tip").text
-    page.press("step 3")
-    assert page.sizes("#visible") == [summary(LEAK)["devices"][0]["steps"][3]["peak_allocated"]]
-    page.press("Show all")
-    assert visible_events(page) == whole
-
-
-@pytest.mark.parametrize(
-    ("typed", "term"), [("model.py", "path:model.py"), ("-metrics.py", "-path:metrics.py")]
-)
-def test_the_path_filter_agrees_with_the_command_line(show, typed, term):
-    page = show(LEAK)
-    page.one("#filter").send_keys(typed)
-    device = summary(LEAK, f"--filter={term}")["devices"][0]
-    assert page.sizes("#sites") == [site["bytes"] for site in device["top_sites"][:12]]
-    assert page.sizes("#visible")[0] < device["peak_active"]
-    assert page.sizes("#trends") == []
-    assert typed in page.one("#filtered").text
 
 
 def test_trees_open_and_the_flame_graph_zooms(show):
@@ -191,22 +121,15 @@ def test_it_works_in_a_sandboxed_frame(show, sandbox):
         page.all("#links button")[-1].click()
         assert page.sizes("#visible") == [summary(LEAK)["devices"][0]["peak_active"]]
     assert "metrics.py:14 (update) keeps 4.0 MiB more" in page.one("main").text
+    assert any(code.text.startswith("torch.utils.checkpoint") for code in page.all("main code"))
+    assert "`" not in page.one("main").text
 
 
-def test_it_has_two_themes_and_prints(show):
+def test_it_has_two_themes(show):
     page = show(LEAK)
     light = page.one("body").value_of_css_property("background-color")
     page.one("#theme").click()
     assert page.one("body").value_of_css_property("background-color") != light
-    assert base64.b64decode(page.driver.print_page()).startswith(b"%PDF")
-
-
-def test_a_folder_shows_the_overview_and_then_the_outlier(show):
-    page = show(SNAPSHOTS / "ranks")
-    peaks = [file["peak"] for file in summary(SNAPSHOTS / "ranks")["files"]]
-    assert "Rank 2 is the outlier" in page.one("#files .finding").text
-    assert page.sizes("#files td:nth-last-child(3)") == peaks
-    assert page.sizes("#visible") == [peaks[2]]
 
 
 @pytest.mark.parametrize(
@@ -262,10 +185,24 @@ def test_source_comes_only_from_under_the_root(tmp_path):
     assert "SECRET" not in text
 
 
-@pytest.mark.skipif(not (BIN.parent / "lib/tidemark").exists(), reason="this build does not record")
-def test_holders_are_listed(show, tmp_path):
-    out = tmp_path / "run.tidemark"
-    tidemark("run", "-o", out, "--", sys.executable, ROOT / "tests/live/trainers/keepers.py", "view")
-    page = show(out)
+def test_a_site_is_copied_as_an_editor_takes_it(show, tmp_path):
+    stack = [("/x/ann/lab/metrics.py", 14, "update"), ("/x/ann/main.py", 1, "main")]
+    page = show(save(tmp_path / "run.pickle", holding([(MIB, *stack)])))
+    page.center(page.one("#sites .location")).click()
+    assert page.driver.execute_script("return getSelection().toString()") == "lab/metrics.py:14"
+    assert page.one("#sites td").text == "lab/metrics.py:14 (update)"
+
+
+def test_the_end_of_the_work_is_told_from_the_exit(show, live_recording):
+    page = show(live_recording)
+    device = summary(live_recording)["devices"][0]
+    _, at_end_of_work, after_exit = page.sizes("#requested")
+    assert after_exit == device["final_requested"] < page.sizes("#trends")[1] <= at_end_of_work
+    assert page.sizes("#never-freed h3") == [at_end_of_work]
+    assert "at the end of the work" in page.one("#never-freed h3").text
+
+
+def test_holders_are_listed(show, live_recording):
+    page = show(live_recording)
     assert "view():trainer.meter.values[*]" in page.one(".finding code").text
     assert "view():trainer.meter.values[*]" in page.one("#holders").text
