@@ -182,7 +182,8 @@ export class TimelineChart {
    * @param {number} to
    */
   showAtLeast(from, to) {
-    this.show(from, Math.max(to - from, this.narrowestSpan(from, to - from)));
+    const span = Math.max(to - from, this.narrowestSpan(from, to - from));
+    this.show((from + to - span) / 2, span);
   }
 
   /**

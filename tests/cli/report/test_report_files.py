@@ -1,9 +1,9 @@
 """A report of several files or devices."""
 
 from program import summary
-from recordings import three_devices
+from recordings import on_devices, three_devices
 from selenium.webdriver.support.ui import Select
-from trainer import MIB, SNAPSHOTS, of_size, save
+from trainer import MIB, SNAPSHOTS, load, of_size, save
 
 
 def test_a_folder_opens_on_the_outlier_and_a_click_shows_any_rank(show):
@@ -46,3 +46,15 @@ def test_the_device_list_marks_the_peak_and_the_oom(show, tmp_path):
     Select(page.one("#device")).select_by_index(2)
     assert page.one(".subject").text == "Device 1"
     assert page.sizes("#visible") == [9 * MIB]
+
+
+def test_a_finding_about_another_device_goes_there(show, tmp_path):
+    leaking = load("leak")
+    for segment in leaking["segments"]:
+        segment["device"] = 1
+    leaking["device_traces"] = leaking["device_traces"][:1]
+    page = show(save(tmp_path / "run.pickle", on_devices(of_size(1, oom_at=9), leaking)))
+    assert page.one(".subject").text == "Device 0"
+    page.one("#findings .warning .action").click()
+    assert page.one(".subject").text == "Device 1"
+    assert page.texts(".legend [aria-pressed=true]") == ["metrics.py:14 (update)"]
