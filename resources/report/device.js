@@ -3,7 +3,7 @@
 /** @import { Part } from "./sections.js" */
 import { colorSites } from "./colors.js";
 import { html, recolorSwatches } from "./dom.js";
-import { Filter } from "./filter.js";
+import { Filter } from "./filter/filter.js";
 import { findingsPart } from "./findings.js";
 import { holdersPart } from "./holders.js";
 import { leaksPart, modulesPart, oomPart, peakPart, statisticsPart, stepsPart } from "./sections.js";

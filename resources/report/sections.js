@@ -18,7 +18,7 @@ import {
   stackList,
   swatch,
 } from "./dom.js";
-import { Filter } from "./filter.js";
+import { Filter } from "./filter/filter.js";
 import { findingCard } from "./findings.js";
 import { countOf, formatCount } from "./format.js";
 import { table } from "./tables.js";

@@ -1,6 +1,6 @@
 /** @import { Blocks } from "./data.js" */
 /** @import { Child } from "./dom.js" */
-/** @import { Filter } from "./filter.js" */
+/** @import { Filter } from "./filter/filter.js" */
 import { frameColor, hasOwnColor } from "./colors.js";
 import { frameAt } from "./data.js";
 import { bar, button, frameLabel, hideTip, html, remark, showTip, sourceOf } from "./dom.js";

@@ -293,7 +293,6 @@ Json deviceData(const Excerpt& excerpt, std::size_t sharers, Names& names) {
       {"seesExit", seesExit(excerpt)},
       {"peakPlace", describeMoment(source, peak)},
       {"hidden", view.filter.empty() ? "" : describeHidden(view.hiddenAt(peak))},
-      {"timeline", timeline ? timeline->data() : Json()},
       {"atPeak",
        blocksData(source, atPeak,
                   {kBySite, {TreeShape::TopDown, Fold::OwnCode}, {TreeShape::TopDown, Fold::NoPlumbing}},
@@ -309,6 +308,8 @@ Json deviceData(const Excerpt& excerpt, std::size_t sharers, Names& names) {
       {"ooms", oomsData(summary, excerpt.range, names)},
       {"steps", stepsData(excerpt)},
       {"modules", modulesData(excerpt)}};
+  // Last, since it is by far the largest, and an object copies its members as it grows.
+  data["allocations"]["timeline"] = timeline ? timeline->data() : Json();
   return data;
 }
 

@@ -1,5 +1,7 @@
 #include "core/output/html/finding_data.h"
 
+#include <ranges>
+
 namespace tidemark {
 namespace {
 
@@ -7,9 +9,8 @@ std::vector<BlockId> blocksOf(const Finding& finding, const View& view) {
   if (finding.trend) return finding.trend->blocks;
   if (finding.block != kNoBlock) return {finding.block};
   if (const auto* best = std::get_if<Finding::BestAdvice>(&finding.what)) {
-    std::vector<BlockId> blocks;
-    for (const Rewrite::Shortened& each : best->advice->rewrite.shortened) blocks.push_back(each.block);
-    return blocks;
+    return best->advice->rewrite.shortened | std::views::transform(&Rewrite::Shortened::block) |
+           std::ranges::to<std::vector>();
   }
   if (finding.topic == Finding::Topic::Oom || std::holds_alternative<Finding::PeakContents>(finding.what))
     return view.liveAt(finding.moment);

@@ -75,27 +75,27 @@ SingleBlocks chooseSingleBlocks(const Excerpt& excerpt, std::size_t budget) {
 
 Json singleBlocksData(const Device& device, const SingleBlocks& chosen,
                       std::span<const std::uint32_t> groups) {
+  Json data{{"stretches", Json::array()}};
+  for (const Range stretch : chosen.stretches) data["stretches"].push_back({stretch.first, stretch.last});
   // Column by column, and relative where possible: then each step repeats the one before, and packs to
   // little.
-  const auto column = [&](auto valueOf) {
-    Json::array_t values;
-    values.reserve(chosen.blocks.size());
-    for (const BlockId id : chosen.blocks) values.emplace_back(valueOf(device.blocks[id], id));
-    return Json(std::move(values));
-  };
-  Json stretches = Json::array();
-  for (const Range stretch : chosen.stretches) stretches.push_back({stretch.first, stretch.last});
+  constexpr std::array kColumns{"births", "lifetimes", "requested", "rounding", "groups"};
+  std::array<Json::array_t, kColumns.size()> columns;
+  for (Json::array_t& column : columns) column.reserve(chosen.blocks.size());
+  auto& [births, lifetimes, requested, rounding, groupColumn] = columns;
   Moment previous = 0;
-  return {{"stretches", std::move(stretches)},
-          {"births", column([&](const Block& block, BlockId) {
-             return block.born - std::exchange(previous, block.born);
-           })},
-          {"lifetimes", column([](const Block& block, BlockId) {
-             return block.freed == kNever ? -1 : std::int64_t{block.freed} - block.born;
-           })},
-          {"requested", column([](const Block& block, BlockId) { return block.requested; })},
-          {"rounding", column([](const Block& block, BlockId) { return block.size - block.requested; })},
-          {"groups", column([&](const Block&, BlockId id) { return groups[id]; })}};
+  for (const BlockId id : chosen.blocks) {
+    const Block& block = device.blocks[id];
+    births.emplace_back(block.born - std::exchange(previous, block.born));
+    lifetimes.emplace_back(block.freed == kNever ? -1 : std::int64_t{block.freed} - block.born);
+    requested.emplace_back(block.requested);
+    rounding.emplace_back(block.size - block.requested);
+    groupColumn.emplace_back(groups[id]);
+  }
+  // The keys first, since an object copies its members as it grows.
+  for (const char* name : kColumns) data[name] = nullptr;
+  for (std::size_t i = 0; i < columns.size(); ++i) data[kColumns[i]] = std::move(columns[i]);
+  return data;
 }
 
 }  // namespace tidemark

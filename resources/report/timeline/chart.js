@@ -1,7 +1,7 @@
-/** @import { report } from "../data.js";
-import { Allocations, Evidence, Stretch, TimelineData } from "../data.js" */
+/** @import { Allocations, Evidence, Stretch, TimelineData } from "../data.js" */
 /** @import { Point } from "./gestures.js" */
 /** @import { Content, Lit } from "./picture.js" */
+import { report } from "../data.js";
 import {
   button,
   choice,
@@ -15,7 +15,7 @@ import {
   size,
   svg,
 } from "../dom.js";
-import { Filter } from "../filter.js";
+import { Filter } from "../filter/filter.js";
 import { formatBytes, formatCount, formatTime } from "../format.js";
 import { Axis } from "./axis.js";
 import { SingleBlocks } from "./blocks.js";

@@ -1,5 +1,5 @@
 /** @import { Group } from "../data.js" */
-/** @import { Filter } from "../filter.js" */
+/** @import { Filter } from "../filter/filter.js" */
 import { categoryColor, frameColor, hasOwnColor } from "../colors.js";
 import { frameAt, report } from "../data.js";
 

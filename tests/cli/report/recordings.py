@@ -23,7 +23,7 @@ def three_devices():
 
 
 def churning(count, spike_at):
-    """Two blocks of 4 MiB and one of 2 MiB stay, from one site by two stacks. Small ones come and go above."""
+    """One site keeps 4, 4 and 2 MiB, by two stacks. Small blocks come and go above them."""
     site = ("/app/model.py", 7, "build")
     first, second = ("/app/train.py", 1, "first"), ("/app/train.py", 2, "second")
     snapshot = holding([(4 * MIB, site, first), (4 * MIB, site, first), (2 * MIB, site, second)])

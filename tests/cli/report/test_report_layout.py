@@ -13,8 +13,10 @@ UNREADABLE = """
 return [...document.querySelectorAll("td, th")].filter((cell) => {
   const box = cell.getBoundingClientRect();
   const em = parseFloat(getComputedStyle(cell).fontSize);
-  const isSqueezed = box.width < 7 * em && box.height > 4 * em && cell.innerText.length > 12 && !cell.matches(".figure");
-  const isCut = box.right > cell.closest(".table").getBoundingClientRect().right + 1 || cell.scrollWidth > box.width + 1;
+  const isProse = cell.innerText.length > 12 && !cell.matches(".figure");
+  const isSqueezed = isProse && box.width < 7 * em && box.height > 4 * em;
+  const edge = cell.closest(".table").getBoundingClientRect().right;
+  const isCut = box.right > edge + 1 || cell.scrollWidth > box.width + 1;
   return box.width > 0 && (isSqueezed || isCut);
 }).map((cell) => cell.innerText);
 """

@@ -1,6 +1,6 @@
-/** @import { Frame, MergedStacks, NameSet, Origin } from "./data.js" */
+/** @import { Frame, MergedStacks, NameSet, Origin } from "../data.js" */
 /** @import { Term } from "./terms.js" */
-import { frameAt, recording, report } from "./data.js";
+import { frameAt, recording, report } from "../data.js";
 import { matcherOf } from "./patterns.js";
 import { FilterError, parseTerms } from "./terms.js";
 

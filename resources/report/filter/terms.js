@@ -1,5 +1,5 @@
 // Reads a filter as core/query does. tests/cli/report/test_report_filter.py puts the same cases to both.
-import { report } from "./data.js";
+import { report } from "../data.js";
 
 /**
  * @typedef {object} Term

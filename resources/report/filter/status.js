@@ -1,8 +1,8 @@
-/** @import { Allocations, Leaf } from "./data.js" */
-/** @import { Child } from "./dom.js" */
+/** @import { Allocations, Leaf } from "../data.js" */
+/** @import { Child } from "../dom.js" */
 /** @import { Filter } from "./filter.js" */
-import { recording } from "./data.js";
-import { html, size } from "./dom.js";
+import { recording } from "../data.js";
+import { html, size } from "../dom.js";
 
 /** @param {string[]} words */
 function quoted(words) {
