@@ -45,7 +45,7 @@
  *   perStep: number, held: number[]})[]} trends
  * @property {(Finding & {moment: number, pinned: boolean, stack: number, sites: SiteTotal[]})[]} ooms
  * @property {{count: number, rows: Step[]}} steps
- * @property {{scope: string, rows: Module[]}} modules
+ * @property {{columns: {title: string, meaning: string}[], tables: {scope: string, rows: Module[]}[]}} modules
  *
  * @typedef {{count: number, titles: string[], rows: string[][],
  *   plots: {name: string, values: Figure[]}[]}} Statistics

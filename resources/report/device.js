@@ -6,7 +6,8 @@ import { html, recolorSwatches } from "./dom.js";
 import { Filter } from "./filter/filter.js";
 import { findingsPart } from "./findings.js";
 import { holdersPart } from "./holders.js";
-import { leaksPart, modulesPart, oomPart, peakPart, statisticsPart, stepsPart } from "./sections.js";
+import { modulesPart } from "./modules.js";
+import { leaksPart, oomPart, peakPart, statisticsPart, stepsPart } from "./sections.js";
 import { TimelineChart } from "./timeline/chart.js";
 import { sumTree } from "./trees.js";
 
@@ -37,7 +38,7 @@ export class DeviceSections {
     if (chart) parts.push(leaksPart(allocations, device.range === ""));
     if (allocations.holders?.rows.length) parts.push(holdersPart(allocations.holders));
     if (chart && allocations.steps.count > 0) parts.push(stepsPart(allocations, chart));
-    if (allocations.modules.rows.length > 0) parts.push(modulesPart(allocations));
+    if (allocations.modules.tables.length > 0) parts.push(modulesPart(allocations));
   }
 
   /**

@@ -1,4 +1,4 @@
-/** @import { Allocations, Finding, Module, Statistics } from "./data.js" */
+/** @import { Allocations, Finding, Statistics } from "./data.js" */
 /** @import { TimelineChart } from "./timeline/chart.js" */
 import { categoryColor } from "./colors.js";
 import { report } from "./data.js";
@@ -22,7 +22,7 @@ import { Filter } from "./filter/filter.js";
 import { findingCard } from "./findings.js";
 import { countOf, formatCount } from "./format.js";
 import { table } from "./tables.js";
-import { flameGraph, frameTable, sumTree, treeTable } from "./trees.js";
+import { flameGraph, frameTable, sumTree } from "./trees.js";
 
 /** @typedef {{node: HTMLElement, filter?: (filter: Filter) => void}} Part */
 
@@ -224,38 +224,6 @@ export function stepsPart({ steps: { rows, count } }, chart) {
   ];
   const plots = rows.length > 12 ? html("div", { class: "tiles" }, ...trends) : "";
   return { node: section("steps", "Steps", plots, thinningRemark(rows.length, count), list) };
-}
-
-/** @param {Allocations} allocations */
-export function modulesPart({ modules: { rows, scope } }) {
-  const TITLES = [
-    "Activations",
-    "Saved",
-    "Forward change",
-    "Forward peak",
-    "Backward peak",
-    "RSS change",
-    "Parameters",
-  ];
-  /** @typedef {Module & {children: ModuleNode[]}} ModuleNode */
-  /** @type {ModuleNode[]} */
-  const nodes = rows.map((row) => ({ ...row, children: [] }));
-  for (const node of nodes) nodes[node.parent]?.children.push(node);
-  const known = [...TITLES.keys()].filter((i) => rows.some((row) => row.figures[i] !== null));
-  const most = TITLES.map((_, i) => highest(rows.map((row) => row.figures[i])));
-  const tree = treeTable(
-    ["Module", ">Calls", ...known.map((i) => `>${TITLES[i]}`)],
-    nodes.filter((node) => node.parent < 0),
-    (node) => [
-      html("span", {}, node.name, html("span", { class: "path" }, node.className)),
-      formatCount(node.calls),
-      ...known.map((i) => bar(node.figures[i], most[i])),
-    ],
-    (_, depth) => depth === 0,
-  );
-  return {
-    node: section("modules", "Modules", remark(`In ${scope}. Figures include a module's children.`), tree),
-  };
 }
 
 /** @param {Statistics} statistics */

@@ -7,12 +7,12 @@
 #include <set>
 
 #include "core/analysis/leaks/trend_holders.h"
-#include "core/analysis/modules/module_costs.h"
 #include "core/analysis/stacks/call_tree.h"
 #include "core/findings/step_table.h"
 #include "core/index/identity.h"
 #include "core/output/html/finding_data.h"
 #include "core/output/html/merged_stacks.h"
+#include "core/output/html/modules_data.h"
 #include "core/output/text/finding_text.h"
 #include "core/output/text/statistics_table.h"
 
@@ -219,32 +219,6 @@ Json stepsData(const Excerpt& excerpt) {
                     {"final", row.activeAtEnd}});
   }
   return {{"count", count}, {"rows", rows}};
-}
-
-Json modulesData(const Excerpt& excerpt) {
-  const Excerpt part =
-      excerpt.whole()
-          ? Excerpt{excerpt.view, lastWholeStep(excerpt.source().device, excerpt.source().steps())}
-          : excerpt;
-  const std::vector<ModuleRow> modules = moduleCosts(*part.view, part.range);
-  Json rows = Json::array();
-  std::vector<int> numbers(modules.size(), -1);
-  for (std::size_t id = 1; id < modules.size() && !excerpt.source().device.moduleCalls.empty(); ++id) {
-    const ModuleRow& row = modules[id];
-    if (!row.shown) continue;
-    numbers[id] = static_cast<int>(rows.size());
-    const ModuleCost& cost = row.inclusive;
-    rows.push_back(
-        {{"name", row.name},
-         {"className", row.className},
-         {"parent", numbers[row.parent]},
-         {"calls", orNull(row.calls)},
-         {"figures", Json::array({orNull(cost.activation), orNull(cost.saved), orNull(cost.forwardDelta),
-                                  orNull(row.forwardPeak), orNull(row.backwardPeak), orNull(cost.rssDelta),
-                                  orNull(cost.parameters)})}});
-  }
-  return {{"scope", excerpt.whole() && !part.whole() ? "the last whole step" : part.describe()},
-          {"rows", rows}};
 }
 
 /// The rows of a file of counters that are this device's.

@@ -206,3 +206,15 @@ def test_holders_are_listed(show, live_recording):
     page = show(live_recording)
     assert "view():trainer.meter.values[*]" in page.one(".finding code").text
     assert "view():trainer.meter.values[*]" in page.one("#holders").text
+
+
+def test_modules_are_ranked_with_rss_over_the_run(show):
+    page = show(DATA / "recorded/version1.tidemark")
+
+    def first_row():
+        return [cell.text for cell in page.one("#modules tbody tr").find_elements("css selector", "td")]
+
+    assert first_row()[0].startswith("blocks.* ×4") and first_row()[3] == "22.4 MiB"
+    assert "resident memory" in page.one("#modules").text
+    page.driver.find_element("xpath", "//button[text()='Last whole step']").click()
+    assert not first_row()[3].endswith("MiB")

@@ -109,7 +109,7 @@ void SegmentsPanel::refresh() {
             QString("%1 at the cursor: %2 free, at most %3 in one piece")
                 .arg(qt(countOf(std::ssize(result.first), "segment")), bytesText(free), bytesText(largest)));
         verdict_->setText("<b>" + richText(result.second.headline) + "</b> " +
-                          richText(result.second.detail));
+                          richTextWithCode(result.second.detail));
         verdict_->setVisible(!result.second.headline.empty());
         map_->setRows(std::move(result.first));
         map_->showSelection();
