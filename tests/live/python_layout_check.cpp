@@ -78,6 +78,9 @@ static_assert(kVariables.codeLocalNames[1] == offsetof(PyCodeObject, co_cellvars
 static_assert(kVariables.codeLocalNames[2] == offsetof(PyCodeObject, co_freevars));
 #else
 static_assert(kVariables.frameGlobals == offsetof(_PyInterpreterFrame, f_globals));
+#if PY_MINOR_VERSION >= 12
+static_assert(PythonLayout::kFrameFunction == offsetof(_PyInterpreterFrame, f_funcobj));
+#endif
 static_assert(kVariables.frameLocals == offsetof(_PyInterpreterFrame, localsplus));
 static_assert(kVariables.generatorFrame == offsetof(PyGenObject, gi_iframe));
 static_assert(kVariables.codeLocalNames[0] == offsetof(PyCodeObject, co_localsplusnames));

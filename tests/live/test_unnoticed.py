@@ -127,3 +127,31 @@ def test_a_known_version_that_fails_the_check_is_not_read(out):
     assert "layout of PyTorch 2.14.0 is not known" in result.stderr
     module = modules_of(summary(out))["blocks.1"]
     assert (module["calls"], module["saved_bytes"], module["parameter_bytes"]) == (1, None, None)
+
+
+def test_a_search_within_a_constructor_that_python_has_specialised(out):
+    # Python 3.13 then puts a frame beneath it whose globals are whatever the stack held there before. With
+    # this padding, that is the part of leaf()'s frame that is no address.
+    program = """
+    class Box:
+        def __init__(self, size):
+            try:
+                torch.empty(size)
+            except RuntimeError:  # an OOM, at which the holders are searched
+                pass
+    def fill(sizes):
+        a = b = c = d = e = f = g = h = None
+        for size in sizes:
+            Box(size)
+    def leaf():
+        pass
+    def soil():
+        leaf()
+    padding = fill.__code__.co_nlocals + fill.__code__.co_stacksize - 5
+    soil.__code__ = soil.__code__.replace(co_stacksize=padding)
+    fill([8] * 200)
+    soil()
+    fill([2**50])
+    """
+    record(out, script(program))
+    assert len(summary(out)["devices"][0]["ooms"]) == 1

@@ -90,6 +90,7 @@ class LiveTest : public WindowFixture {
              session().source().steps().list.size() == 20;
     }));
     showTab("Modules");
+    find<QComboBox>("moduleLayout")->setCurrentText("As a tree");
     QVERIFY(eventually([&] { return figure("(model)", Calls) == "1"; }));
     QVERIFY(figure("(model)", Saved).endsWith("MiB"));
     QVERIFY(figure("(model)", RssDelta).endsWith("B"));

@@ -59,6 +59,8 @@ struct PythonLayout {
   static constexpr unsigned long kManagedDict = 1 << 4, kHeapType = 1 << 9, kCollected = 1 << 14,
                                  kIsException = 1 << 30, kIsType = 1UL << 31;
   static constexpr std::size_t kObjectHeader = 16, kFunctionCode = 48, kFunctionClosure = 72;
+  /// From 3.12 on.
+  static constexpr std::size_t kFrameFunction = 16;
   static constexpr std::size_t kFrameOfObject = 24, kNamesAfterConstants = 8, kArrayBase = 48;
   /// The collector's generations follow each other, and each starts with the links of its list.
   static constexpr std::size_t kGenerations = 3, kGenerationBytes = 24;

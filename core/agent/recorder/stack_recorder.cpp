@@ -34,7 +34,7 @@ void StackRecorder::walkPython() {
   for (const void* frame = innermostPythonFrame(); frame && pythonFrames_.size() < kDeepest;
        frame = fieldOf<const void*>(frame, python_->layout->frameCaller)) {
     const PythonLayout& layout = *python_->layout;
-    if (isShim(frame, layout)) continue;
+    if (isShim(frame, layout, python_->none)) continue;
     const auto* code = pointerTo<const char>(referenceIn(frame, layout.frameCode));
     const int offset = layout.codeInstructions
                            ? static_cast<int>(fieldOf<const char*>(frame, layout.frameInstruction) - code -

@@ -211,7 +211,7 @@ void Assembler::defineFrame(const Record& record) {
   // The agent's own frames take ids that are never defined.
   require(frame.id < frames_.size() + limits::kNesting);
   if (frame.id >= frames_.size()) frames_.resize(frame.id + 1);
-  // From Python 3.13 on, the interpreter puts this frame of its own between a constructor and its caller.
+  // Older files have this frame, which Python 3.13 puts between a constructor and its caller.
   if (file == "__init__" && function == "__init__") return;
   StackTable& table = trace_.tables.stacks;
   frames_[frame.id].push_back(

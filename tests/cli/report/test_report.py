@@ -6,7 +6,7 @@ import re
 import zlib
 
 import pytest
-from program import summary, tidemark
+from program import DATA, summary, tidemark
 from trainer import MIB, SNAPSHOTS, holding, save
 
 LEAK = SNAPSHOTS / "leak.pickle.gz"

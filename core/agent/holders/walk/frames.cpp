@@ -36,7 +36,8 @@ std::vector<PythonFrame> PythonFrame::allRunning() {
     for (const void* frame = innermostFrameOf(thread, layout()); frame;
          frame = fieldOf<const void*>(frame, layout().frameCaller)) {
       const PythonFrame each(frame);
-      if (!isShim(frame, layout()) && typeOf(pointerTo<PyObject>(numberOf(each.code()))) == python().codeType)
+      if (!isShim(frame, layout(), python().none) &&
+          typeOf(pointerTo<PyObject>(numberOf(each.code()))) == python().codeType)
         frames.push_back(each);
     }
   }
