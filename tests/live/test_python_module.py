@@ -1,5 +1,6 @@
 """`import tidemark`, its pytest marker and its notebook magic."""
 
+import json
 import os
 import subprocess
 import sys
@@ -166,3 +167,14 @@ def test_a_cell_shows_its_report_with_the_notebooks_own_names(cell, tmp_path):
     assert holders[2**22] == "Out[*]"
     assert holders[2**23] == "sys.last_traceback.fail():local"
     assert cell("%%tidemark\ntrain(False)\nraise KeyError", "error")
+
+
+def test_advice_on_older_tensors_spares_a_list_that_is_still_filled(run, tmp_path):
+    run("""
+unused = torch.ones(2**22)
+train(True, 100)
+with tidemark.record("run.tidemark"):
+    train(True)
+""")
+    advice = json.loads(tidemark("advise", tmp_path / "run.tidemark", "--json").stdout)["advice"]
+    assert [(each["subject"], each["saves"]) for each in advice] == [("unused", 2**24)]

@@ -27,7 +27,7 @@ void setEditorCommand(const QString& command);
 bool openInEditor(const QString& file, int line);
 
 /// The machine that the open recording came from; empty for this one.
-void setSourceHost(const QString& host);
+void setSourceHost(const QString& name);
 QString sourceHost();
 /// Copies a file from there, which readSourceLines() then prefers. It blocks, and throws InputError.
 void fetchSourceFile(const QString& recorded, Progress& progress);

@@ -209,7 +209,11 @@ std::vector<Advice> findUnusedMemory(const Evidence& evidence) {
   };
   std::set<std::pair<StackId, HolderId>> used;
   for (const BlockId id : evidence.atPeak) {
-    if (device.blocks[id].born >= steps.front().first) break;
+    if (device.blocks[id].born >= steps.front().first) {
+      // A variable that the loop goes on filling is in use, and so is its part from before an attach.
+      used.emplace(StackId(OlderThanTrace), mainHolderOf(device, id));
+      continue;
+    }
     fromSetUp.push_back(id);
     const auto uses = device.uses.of(id);
     if (!uses.empty() && uses.back().value.moment >= loop)
@@ -242,7 +246,8 @@ std::vector<Advice> findUnusedMemory(const Evidence& evidence) {
                                   .site = key.first,
                                   .subject = seesUses ? wholeVariable(pathOf(*index.recording, holder)) : "",
                                   .isInferred = !seesUses});
-    for (const BlockId id : blocks) advice.rewrite.shortened.push_back({id, lastNeeded + 1});
+    for (const BlockId id : blocks)
+      advice.rewrite.shortened.push_back({id, lastNeeded == 0 ? 0 : lastNeeded + 1});
   }
   return found;
 }

@@ -3,6 +3,18 @@
 #include <ranges>
 
 namespace tidemark {
+namespace {
+
+/// Takes up the free space of a segment, in requests that come from its own pool.
+void fill(CachingAllocator& allocator, CachingAllocator::Request request, bool isSmall,
+          std::vector<CachingAllocator::Handle>& fillers) {
+  for (Bytes left = request.bytes; left > (isSmall ? 0 : kSmallRequest); left -= request.bytes) {
+    request.bytes = isSmall ? std::min(left, kSmallRequest) : left;
+    if (const auto handle = allocator.allocate(request)) fillers.push_back(*handle);
+  }
+}
+
+}  // namespace
 
 bool startsLate(const DeviceIndex& index) {
   const Level start = index.levels.at(0);
@@ -38,12 +50,8 @@ bool placeOlderBlocks(const DeviceIndex& index, OlderLayout layout, bool expanda
     }
     Address at = segment.address;
     const auto fillUpTo = [&](Address end) {
-      for (Bytes left = static_cast<Bytes>(end - std::min(at, end)); left > (isSmall ? 0 : kSmallRequest);) {
-        const Bytes size = isSmall ? std::min(left, kSmallRequest) : left;
-        if (const auto handle = allocator.allocate(requestFor(size, segment.context)))
-          fillers.push_back(*handle);
-        left -= size;
-      }
+      fill(allocator, requestFor(static_cast<Bytes>(end - std::min(at, end)), segment.context), isSmall,
+           fillers);
     };
     for (; block != blocks.end() && device.blocks[*block].address < segment.end(); ++block) {
       const Block& older = device.blocks[*block];
