@@ -5,6 +5,7 @@
 
 #include "core/base/errors.h"
 #include "core/base/text.h"
+#include "core/files/remote.h"
 #include "resources/sample.h"
 
 namespace tidemark {
@@ -20,7 +21,13 @@ void addSampleOption(CLI::App& command, Reading& reading, CLI::Option* file) {
 
 std::string Location::title() const {
   if (sample) return "Sample";
-  return path == "-" ? "Standard input" : std::filesystem::path(path).filename().string();
+  if (path == "-") return "Standard input";
+  if (path.empty()) return {};
+  // A report has this as its heading, and names no host.
+  const std::optional<RemotePath> remote = RemotePath::of(path);
+  const std::filesystem::path whole =
+      remote ? std::filesystem::path(remote->path) : std::filesystem::absolute(path);
+  return (whole.lexically_normal() / "").parent_path().filename().string();
 }
 
 std::shared_ptr<const Recording> Location::open(Progress& progress) const {

@@ -20,10 +20,7 @@ void report(Request request) {
         std::make_shared<Overview>(overviewOf(readCollection(request.several, request, progress)));
     options.member = options.overview->focus();
     request.origin.path = options.overview->members[options.member].path;
-    title = request.several.size() == 1 ? (std::filesystem::weakly_canonical(request.several.front()) / "")
-                                              .parent_path()
-                                              .filename()
-                                              .string()
+    title = request.several.size() == 1 ? Location{request.several.front()}.title()
                                         : countOf(std::ssize(options.overview->members), "recording");
   }
   request.origin.needsStepsOf(request.range);

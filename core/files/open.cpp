@@ -96,7 +96,9 @@ struct Opener {
     for (std::string_view rest; !(rest = stream.peek(1)).empty();) stream.skip(rest.size());
     const std::string problem = command.finish();
     if (files.empty() && !problem.empty()) throw InputError(problem);
-    return readAmong(files, problem);
+    // It goes into a note, and so into reports, which name no host.
+    return readAmong(files,
+                     problem.empty() ? "" : "the connection was dropped, or a file there could not be read");
   }
 
   Opened readAmong(const std::vector<UnpackedFile>& files, const std::string& whyCut) const {

@@ -58,7 +58,7 @@ def test_a_dropped_connection_keeps_what_arrived(variables, tmp_path):
     (tmp_path / "ssh").chmod(0o755)
     dropping = variables | {"PATH": f"{tmp_path}:{variables['PATH']}"}
     found = remote_summary(path, dropping)
-    assert any("connection to gpu7 failed or was dropped" in note for note in found["notes"])
+    assert any("connection was dropped" in note and "gpu7" not in note for note in found["notes"])
     assert 0 < found["devices"][0]["events"] < summary(LEAK)["devices"][0]["events"]
     tidemark("check", f"gpu7:{path}", "--max-peak", "80GiB", env=dropping, status=2)
 

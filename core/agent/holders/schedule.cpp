@@ -1,5 +1,7 @@
 #include "core/agent/holders/schedule.h"
 
+#include <sys/syscall.h>
+
 #include "core/agent/holders/search.h"
 
 namespace tidemark::agent {
@@ -151,7 +153,7 @@ void searchSoon() {
   cued = true;
   if (!canSearch() || !nearSearches.affordsMore()) return;
   want(Reach::Near);
-  gettid() == getpid() ? searchOnMainThread() : searchOnHelper();
+  syscall(SYS_gettid) == getpid() ? searchOnMainThread() : searchOnHelper();
 }
 
 void searchIfDue() {

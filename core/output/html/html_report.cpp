@@ -127,15 +127,18 @@ Json recordingData(const std::vector<Excerpt>& excerpts, std::size_t sharers, co
           {"devices", std::move(devices)}};
 }
 
-/// Adds some more of the overview's files to `recordings`, and returns which.
-std::vector<std::filesystem::path> addOtherFiles(Json& recordings, const Query& query,
+/// Adds some more of the overview's files to `recordings`, and returns which. `source` becomes as private as
+/// any.
+std::vector<std::filesystem::path> addOtherFiles(Json& recordings, Provenance& source, const Query& query,
                                                  const ReportOptions& options, Progress& progress) {
   std::vector<std::filesystem::path> added;
   const std::vector<std::filesystem::path> files = filesBeside(*options.overview, options.member);
   for (const std::filesystem::path& file : files) {
     try {
-      recordings.push_back(
-          recordingData(excerptsOf(openRecording(file, progress), query), files.size(), options, progress));
+      const std::shared_ptr<const Recording> recording = openRecording(file, progress);
+      recordings.push_back(recordingData(excerptsOf(recording, query), files.size(), options, progress));
+      source.groupMayRead &= recording->provenance.groupMayRead;
+      source.othersMayRead &= recording->provenance.othersMayRead;
     } catch (const InputError&) {
       continue;  // it has changed since the overview was made, which still describes it
     }
@@ -147,6 +150,7 @@ std::vector<std::filesystem::path> addOtherFiles(Json& recordings, const Query& 
 /// `query` is how to look at the overview's other files.
 void writePage(const std::vector<Excerpt>& excerpts, const Query& query, const std::filesystem::path& path,
                const ReportOptions& options, Progress& progress) {
+  Provenance source = excerpts.front().source().recording->provenance;
   Json recordings = Json::array();
   recordings.push_back(recordingData(excerpts, 1, options, progress));
   Json data{{"filter", query.filter.text()},
@@ -156,7 +160,8 @@ void writePage(const std::vector<Excerpt>& excerpts, const Query& query, const s
   if (options.overview) {
     std::vector detailed{options.overview->members[options.member].path};
     // A range is one file's.
-    if (excerpts.front().whole()) detailed.append_range(addOtherFiles(recordings, query, options, progress));
+    if (excerpts.front().whole())
+      detailed.append_range(addOtherFiles(recordings, source, query, options, progress));
     data["overview"] = overviewData(*options.overview, detailed);
   }
   for (std::size_t i = 0; i < kCategoryKeys.size(); ++i) {
@@ -173,7 +178,7 @@ void writePage(const std::vector<Excerpt>& excerpts, const Query& query, const s
                 {"style", fmt::format("<style>\n{}</style>", reportStyle())},
                 {"script", fmt::format("<script type=\"module\">\n{}</script>", reportScript())}});
   progress.report(1);
-  OutputFile file({.path = path, .source = excerpts.front().source().recording->provenance});
+  OutputFile file({.path = path, .source = source});
   file.write(page);
   file.commit();
 }

@@ -29,9 +29,9 @@ Json overviewData(const Overview& overview, const std::vector<std::filesystem::p
             {"skipped", describeSkipped(overview)},
             {"series", Json::array()}};
   for (const Overview::Finding& finding : overview.findings) {
-    const Severity severity = finding.kind == Overview::Finding::Kind::Oom    ? Severity::Danger
-                              : finding.kind == Overview::Finding::Kind::Leak ? Severity::Warning
-                                                                              : Severity::Info;
+    const Severity severity = finding.kind <= Overview::Finding::Kind::Failure ? Severity::Danger
+                              : finding.kind == Overview::Finding::Kind::Leak  ? Severity::Warning
+                                                                               : Severity::Info;
     data["findings"].emplace_back(findingData(describe(overview, finding), severity))["file"] =
         finding.member;
   }

@@ -1,6 +1,8 @@
 """A report of several files or devices."""
 
-from program import summary
+import shutil
+
+from program import summary, tidemark
 from recordings import on_devices, three_devices
 from selenium.webdriver.support.ui import Select
 from trainer import MIB, SNAPSHOTS, load, of_size, save
@@ -58,3 +60,11 @@ def test_a_finding_about_another_device_goes_there(show, tmp_path):
     page.one("#findings .warning .action").click()
     assert page.one(".subject").text == "Device 1"
     assert page.texts(".legend [aria-pressed=true]") == ["metrics.py:14 (update)"]
+
+
+def test_a_report_is_as_private_as_any_file_in_it(tmp_path):
+    shutil.copytree(SNAPSHOTS / "ranks", ranks := tmp_path / "ranks")
+    for path in ranks.iterdir():
+        path.chmod(0o600 if path.name.endswith("_0.pickle.gz") else 0o644)
+    tidemark("report", ranks, "-o", page := tmp_path / "report.html")
+    assert page.stat().st_mode & 0o077 == 0
