@@ -35,6 +35,7 @@ def run(bench):
     row("check", cost, baseline)
     for to in ("csv", "perfetto", "pickle"):
         out = bench.scratch / "exported"
+        out.unlink(missing_ok=True)  # one kind of export does not replace another
         cost = bench.time(bench.tidemark, "export", bench.file, "--to", to, "-o", out)
         row(f"export to {to}, {out.stat().st_size / 1e6:.0f} MB", cost, baseline)
     print("  the report", flush=True)

@@ -44,7 +44,12 @@ std::vector<Advice> findAdvice(const DeviceIndex& index, const Steps& steps,
   for (const auto find : {findLastUses, findUnusedMemory, findNeedlessAutograd, findKeptGradients,
                           findForeachTemporaries, findCheckpoints})
     all.append_range(find(evidence) | std::views::as_rvalue);
-  for (Advice& advice : all) weigh(evidence, advice);
+  const auto weighEveryOther = [&](std::size_t first) {
+    for (std::size_t i = first; i < all.size(); i += 2) weigh(evidence, all[i]);
+  };
+  std::future odd = runBeside([&] { weighEveryOther(1); });
+  weighEveryOther(0);
+  odd.get();
   std::erase_if(all, [&](const Advice& advice) {
     return advice.saves < evidence.leastSaving() || advice.example == kNoBlock;
   });
