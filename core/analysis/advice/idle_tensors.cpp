@@ -123,6 +123,41 @@ bool isLoadedCopy(const DeviceIndex& index, std::span<const BlockId> blocks,
   });
 }
 
+/// Those of `fromSetUp` that the loop is not seen to use, by their line or else their holder.
+auto groupUnused(const Evidence& evidence, std::span<const BlockId> fromSetUp, bool seesUses) {
+  const DeviceIndex& index = evidence.index;
+  const Device& device = index.device;
+  const std::vector<Range>& steps = evidence.steps.list;
+  // The loop's first operator cannot be told from the set-up's last, since nothing is allocated between them.
+  // But it comes again in the next step.
+  const Moment loop = steps.front().first - (steps.size() == 1 ? 1 : 0);
+  // Blocks from one place may take turns, as the batches of a dataset do. Those from before an attach have no
+  // stack, so their holder tells them apart.
+  const auto holderIfOlder = [&](BlockId id) {
+    return device.blocks[id].born == 0 ? mainHolderOf(device, id) : kNoHolder;
+  };
+  std::set<std::pair<StackId, HolderId>> used;
+  for (const BlockId id : evidence.atPeak) {
+    if (device.blocks[id].born >= steps.front().first) {
+      // A variable that the loop goes on filling is in use, and so is its part from before an attach.
+      used.emplace(StackId(OlderThanTrace), mainHolderOf(device, id));
+      continue;
+    }
+    const auto uses = device.uses.of(id);
+    if (!uses.empty() && uses.back().value.moment >= loop)
+      used.emplace(device.blocks[id].stack, holderIfOlder(id));
+  }
+  std::map<std::pair<SiteId, HolderId>, std::vector<BlockId>> groups;
+  for (const BlockId id : fromSetUp) {
+    const HolderId holder = mainHolderOf(device, id);
+    const bool hasVariable = holder != kNoHolder && index.recording->holders[holder].isInPython;
+    if (!used.contains({device.blocks[id].stack, holderIfOlder(id)}) && device.names.of(id).empty() &&
+        (hasVariable || !seesUses))
+      groups[{index.siteOf(id), holderIfOlder(id)}].push_back(id);
+  }
+  return groups;
+}
+
 }  // namespace
 
 std::vector<Advice> findLastUses(const Evidence& evidence) {
@@ -198,35 +233,10 @@ std::vector<Advice> findUnusedMemory(const Evidence& evidence) {
   const bool seesUses = !device.uses.all().empty() &&
                         std::ranges::any_of(steps, [&](Range step) { return isObserved(device, step); });
 
-  // The loop's first operator cannot be told from the set-up's last, since nothing is allocated between them.
-  // But it comes again in the next step.
-  const Moment loop = steps.front().first - (steps.size() == 1 ? 1 : 0);
-  std::vector<BlockId> fromSetUp;
-  // Blocks from one place may take turns, as the batches of a dataset do. Those from before an attach have no
-  // stack, so their holder tells them apart.
-  const auto holderIfOlder = [&](BlockId id) {
-    return device.blocks[id].born == 0 ? mainHolderOf(device, id) : kNoHolder;
-  };
-  std::set<std::pair<StackId, HolderId>> used;
-  for (const BlockId id : evidence.atPeak) {
-    if (device.blocks[id].born >= steps.front().first) {
-      // A variable that the loop goes on filling is in use, and so is its part from before an attach.
-      used.emplace(StackId(OlderThanTrace), mainHolderOf(device, id));
-      continue;
-    }
-    fromSetUp.push_back(id);
-    const auto uses = device.uses.of(id);
-    if (!uses.empty() && uses.back().value.moment >= loop)
-      used.emplace(device.blocks[id].stack, holderIfOlder(id));
-  }
-  std::map<std::pair<SiteId, HolderId>, std::vector<BlockId>> groups;
-  for (const BlockId id : fromSetUp) {
-    const HolderId holder = mainHolderOf(device, id);
-    const bool hasVariable = holder != kNoHolder && index.recording->holders[holder].isInPython;
-    if (!used.contains({device.blocks[id].stack, holderIfOlder(id)}) && device.names.of(id).empty() &&
-        (hasVariable || !seesUses))
-      groups[{index.siteOf(id), holderIfOlder(id)}].push_back(id);
-  }
+  const auto endOfSetUp =
+      std::ranges::lower_bound(evidence.atPeak, device.blocksBornBefore(steps.front().first));
+  const std::span<const BlockId> fromSetUp(evidence.atPeak.begin(), endOfSetUp);
+  const auto groups = groupUnused(evidence, fromSetUp, seesUses);
 
   std::vector<Advice> found;
   for (const auto& [key, blocks] : groups) {
