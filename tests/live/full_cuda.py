@@ -115,7 +115,7 @@ def test_whatif_predicts_another_setting(run, out):
 
 @pytest.mark.parametrize("model", ["transformer", "cnn"])
 def test_advice_gives_the_peak_of_the_changed_job(gpu, out, model):
-    job = [gpu.python, TRAINERS / "wasteful.py", model, "--width", "256", "--batch", "64"]
+    job = [gpu.python, TRAINERS / "wasteful.py", model, "--width", "256", "--batch", "64", "--no-cudnn"]
     record(out, job, env=gpu.environment())
     best = json.loads(tidemark("advise", out, "--json").stdout)["advice"][0]
     changed = last_json(

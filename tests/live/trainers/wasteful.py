@@ -20,7 +20,9 @@ parser.add_argument("--validate", type=int, default=0, help="batches")
 parser.add_argument("--average", action="store_true", help="keep a copy of the weights that nothing uses")
 parser.add_argument("--contrastive", action="store_true", help="compare each token with every other")
 parser.add_argument("--snapshot")
+parser.add_argument("--no-cudnn", action="store_true", help="the stand-in GPU has none")
 args = parser.parse_args()
+torch.backends.cudnn.enabled = not args.no_cudnn
 device = "cuda" if torch.cuda.is_available() else "cpu"
 recomputed = functools.partial(checkpoint, use_reentrant=False)
 CLASSES = 16 * args.width
