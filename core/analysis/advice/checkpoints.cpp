@@ -62,6 +62,13 @@ class Recomputation {
     Moment moment = freed - 1;
     while (moment > call_.returnsAfter + 1 && !allocates(moment)) --moment;
     while (moment > call_.returnsAfter + 1 && allocates(moment - 1)) --moment;
+    // It may have freed scratch on the way. Where nodes have stacks, those tell how far back it goes.
+    BlockId first = device_.blocksBornBefore(moment);
+    if (first < device_.blocks.size() && !StackTable::isPlaceholder(device_.blocks[first].stack)) {
+      while (first > call_.end && device_.blocks[first - 1].stack == device_.blocks[first].stack)
+        first = first - 1;
+      moment = std::min(moment, device_.blocks[first].born);
+    }
     return std::max(moment - 1, call_.returnsAfter + 1);
   }
 
