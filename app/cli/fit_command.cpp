@@ -1,5 +1,3 @@
-#include <ranges>
-
 #include "app/cli/command.h"
 #include "core/base/errors.h"
 #include "core/base/text.h"
@@ -27,7 +25,8 @@ int printFit(const Options& options) {
     throw InputError("Give one sequence length for each file, as in --lengths 512,512,1024.");
   const auto limit = options.limit.empty() ? std::nullopt : std::optional(parseBytes(options.limit));
   std::vector<Sample> samples;
-  for (const auto& [i, path] : std::views::enumerate(options.files)) {
+  for (std::size_t i = 0; i < options.files.size(); ++i) {
+    const std::string& path = options.files[i];
     Progress progress;
     const Location location{path};
     samples.push_back({chosenView(location.open(progress), options)->sharedSource,

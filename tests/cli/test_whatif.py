@@ -147,9 +147,10 @@ def test_ties_go_by_address_or_from_2_13_on_by_the_segments_age(by_age, tmp_path
     assert whatif(tmp_path / "ties.pickle", "--conf", "")["peak_reserved"] == (60 if by_age else 40) * mib
 
 
-def test_a_late_start_agrees_with_the_same_job_recorded_whole():
+@pytest.mark.parametrize("conf", [EXPANDABLE, "max_split_size_mb:32", "roundup_power2_divisions:4"])
+def test_a_late_start_agrees_with_the_same_job_recorded_whole(conf):
     late, whole = (
-        whatif(SNAPSHOTS / f"{name}.pickle.gz", "--conf", EXPANDABLE) for name in ("late_start", "steady")
+        whatif(SNAPSHOTS / f"{name}.pickle.gz", "--conf", conf) for name in ("late_start", "steady")
     )
     assert late["peak_reserved"] == pytest.approx(whole["peak_reserved"], rel=0.03)
     least, most = late["peak_reserved_range"]

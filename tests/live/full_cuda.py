@@ -124,6 +124,26 @@ def test_advice_gives_the_peak_of_the_changed_job(gpu, out, model):
     assert best["peak_allocated"] == pytest.approx(changed["peak_allocated"], rel=0.05)
 
 
+@pytest.mark.parametrize("conf", [EXPANDABLE, "max_split_size_mb:32", "roundup_power2_divisions:4"])
+def test_whatif_predicts_another_setting_after_a_late_start(gpu, out, conf):
+    job = [
+        gpu.python,
+        TRAINERS / "wasteful.py",
+        "transformer",
+        "--width",
+        "640",
+        "--length",
+        "200",
+        "--batch",
+        "12",
+    ]
+    subprocess.run([*job, "--snapshot", out, "--late", "2"], env=gpu.environment(), check=True)
+    other = last_json(
+        subprocess.check_output(job, env=gpu.environment(PYTORCH_CUDA_ALLOC_CONF=conf), text=True)
+    )
+    assert whatif(out, "--conf", conf)["peak_reserved"] == pytest.approx(other["peak_reserved"], rel=0.03)
+
+
 def test_whatif_tells_retries_from_emptying_the_cache(run, out):
     [unlimited] = run("unlimited")
     assert run("retries")[0]["peak_reserved"] < unlimited["peak_reserved"]

@@ -37,7 +37,7 @@ bool placeOlderBlocks(const DeviceIndex& index, OlderLayout layout, bool expanda
   // Free space is allocated too, until all is in place. So each request can go only where it was.
   std::vector<CachingAllocator::Handle> fillers;
   for (const Segment& segment : device.segments) {
-    if (segment.born > 0 || layout == OlderLayout::Packed) break;
+    if (segment.born > 0 || layout != OlderLayout::AsRecorded) break;
     auto block = std::ranges::lower_bound(blocks, segment.address, {},
                                           [&](BlockId id) { return device.blocks[id].address; });
     const bool holdsSmall = block != blocks.end() && device.blocks[*block].address < segment.end() &&

@@ -6,12 +6,14 @@
 namespace tidemark {
 
 /// Where the blocks lie that are older than a recording. Under other settings that is unknown, but it is
-/// likely to be between these two.
+/// likely to be among these.
 enum class OlderLayout : std::uint8_t {
   /// In their recorded order, with the free space between them.
   AsRecorded,
   /// Side by side.
   Packed,
+  /// Where a FirstStep puts them; without one, side by side.
+  AfterFirstStep,
 };
 
 bool startsLate(const DeviceIndex& index);

@@ -29,6 +29,7 @@ void releasePrivatePools(CachingAllocator& allocator, const std::vector<PoolId>&
 
 Replay::Replay(const DeviceIndex& index, const AllocatorConf& recorded)
     : index_(index), device_(index.device), recorded_(recorded) {
+  if (startsLate(index)) firstStep_ = inferFirstStep(index);
   findReleases();
   findPrivatePools();
 }
@@ -144,11 +145,13 @@ class Replay::Run {
   }
 
   Prediction finish(OlderLayout layout) {
-    bool goesOn = placeOlderBlocks(replay_.index_, layout, conf_.expandable, allocator_,
-                                   [&](BlockId id, CachingAllocator::Request request) {
-                                     request.bytes = requestedBy(id);
-                                     return allocate(id, request, device_.blocks[id].stack);
-                                   });
+    if (layout == OlderLayout::AfterFirstStep && replay_.firstStep_) rehearse(*replay_.firstStep_);
+    bool goesOn =
+        placeOlderBlocks(replay_.index_, layout, conf_.expandable, allocator_,
+                         [&](BlockId id, CachingAllocator::Request request) {
+                           request.bytes = requestedBy(id);
+                           return slots_[id].isActive || allocate(id, request, device_.blocks[id].stack);
+                         });
     for (BlockId id{}; id < device_.blocksBornBefore(1); ++id) {
       if (device_.blocks[id].released == 0) release(id);
     }
@@ -209,6 +212,24 @@ class Replay::Run {
   void free(std::uint32_t slot) {
     release(slot);
     if (std::exchange(slots_[slot].isActive, false)) allocator_.free(slots_[slot].handle);
+  }
+
+  /// What does not fit is left to fail when the older blocks are placed.
+  void rehearse(const FirstStep& first) {
+    const auto make = [&](std::span<const BlockId> blocks) {
+      for (const BlockId id : blocks)
+        allocate(id, requestLike(id, requestedBy(id)), device_.blocks[id].stack);
+    };
+    make(first.setUp);
+    const BlockId begin = device_.blocksBornBefore(first.step.first);
+    for (Moment moment = first.step.first; moment <= first.step.last; ++moment) {
+      if (moment == first.update) make(first.state);
+      const Event& event = device_.events[moment - 1];
+      if (event.action == Action::Alloc) make(std::array{event.block()});
+      if (event.action == Action::FreeCompleted && event.block() >= begin) free(event.subject);
+    }
+    for (BlockId id = begin, end = device_.blocksBornBefore(first.step.last + 1); id < end; ++id) free(id);
+    prediction_.oom.reset();
   }
 
   /// These two return false if a request fails that had been granted.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/allocator/caching_allocator.h"
+#include "core/analysis/allocator/first_step.h"
 #include "core/analysis/allocator/late_start.h"
 #include "core/analysis/allocator/rewrite.h"
 #include "core/index/device_index.h"
@@ -42,6 +43,8 @@ class Replay {
   /// the rule that puts blocks where they were, and later runs keep to it.
   Prediction runAsRecorded(std::optional<MemoryLimit> limit);
 
+  const std::optional<FirstStep>& firstStep() const { return firstStep_; }
+
   /// The limits that would explain the recorded retries and OOMs, likeliest first. Of each kind it is the
   /// lowest that would, so that nothing is promised room that there may not have been.
   const std::vector<MemoryLimit>& possibleLimits() const { return limits_; }
@@ -60,6 +63,7 @@ class Replay {
   const DeviceIndex& index_;
   const Device& device_;
   AllocatorConf recorded_;
+  std::optional<FirstStep> firstStep_;
   bool tiesByAge_ = false;
   std::vector<MemoryLimit> limits_;
   /// The moments at which the program had a pool's cache emptied.

@@ -55,10 +55,13 @@ Trial tryConf(const DeviceIndex& index, const Replay& replay, const AllocatorCon
   const AllocatorConf conf = parseAllocatorConf(text);
   Trial trial{text, false, replay.run(conf, limit)};
   if (!startsLate(index)) return trial;
-  Prediction packed = replay.run(conf, limit, {}, OlderLayout::Packed);
-  trial.peakRange = std::minmax(packed.peakReserved, trial.prediction.peakReserved);
-  // Free space lies much the same between fixed segments under any setting, but not where they expand.
-  if (conf.expandable || recorded.expandable) trial.prediction = std::move(packed);
+  const Prediction packed = replay.run(conf, limit, {}, OlderLayout::Packed);
+  Prediction rehearsed = replay.run(conf, limit, {}, OlderLayout::AfterFirstStep);
+  trial.peakRange = std::minmax({trial.prediction.peakReserved, packed.peakReserved, rehearsed.peakReserved});
+  // Steps of varying sizes leave many segments behind, and only the recorded layout tells of those. It says
+  // little where segments expand.
+  if ((replay.firstStep() && replay.firstStep()->isTypical) || conf.expandable || recorded.expandable)
+    trial.prediction = std::move(rehearsed);
   return trial;
 }
 
@@ -84,6 +87,7 @@ WhatIf predict(const DeviceIndex& index, std::vector<std::string> confs, std::op
     const AllocatorConf recorded = recordedConf(*index.recording, index.device);
     Replay replay(index, recorded);
     if (auto refusal = reproduce(replay, recorded, limit, result)) return {.refusal = std::move(refusal)};
+    result.pastIsUnknown = replay.firstStep() && !replay.firstStep()->isTypical;
     result.limitInferred = result.limit && !limit;
     if (limit || (!result.limit && index.hints.capacity)) {
       result.limit = limit ? MemoryLimit{*limit} : MemoryLimit{*index.hints.capacity, false};
@@ -114,7 +118,7 @@ Replayer replayerOf(const DeviceIndex& index) try {
   const auto replay = std::make_shared<Replay>(index, recorded);
   if (WhatIf result; reproduce(*replay, recorded, {}, result)) return {};
   return [=](const Rewrite& rewrite, std::optional<MemoryLimit> limit) {
-    return replay->run(recorded, limit, rewrite, OlderLayout::Packed);
+    return replay->run(recorded, limit, rewrite, OlderLayout::AfterFirstStep);
   };
 } catch (const InputError&) {
   return {};

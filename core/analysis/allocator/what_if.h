@@ -42,6 +42,8 @@ struct WhatIf {
   std::optional<MemoryLimit> limit;
   /// The limit was worked out from the recording's retries and OOMs.
   bool limitInferred = false;
+  /// It starts late and its steps vary, so what other settings would have cached before it cannot be told.
+  bool pastIsUnknown = false;
   /// The recording's own settings, under `limit`.
   Prediction baseline;
   /// Best first: those that last longest, then those that reserve least.

@@ -85,11 +85,12 @@ BatchModel::BatchModel(std::vector<Sample> samples) : samples_(std::move(samples
 }
 
 void BatchModel::requireDistinctWorkloads() const {
-  const auto differsOnlyInBatch = [](const auto& pair) {
-    const auto& [one, other] = pair;
-    return one.workload.length == other.workload.length && one.workload.batch != other.workload.batch;
+  const auto hasPartner = [&](const Sample& one) {
+    return std::ranges::any_of(samples_, [&](const Sample& other) {
+      return one.workload.length == other.workload.length && one.workload.batch != other.workload.batch;
+    });
   };
-  if (std::ranges::none_of(std::views::cartesian_product(samples_, samples_), differsOnlyInBatch))
+  if (std::ranges::none_of(samples_, hasPartner))
     throw InputError("Two of the recordings must differ in their batch size, and in nothing else.");
 }
 

@@ -68,6 +68,10 @@ std::string describeBasis(const Source& source, const WhatIf& whatIf) {
                                  formatBytes(source.levels.peak().level.reserved));
   if (startsLate(source))
     text += "It starts late, so where its older blocks would lie under other settings is an estimate. ";
+  if (whatIf.pastIsUnknown)
+    text +=
+        "Its steps vary in size, and earlier ones may have raised any of these figures; record from the "
+        "start for exact ones. ";
   if (!whatIf.limit) return text + "No limit is assumed.";
   return text + fmt::format("The limit is {}{}.", formatBytes(whatIf.limit->bytes),
                             whatIf.limitInferred ? ", the least that the recording shows there was" : "");

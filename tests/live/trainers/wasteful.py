@@ -20,6 +20,7 @@ parser.add_argument("--validate", type=int, default=0, help="batches")
 parser.add_argument("--average", action="store_true", help="keep a copy of the weights that nothing uses")
 parser.add_argument("--contrastive", action="store_true", help="compare each token with every other")
 parser.add_argument("--snapshot")
+parser.add_argument("--late", type=int, default=0, help="steps to run before the snapshot's history")
 parser.add_argument("--no-cudnn", action="store_true", help="the stand-in GPU has none")
 args = parser.parse_args()
 torch.backends.cudnn.enabled = not args.no_cudnn
@@ -116,13 +117,15 @@ def validate():
     return sum(outputs)
 
 
-if args.snapshot:
+if args.snapshot and not args.late:
     torch.cuda.memory._record_memory_history(stacks="python")
 model = build().to(device)
 if args.average and "unused" not in args.fix:
     average = [parameter.detach().clone() for parameter in model.parameters()]  # the copy
 optimizer = torch.optim.AdamW(model.parameters(), foreach="foreach" not in args.fix)
-for _ in range(args.steps):
+for step in range(args.steps):
+    if step == args.late > 0:
+        torch.cuda.memory._record_memory_history(stacks="python")
     train_step()
 validate()
 if args.snapshot:
