@@ -39,6 +39,7 @@ std::optional<FirstStep> inferFirstStep(const DeviceIndex& index) {
   for (BlockId id = device.blocksBornBefore(pass->first), end = device.blocksBornBefore(pass->last + 1);
        id < end; ++id) {
     if (categories[id] != Category::Gradients) continue;
+    if (sizes.empty()) first.firstGradient = device.blocks[id].born;
     sizes.push_back(device.blocks[id].requested);
     ++parameters[sizes.back()];
   }
@@ -49,6 +50,11 @@ std::optional<FirstStep> inferFirstStep(const DeviceIndex& index) {
       (i == 0 ? first.setUp : first.state).push_back(blocks.back());
   }
   if (first.state.empty()) return std::nullopt;
+  for (auto& [size, blocks] : lasting) {
+    if (blocks.size() != 2 || size <= kSmallRequest) continue;
+    first.workspaces.push_back(blocks.back());
+    blocks.pop_back();
+  }
   std::vector<BlockId> others =
       lasting | std::views::values | std::views::join | std::ranges::to<std::vector>();
   std::ranges::sort(others);

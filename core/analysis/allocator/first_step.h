@@ -11,6 +11,9 @@ struct FirstStep {
   /// order.
   std::vector<BlockId> setUp;
   std::vector<BlockId> state;
+  /// cuBLAS makes a second workspace for the thread of the backward pass, at about its first gradient.
+  std::vector<BlockId> workspaces;
+  Moment firstGradient = 0;
   /// A recorded step that stands in for it.
   Range step;
   Moment update = 0;

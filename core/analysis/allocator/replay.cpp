@@ -223,6 +223,7 @@ class Replay::Run {
     make(first.setUp);
     const BlockId begin = device_.blocksBornBefore(first.step.first);
     for (Moment moment = first.step.first; moment <= first.step.last; ++moment) {
+      if (moment == first.firstGradient) make(first.workspaces);
       if (moment == first.update) make(first.state);
       const Event& event = device_.events[moment - 1];
       if (event.action == Action::Alloc) make(std::array{event.block()});
