@@ -252,26 +252,24 @@ void MainWindow::openSeveral(const std::vector<std::filesystem::path>& paths, co
   overviewFeed_.stop();
   session_.cancelOpening();
   const auto progress = std::make_shared<Progress>();
-  overviewJob_.start(
-      [paths, query, progress] {
-        return std::make_shared<const Overview>(overviewOf(readCollection(paths, query, *progress)));
-      },
-      [this, paths, tab, query](const std::shared_ptr<const Overview>& overview) {
-        overviewFeed_.follow(*overview, paths, query);
-        several_ = paths;
-        overview_ = overview;
-        workspace_->setOverview(overview);
-        workspace_->showTab("Files");
-        workspace_->showTab(tab);
-        // Two files are before and after, as for `tidemark diff`.
-        const bool isPair = paths.size() == 2 && overview->members.size() == 2;
-        const std::size_t member =
-            isPair ? overview->members.front().path != paths.back() : overview->focus();
-        openMember(member, query.device);
-        const auto baseline = isPair ? 1 - member : overview->baselineOf(member);
-        if (baseline) compareWith({overview->members[*baseline].path});
-      },
-      progress);
+  const OverviewFeed::Reader reader = OverviewFeed::readerOf(paths, query);
+  overviewJob_.start([reader, progress] { return reader(*progress); },
+                     [this, paths, tab, query, reader](const std::shared_ptr<const Overview>& overview) {
+                       overviewFeed_.follow(*overview, reader);
+                       several_ = paths;
+                       overview_ = overview;
+                       workspace_->setOverview(overview);
+                       workspace_->showTab("Files");
+                       workspace_->showTab(tab);
+                       // Two files are before and after, as for `tidemark diff`.
+                       const bool isPair = paths.size() == 2 && overview->members.size() == 2;
+                       const std::size_t member =
+                           isPair ? overview->members.front().path != paths.back() : overview->focus();
+                       openMember(member, query.device);
+                       const auto baseline = isPair ? 1 - member : overview->baselineOf(member);
+                       if (baseline) compareWith({overview->members[*baseline].path});
+                     },
+                     progress);
   beginWaiting("Reading the files…");
 }
 
@@ -300,8 +298,7 @@ std::optional<std::size_t> MainWindow::memberAt(const std::filesystem::path& pat
 void MainWindow::updateOverview(const std::shared_ptr<const Overview>& overview) {
   overview_ = overview;
   if (member_) member_ = memberAt(requested_.path);
-  workspace_->filesPanel().setOverview(overview);
-  workspace_->filesPanel().setOpenMember(member_);
+  workspace_->filesPanel().updateOverview(overview, member_);
   exporter_.setOrigin(shown_, member_ ? overview_ : nullptr, member_.value_or(0));
 }
 

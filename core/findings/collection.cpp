@@ -11,7 +11,6 @@
 #include "core/base/cancellation.h"
 #include "core/base/errors.h"
 #include "core/base/text.h"
-#include "core/files/open.h"
 #include "core/findings/findings.h"
 
 namespace tidemark {
@@ -191,11 +190,12 @@ Member summarizeMember(const File& file, const std::shared_ptr<const View>& view
   return member;
 }
 
-void readFile(File& file, const Query& query, const Gate* gate, SiteTable& table, Progress& progress) {
+void readFile(File& file, const Query& query, const Gate* gate, const MemberOpener& open, SiteTable& table,
+              Progress& progress) {
   if (!file.problem.empty()) return;
   const CancellationScope scope(&progress);
   try {
-    const std::shared_ptr<const Recording> recording = openMember(file.path, progress);
+    const std::shared_ptr<const Recording> recording = open(file.path, progress);
     const auto view = chosenView(recording, query);
     for (const auto& each :
          view->source.device.has.allocations ? std::vector{view} : chosenViews(recording, query))
@@ -207,8 +207,8 @@ void readFile(File& file, const Query& query, const Gate* gate, SiteTable& table
   }
 }
 
-void readInParallel(std::vector<File>& files, const Query& query, const Gate* gate, SiteTable& table,
-                    Progress& progress) {
+void readInParallel(std::vector<File>& files, const Query& query, const Gate* gate, const MemberOpener& open,
+                    SiteTable& table, Progress& progress) {
   std::atomic<std::size_t> next = 0;
   std::atomic<std::size_t> done = 0;
   std::deque<Progress> parts(std::clamp(std::thread::hardware_concurrency(), 1U, kMostReaders));
@@ -217,7 +217,7 @@ void readInParallel(std::vector<File>& files, const Query& query, const Gate* ga
   for (Progress& part : parts) {
     readers.push_back(std::async(std::launch::async, [&] {
       for (std::size_t i = next++; i < files.size() && !part.cancelled(); i = next++, ++done)
-        readFile(files[i], query, gate, table, part);
+        readFile(files[i], query, gate, open, table, part);
     }));
   }
   try {
@@ -235,10 +235,10 @@ void readInParallel(std::vector<File>& files, const Query& query, const Gate* ga
 }  // namespace
 
 Collection readCollection(const std::vector<fs::path>& paths, const Query& query, Progress& progress,
-                          const Gate* gate) {
+                          const Gate* gate, const MemberOpener& open) {
   std::vector<File> files = listFiles(paths);
   SiteTable table;
-  readInParallel(files, query, gate, table, progress);
+  readInParallel(files, query, gate, open, table, progress);
   Collection collection{.sites = std::move(table.sites)};
   for (File& file : files) {
     std::ranges::move(file.members, std::back_inserter(collection.members));

@@ -4,6 +4,7 @@
 
 #include "core/analysis/compare/file_names.h"
 #include "core/base/progress.h"
+#include "core/files/open.h"
 #include "core/findings/comparison.h"
 #include "core/findings/gate.h"
 
@@ -73,10 +74,13 @@ struct Collection {
   std::vector<SharedSite> sites;
 };
 
+using MemberOpener = std::function<std::shared_ptr<const Recording>(const std::filesystem::path&, Progress&)>;
+
 /// Reads files, and folders with all that is beneath them, a few at a time. One that cannot be read is
 /// skipped. Throws InputError if none can be, or Cancelled.
 Collection readCollection(const std::vector<std::filesystem::path>& paths, const Query& query,
-                          Progress& progress, const Gate* gate = nullptr);
+                          Progress& progress, const Gate* gate = nullptr,
+                          const MemberOpener& open = openMember);
 
 /// The verdicts of all members, each with its file. A rank's file that cannot be read passes nothing.
 std::vector<Verdict> verdictsOf(const Collection& collection, const Gate& gate);

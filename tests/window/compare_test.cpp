@@ -1,7 +1,12 @@
 #include <QComboBox>
 #include <QPushButton>
+#include <QScrollBar>
+#include <QTableView>
+
+#include <deque>
 
 #include "core/files/open.h"
+#include "core/files/output_file.h"
 #include "tests/window/window_fixture.h"
 #include "widgets/charts/ranks_plot.h"
 
@@ -74,6 +79,43 @@ class CompareTest : public WindowFixture {
 
     open({data("leak.pickle.gz")}, "Files");
     QVERIFY(currentTab() != "Files");
+  }
+
+  void keepsUpWithManyRanksAndLeavesTheListWhereItIs() {
+    constexpr int kRanks = 64;
+    QFile source(test::dataPath("recorded/version1.tidemark").c_str());
+    QVERIFY(source.open(QIODevice::ReadOnly));
+    const std::string bytes = source.readAll().toStdString();
+    QVERIFY(QDir(scratch.path()).mkdir("job"));
+    std::deque<OutputFile> files;
+    const auto append = [&](std::size_t from, std::size_t to) {
+      for (OutputFile& file : files) {
+        file.write(std::string_view(bytes).substr(from, to - from));
+        file.flush();
+      }
+    };
+    for (int rank = 0; rank < kRanks; ++rank)
+      files
+          .emplace_back(Output{scratch.filePath(QString("job/run.rank%1.tidemark").arg(rank)).toStdString(),
+                               Output::Kind::Recording})
+          .commit();
+    append(0, bytes.size() / 2);
+    open({scratch.filePath("job")});
+    QVERIFY(QTest::qWaitFor([&] { return session().view() != nullptr; }, 60'000));
+    auto* table = find<QTableView>("files");
+    table->selectRow(50);
+    const int scrolled = table->verticalScrollBar()->value();
+    const auto peakOfLast = [&] { return cell("files", kRanks - 1, 3); };
+    const QString early = peakOfLast();
+
+    append(bytes.size() / 2, bytes.size() * 9 / 10);
+    QVERIFY(QTest::qWaitFor([&] { return peakOfLast() != early; }, 60'000));
+    QVERIFY(scrolled > 0);
+    QCOMPARE(table->verticalScrollBar()->value(), scrolled);
+    QCOMPARE(table->currentIndex().row(), 50);
+    append(bytes.size() * 9 / 10, bytes.size());
+    files.clear();
+    QVERIFY(QTest::qWaitFor([&] { return peakOfLast() == "14.2 MiB"; }, 60'000));
   }
 
   void exportsWhatIsShown() {

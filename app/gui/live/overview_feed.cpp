@@ -1,5 +1,6 @@
 #include "app/gui/live/overview_feed.h"
 
+#include "core/files/growing_files.h"
 #include "core/files/output_file.h"
 
 namespace tidemark {
@@ -9,9 +10,8 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds kShortestRest(500);
 
 bool mayChange(const Overview& overview) {
-  return std::ranges::any_of(overview.members, [](const Member& member) {
-    return member.incomplete && isBeingRecorded(member.path);
-  });
+  return std::ranges::any_of(overview.members,
+                             [](const Member& member) { return isBeingRecorded(member.path); });
 }
 
 }  // namespace
@@ -21,10 +21,18 @@ OverviewFeed::OverviewFeed() {
   timer_.callOnTimeout(this, &OverviewFeed::read);
 }
 
-void OverviewFeed::follow(const Overview& overview, std::vector<std::filesystem::path> paths, Query query) {
+OverviewFeed::Reader OverviewFeed::readerOf(std::vector<std::filesystem::path> paths, Query query) {
+  const MemberOpener open =
+      std::bind_front(&live::GrowingFiles::open, std::make_shared<live::GrowingFiles>());
+  return [paths = std::move(paths), query = std::move(query), open](Progress& progress) {
+    return std::make_shared<const Overview>(
+        overviewOf(readCollection(paths, query, progress, nullptr, open)));
+  };
+}
+
+void OverviewFeed::follow(const Overview& overview, Reader reader) {
   stop();
-  paths_ = std::move(paths);
-  query_ = std::move(query);
+  reader_ = std::move(reader);
   couldChange_ = mayChange(overview);
   if (couldChange_) timer_.start(kShortestRest);
 }
@@ -32,13 +40,14 @@ void OverviewFeed::follow(const Overview& overview, std::vector<std::filesystem:
 void OverviewFeed::stop() {
   timer_.stop();
   job_.cancel();
+  reader_ = nullptr;
 }
 
 void OverviewFeed::read() {
   const auto progress = std::make_shared<Progress>();
   job_.start(
-      [paths = paths_, query = query_, progress] {
-        auto overview = std::make_shared<const Overview>(overviewOf(readCollection(paths, query, *progress)));
+      [reader = reader_, progress] {
+        const std::shared_ptr<const Overview> overview = reader(*progress);
         return std::pair(overview, mayChange(*overview));
       },
       [this, began = Clock::now()](const std::pair<std::shared_ptr<const Overview>, bool>& found) {

@@ -14,7 +14,12 @@ class OverviewFeed : public QObject {
  public:
   OverviewFeed();
 
-  void follow(const Overview& overview, std::vector<std::filesystem::path> paths, Query query);
+  /// Reads the files once, on any thread. Each later call takes in only what is new.
+  using Reader = std::function<std::shared_ptr<const Overview>(Progress&)>;
+  static Reader readerOf(std::vector<std::filesystem::path> paths, Query query);
+
+  /// `reader` has given `overview`.
+  void follow(const Overview& overview, Reader reader);
   void stop();
 
  Q_SIGNALS:
@@ -23,8 +28,7 @@ class OverviewFeed : public QObject {
  private:
   void read();
 
-  std::vector<std::filesystem::path> paths_;
-  Query query_;
+  Reader reader_;
   /// At the last reading. One more follows, since a file may have ended while it was read.
   bool couldChange_ = false;
   QTimer timer_;

@@ -57,9 +57,14 @@ FilesPanel::FilesPanel()
 
 void FilesPanel::setOverview(std::shared_ptr<const Overview> overview) {
   model_->setRows(0, {});
+  updateOverview(std::move(overview), std::nullopt);
+}
+
+void FilesPanel::updateOverview(std::shared_ptr<const Overview> overview, std::optional<std::size_t> open) {
   overview_ = std::move(overview);
-  open_.reset();
+  open_ = open;
   plot_->setOverview(overview_);
+  plot_->setOpenMember(open);
   if (!overview_) return;
   most_ = 1;
   for (const Member& member : overview_->members)
@@ -76,8 +81,9 @@ void FilesPanel::setOverview(std::shared_ptr<const Overview> overview) {
     lines << "<b>" + richText(statement.headline) + "</b> " + richText(statement.detail);
   }
   findings_->setText(lines.join("<br>"));
-  model_->setRows(overview_->members.size() + overview_->skipped.size(),
-                  [this](int row, int column) { return cellAt(row, column); });
+  const std::size_t rows = overview_->members.size() + overview_->skipped.size();
+  if (std::cmp_equal(rows, model_->rowCount())) return table_->viewport()->update();
+  model_->setRows(rows, [this](int row, int column) { return cellAt(row, column); });
 }
 
 void FilesPanel::setOpenMember(std::optional<std::size_t> member) {

@@ -20,6 +20,8 @@ class FilesPanel : public QWidget {
 
   void setOverview(std::shared_ptr<const Overview> overview);
   /// The one that the other tabs show.
+  /// A later one of the same files. The list stays where the user has put it.
+  void updateOverview(std::shared_ptr<const Overview> overview, std::optional<std::size_t> open);
   void setOpenMember(std::optional<std::size_t> member);
 
  Q_SIGNALS:
