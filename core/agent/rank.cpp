@@ -6,7 +6,8 @@
 namespace tidemark::agent {
 namespace {
 
-struct Group {
+/// Aligned, so that Clang needs no libatomic for it.
+struct alignas(8) Group {
   int rank = 0;
   int size = 0;
 };

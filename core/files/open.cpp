@@ -50,7 +50,7 @@ struct Opener {
   }
 
   Opened build(Trace trace) const {
-    if (!interruption.empty()) trace.notes.add(Loss::Detail, "Not all has arrived: " + interruption + ".");
+    if (!interruption.empty()) trace.notes.add(Loss::Events, "Not all has arrived: " + interruption + ".");
     const auto recording = std::make_shared<Recording>(buildRecording(std::move(trace), progress));
     recording->provenance = provenance;
     return recording;
@@ -60,12 +60,16 @@ struct Opener {
     const bool isOneFile = isCompressed(input.peek(512));
     ArchiveReader archive(input);
     const std::optional<std::string> first = archive.next();
+    if (isOneFile) return readCurrent(archive, input, first.has_value());
     // torch.save() writes a zip whose first file is the pickle. The rest are tensors.
-    if (isOneFile || (first && first->ends_with("/data.pkl"))) {
-      Input unpacked(input, [&](std::span<char> out) { return first ? archive.read(out) : 0; });
-      Opener inner = *this;
-      ++inner.layers;
-      return inner.read(unpacked);
+    constexpr std::string_view kSavedPickle = "/data.pkl";
+    if (first && first->ends_with(kSavedPickle)) {
+      Opened recording = readCurrent(archive, input, true);
+      while (const std::optional<std::string> name = archive.next()) {
+        if (name->ends_with(kSavedPickle))
+          throw InputError("it has several files named data.pkl; unpack it first");
+      }
+      return recording;
     }
     if (path.empty()) refuseSeveral();
     const std::vector<UnpackedFile> files = unpack(archive, first);
@@ -73,13 +77,22 @@ struct Opener {
     return readAmong(files, archive.isCutShort() ? "the archive is cut short" : "");
   }
 
+  Opened readCurrent(ArchiveReader& archive, Input& input, bool exists) const {
+    Input unpacked(input, [&](std::span<char> out) { return exists ? archive.read(out) : 0; });
+    Opener inner = *this;
+    ++inner.layers;
+    return inner.read(unpacked);
+  }
+
   Opened readRemote(const RemotePath& remote) const {
     std::string_view there = remote.path;
     if (there.starts_with("~/") || there == "~") there.remove_prefix(std::min<std::size_t>(there.size(), 2));
+    // As here, a link to a file is followed and one to a folder is not.
     // tar's status is 1 if a file grew meanwhile, as one does that is being recorded.
     constexpr std::string_view kScript =
         R"sh(ls -d "$p" >/dev/null || exit 2; )sh"
-        R"sh(if [ -d "$p" ]; then tar -C "$p" -cf - .; else tar -C "$(dirname "$p")" -chf - "./$(basename "$p")"; fi; [ $? -le 1 ])sh";
+        R"sh(if [ -d "$p" ]; then cd "$p" || exit 2; find . -exec test -f {} \; -print0 | tar --null -chf - -T -; )sh"
+        R"sh(else tar -C "$(dirname "$p")" -chf - "./$(basename "$p")"; fi; [ $? -le 1 ])sh";
     RemoteCommand command(
         remote.host,
         fmt::format("p={}; {}", shellWord((there.starts_with('/') ? "" : "./") + std::string(there)),

@@ -97,6 +97,8 @@ def test_a_name_in_an_archive_writes_nothing(save, tmp_path):
 def test_an_archive_that_is_cut_short_passes_no_check(save):
     whole = tarred({path.name: path.read_bytes() for path in RANKS})
     assert tidemark("check", save(whole), "--max-peak", "80GiB")
+    in_second_header = whole.index(RANKS[1].name.encode()) + 10
+    tidemark("check", save(whole[:in_second_header]), "--max-peak", "80GiB", status=2)
     tidemark("check", save(whole[: len(whole) * 5 // 8]), "--max-peak", "80GiB", status=2)
 
 
@@ -113,6 +115,7 @@ def flipped(data):
             lambda: functools.reduce(lambda inner, _: tarred({"a": inner}), range(6), b"x"),
             "layers of packing",
         ),
+        (lambda: zipped({f"{rank}/data.pkl": plain(LEAK) for rank in "01"}), "several files named data.pkl"),
         (lambda: bz2.compress(b"\n" * 2**27), "bytes unpacked from each byte"),
     ],
 )

@@ -30,6 +30,13 @@ def test_a_file_and_a_folder_give_what_they_give_here(variables):
     assert remote_summary(ranks, variables)["findings"] == summary(ranks)["findings"]
 
 
+def test_a_link_in_a_folder_is_followed(variables, tmp_path):
+    for path in (DATA / "snapshots/ranks").glob("*.gz"):
+        (tmp_path / path.name).symlink_to(path)
+    (tmp_path / "loop").symlink_to(tmp_path)
+    assert len(remote_summary(tmp_path, variables)["files"]) == 4
+
+
 def test_a_path_stays_text(variables, tmp_path):
     path = tmp_path / "-a 'b' $(touch x) `touch y`; *.gz"
     shutil.copy(LEAK, path)
