@@ -9,6 +9,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("TIDEMARK_BIN", ROOT / "build/bin"))
 TIDEMARK = BIN / "tidemark"
 DATA = ROOT / "tests/data"
+# A sanitizer's shadow memory is more than any cap.
+SANITIZED = any(name in TIDEMARK.read_bytes() for name in (b"__asan_init", b"__tsan_init"))
 
 
 def tidemark(*arguments, status=0, **options):

@@ -11,11 +11,9 @@ import subprocess
 import threading
 
 import pytest
-from program import DATA, TIDEMARK, summary, tidemark
+from program import DATA, SANITIZED, TIDEMARK, summary, tidemark
 from trainer import MIB, SNAPSHOTS, holding
 
-# A sanitizer's shadow memory is more than any cap.
-SANITIZED = any(name in TIDEMARK.read_bytes() for name in (b"__asan_init", b"__tsan_init"))
 EVENT = {"action": "alloc", "addr": 512, "size": 512}
 MEMRAY_START = b"memray\0" + struct.pack("<iI??", 12, 0x030D0000, False, False)
 

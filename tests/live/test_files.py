@@ -5,7 +5,7 @@ import shlex
 import stat
 
 import pytest
-from program import summary, tidemark
+from program import SANITIZED, summary, tidemark
 from recorder import CPP_EXAMPLE, MIB, PYTHON, PYTHON_EXAMPLE, files_in, last_json, record, script, trainer
 
 
@@ -33,7 +33,7 @@ def test_sixty_four_processes_at_once(out):
     """
     kibibytes = last_json(record(out, script(text)).stdout)
     assert sorted(map(peak_of, out.parent.iterdir())) == list(range(1000, 1064))
-    assert kibibytes < 500 * 1024
+    assert kibibytes < 500 * 1024 or SANITIZED
 
 
 def test_an_argument_is_no_launcher(out):
