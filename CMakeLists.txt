@@ -29,7 +29,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 if(TIDEMARK_GUI)
-  find_package(Qt6 6.4 REQUIRED COMPONENTS Concurrent Widgets)
+  find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets)
 endif()
 
 include(GNUInstallDirs)

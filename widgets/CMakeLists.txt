@@ -11,7 +11,7 @@ add_layer(widgets/tabs/advice widgets/charts core/output/fit)
 add_layer(widgets/tabs/holders widgets/session)
 add_layer(widgets/tabs/compare widgets/charts)
 
-target_link_libraries(widgets_common PUBLIC Qt6::Concurrent Qt6::Widgets)
+target_link_libraries(widgets_common PUBLIC Qt6::Widgets)
 target_compile_definitions(widgets_common PUBLIC QT_NO_KEYWORDS)
 target_precompile_headers(widgets_common PRIVATE
   <QAbstractItemView> <QBoxLayout> <QLabel> <QMouseEvent> <QPainter> <QWidget> <filesystem> <future> <ranges>

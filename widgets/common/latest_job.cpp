@@ -3,10 +3,9 @@
 #include <QCoreApplication>
 #include <QFutureWatcher>
 #include <QPointer>
-#include <QThreadPool>
-#include <QtConcurrentRun>
+#include <QPromise>
 
-#include <mutex>
+#include <future>
 
 #include "core/base/cancellation.h"
 
@@ -14,14 +13,6 @@ namespace tidemark {
 namespace {
 
 int runningJobs = 0;  // touched on the window's thread only
-
-/// Held by whoever hands work or a result over. Qt's own locks would do, but ThreadSanitizer cannot see
-/// those.
-std::mutex handOver;
-
-void awaitHandOver() {
-  const std::scoped_lock lock(handOver);
-}
 
 }  // namespace
 
@@ -49,31 +40,33 @@ void LatestJob::enqueue(Task task, std::shared_ptr<Progress> progress) {
 void LatestJob::runWaiting() {
   running_ = true;
   ++runningJobs;
-  // A job that waits on a pipe must not hold up the others.
-  QThreadPool* pool = QThreadPool::globalInstance();
-  pool->setMaxThreadCount(std::max(pool->maxThreadCount(), runningJobs));
-  const auto work = [task = std::exchange(waiting_, nullptr), progress = latest_] {
-    awaitHandOver();
-    const CancellationScope scope(progress.get());
-    Result result;
-    try {
-      result.deliver = task();
-    } catch (const std::exception& failure) {
-      result.error = QString::fromUtf8(failure.what());
-    }
-    awaitHandOver();
-    return result;
-  };
-  const std::scoped_lock starting(handOver);
+  QPromise<void> ending;
+  ending.start();
+  const QFuture<void> ended = ending.future();
+  // A thread of its own, so that a job that waits on a pipe holds up no other.
+  const std::shared_future<Result> outcome = std::async(
+      std::launch::async,
+      [task = std::exchange(waiting_, nullptr), progress = latest_, ending = std::move(ending)]() mutable {
+        const CancellationScope scope(progress.get());
+        Result result;
+        try {
+          result.deliver = task();
+        } catch (const std::exception& failure) {
+          result.error = QString::fromUtf8(failure.what());
+        }
+        task = nullptr;  // it may be the last owner of a recording, which takes long to free
+        ending.finish();
+        return result;
+      });
   // The watcher outlives this object if need be, so that the job is always counted out.
-  auto* watcher = new QFutureWatcher<Result>(qApp);
-  connect(watcher, &QFutureWatcherBase::finished, qApp, [watcher, self = QPointer(this), progress = latest_] {
-    awaitHandOver();
-    watcher->deleteLater();
-    if (self) self->finish(progress, watcher->future().takeResult());
-    --runningJobs;
-  });
-  watcher->setFuture(QtConcurrent::run(work));
+  auto* watcher = new QFutureWatcher<void>(qApp);
+  connect(watcher, &QFutureWatcherBase::finished, qApp,
+          [watcher, outcome, self = QPointer(this), progress = latest_] {
+            watcher->deleteLater();
+            if (const Result& result = outcome.get(); self) self->finish(progress, result);
+            --runningJobs;
+          });
+  watcher->setFuture(ended);
 }
 
 void LatestJob::finish(const std::shared_ptr<Progress>& progress, const Result& result) {
