@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from program import summary, tidemark
+from program import SANITIZED, summary, tidemark
 from recorder import ATTACHABLE, CPP_EXAMPLE, advance, allocations, attached, record, running, script, trainer
 
 
@@ -53,6 +53,12 @@ def test_each_kind_of_holder(out, kind):
     record(out, trainer("keepers", kind))
     assert growth_in(out)[0]["held_by"][0]["path"] == HOLDERS[kind]
     assert "secret" not in json.dumps(summary(out)) + str(allocations(out))
+
+
+@pytest.mark.skipif(SANITIZED, reason="a search may outlast its limit")
+def test_a_search_of_an_ordinary_heap_comes_to_its_end(out):
+    record(out, trainer("keepers", "native"))
+    assert "cut short" not in " ".join(summary(out)["notes"])
 
 
 def test_a_finding_says_what_the_blocks_are(out):

@@ -44,8 +44,17 @@ class Leftovers {
   /// Goes from referrer to referrer until it comes round. Of that cycle, it picks an instance of a Python
   /// class if it can, and the same one in every cycle of the same make.
   PyObject* cycleAbove(PyObject* object) {
-    while (referrers_.at(object).one && !std::exchange(referrers_.at(object).passed, true))
-      object = referrers_.at(object).one;
+    const std::uint32_t climb = ++climbs_;
+    while (referrers_.at(object).climb != climb) {
+      Referrers& referrers = referrers_.at(object);
+      // The walk skips some references, so an earlier climb's cycle need not have led here. This one would
+      // end on the way to that cycle, and never come round.
+      if (!referrers.one || referrers.climb != 0) return object;
+      const std::uint32_t above = referrers_.at(referrers.one).climb;
+      referrers.climb = climb;
+      if (above != 0 && above != climb) return object;
+      object = referrers.one;
+    }
     const auto rank = [](const PyObject* each) {
       const bool builtIn =
           !(fieldOf<unsigned long>(typeOf(each), PythonLayout::kTypeFlags) & PythonLayout::kHeapType);
@@ -53,8 +62,7 @@ class Leftovers {
                        std::string_view(fieldOf<const char*>(typeOf(each), PythonLayout::kTypeName)));
     };
     PyObject* best = object;
-    for (PyObject* each = referrers_.at(object).one; each && each != object && walk_.goesOn();
-         each = referrers_.at(each).one)
+    for (PyObject* each = referrers_.at(object).one; each != object; each = referrers_.at(each).one)
       best = std::ranges::min(best, each, {}, rank);
     return best;
   }
@@ -66,7 +74,8 @@ class Leftovers {
   struct Referrers {
     PyObject* one = nullptr;
     std::uint32_t count = 0;
-    bool passed = false;
+    /// The call of cycleAbove() that came by, counted from 1.
+    std::uint32_t climb = 0;
   };
 
   Walk& walk_;
@@ -74,6 +83,7 @@ class Leftovers {
                             MappedAllocator<std::pair<PyObject* const, Referrers>>>
       referrers_;
   PyObject* current_ = nullptr;
+  std::uint32_t climbs_ = 0;
 };
 
 bool follow(Walk& walk, PyObject* object) {
