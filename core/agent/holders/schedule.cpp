@@ -63,6 +63,14 @@ SearchCue countsNow() {
   return counts;
 }
 
+/// The first searches can use up a short run's share before its loop has kept anything. So a quick one is
+/// also allowed whenever the allocations have grown fourfold, which happens only a few times in any run.
+bool affordsNearSearch() {
+  constexpr Clock::duration kQuick = 100ms;
+  return nearSearches.affordsMore() ||
+         (nearSearches.last.load() < kQuick && countsNow().allocations() > 4 * allocationsAtLast);
+}
+
 bool collectorIsRunning() {
   // Not knowing counts as running: its lists and objects are then half taken apart.
   static const int* flag = nullptr;
@@ -151,7 +159,7 @@ void searchOnHelper() {
 
 void searchSoon() {
   cued = true;
-  if (!canSearch() || !nearSearches.affordsMore()) return;
+  if (!canSearch() || !affordsNearSearch()) return;
   want(Reach::Near);
   syscall(SYS_gettid) == getpid() ? searchOnMainThread() : searchOnHelper();
 }
@@ -162,7 +170,7 @@ void searchIfDue() {
   if (wanted != Reach::None) return searchOnHelper();
   const bool changed = countsNow().allocations() != allocationsAtLast || searchedSerial != currentSerial();
   const bool isTime = Clock::now() - lastEnd.load() >= std::min<Clock::duration>(age() / 50, 10s);
-  if (cued ? !nearSearches.affordsMore() : !(changed && isTime && nearSearches.hasToSpare())) return;
+  if (cued ? !affordsNearSearch() : !(changed && isTime && nearSearches.hasToSpare())) return;
   want(Reach::Near);
   searchOnMainThread();
 }
