@@ -1,5 +1,6 @@
 #include "core/analysis/leaks/trend_holders.h"
 
+#include "core/analysis/holders/block_holders.h"
 #include "core/base/cancellation.h"
 
 namespace tidemark {
@@ -171,7 +172,14 @@ void addHolders(const DeviceIndex& index, const Steps& steps, Growth& growth) {
   for (std::vector<Trend>* trends : {&growth.leaks, &growth.growing, &growth.cycles}) {
     for (Trend& trend : *trends) {
       // A growing block is replaced all the time, so it has no old ones.
-      if (trends == &growth.growing || !ofOldBlocks.describe(trend)) ofAllBlocks.describe(trend);
+      const bool byYoungBlocks = trends == &growth.growing || !ofOldBlocks.describe(trend);
+      if (byYoungBlocks) ofAllBlocks.describe(trend);
+      // A loop's variable holds each block for a while, but only a container can go on to hold them all.
+      if (byYoungBlocks && trends == &growth.leaks) {
+        std::erase_if(trend.heldBy, [&](const HolderTotal& share) {
+          return !pathOf(*index.recording, share.holder).contains("[*]");
+        });
+      }
       settleHolder(*index.recording, trend);
     }
     mergeByHolder(*index.recording, *trends);
