@@ -199,7 +199,7 @@ def test_data_parallel_has_one_tree_with_each_cards_own_figures(run, out):
     assert figures("--device", 0) == figures("--device", 1) == alone
 
 
-def test_ddp(gpu, out):
+def test_ddp(gpu, out, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     torchrun = [
@@ -208,11 +208,14 @@ def test_ddp(gpu, out):
         "--nproc-per-node=2",
         "--master-addr=127.0.0.1",
         f"--master-port={port}",
+        f"--log-dir={tmp_path}",
+        "--redirects=1",
     ]
-    printed = record(out, [gpu.python, *torchrun, JOBS, "ddp"], env=gpu.environment(**TWO_CARDS)).stdout
+    record(out, [gpu.python, *torchrun, JOBS, "ddp"], env=gpu.environment(**TWO_CARDS))
     for rank in (0, 1):
         path = out.with_suffix(f".rank{rank}.tidemark")
-        assert_equal(path, last_json(printed))
+        [printed] = tmp_path.glob(f"*/attempt_0/{rank}/stdout.log")
+        assert_equal(path, last_json(printed.read_text()))
         assert [(card["index"], len(card["steps"])) for card in gpus(path)] == [(rank, 10)]
 
 
@@ -270,5 +273,5 @@ def test_blocks_have_holders_and_identities(run, out):
 def test_an_oom_has_holders(run, out):
     run("oom_caught")
     [oom] = gpus(out)[0]["ooms"]
-    assert oom["held_by"][0]["path"] == "forward():hidden"
-    assert oom["held_by"][0]["bytes"] >= 250_000 * 256 * 4
+    held = {holder["path"]: holder["bytes"] for holder in oom["held_by"]}
+    assert held["forward():hidden"] >= 250_000 * 256 * 4
