@@ -89,7 +89,9 @@ def test_growth_beside_the_allocator_fails_the_check(run, out, tmp_path_factory)
 def test_pinned_memory_has_its_line(run, out):
     run("leak_pinned")
     [growth] = summary(out)["host_growth"]
-    assert (growth["site"], growth["bytes_per_step"]) == (line_of(JOBS, "pinned"), 4 * MIB)
+    assert growth["site"] == line_of(JOBS, "pinned")
+    # The line also keeps each tensor's small objects, and a sample of one of those counts as 128 KiB.
+    assert 4 * MIB <= growth["bytes_per_step"] <= 1.02 * 4 * MIB
 
 
 def test_each_replay_of_a_graph_is_a_step(run, out):
