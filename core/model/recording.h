@@ -168,6 +168,8 @@ struct Gap {
   Range range;
   /// As StepMark counts them.
   std::uint64_t countedSteps = 0;
+  /// How many events were left out of this gap and all earlier ones, if the reader counts them.
+  std::optional<std::uint64_t> droppedSoFar;
 };
 
 /// Where the recorder counted a step: an optimizer's update, or else a call of the model. A turn of the

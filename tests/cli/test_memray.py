@@ -180,4 +180,5 @@ def test_a_very_long_capture_keeps_its_peak_and_its_leak(tmp_path):
         assert quick["devices"][0][key] == whole["devices"][0][key]
     [leak] = quick["devices"][0]["leaks"]
     assert leak["site"].endswith("long.py:4")
-    assert leak["bytes_per_step"] == pytest.approx(50_000, rel=0.3)
+    assert leak["bytes_per_step"] == pytest.approx(50_000, rel=0.05)
+    assert quick["devices"][0]["steps"][-1]["index"] == pytest.approx(699, rel=0.05)

@@ -25,19 +25,29 @@ void endAtGaps(const Device& device, std::vector<Range>& steps) {
   for (Range& step : steps) step = upToGap(device, step);
 }
 
-/// Tells how far the run has come at a moment: in the recorder's count of steps, or without one, in time.
+/// How far the run has come at a moment outside the gaps, or at the end of one. It is in events where the
+/// dropped ones were counted, since time also tells how busy the machine was.
+std::uint64_t progressAt(const Device& device, Moment moment) {
+  if (device.gaps.empty() || !device.gaps.front().droppedSoFar)
+    return static_cast<std::uint64_t>(device.timeAt(moment));
+  const auto next = firstGapFrom(device, moment + 1);
+  return moment + (next == device.gaps.begin() ? 0 : std::prev(next)->droppedSoFar.value_or(0));
+}
+
+/// Tells how far the run has come at a moment: in the recorder's count of steps, or without one, by
+/// progressAt().
 class Odometer {
  public:
   Odometer(const Device& device, const std::vector<Range>& steps)
-      : marks_(device.stepMarks), isTime_(marks_.size() < 2) {
-    const auto timeAt = [&](Moment moment) { return static_cast<std::uint64_t>(device.timeAt(moment)); };
+      : marks_(device.stepMarks), isEstimate_(marks_.size() < 2) {
     for (const Gap& gap : device.gaps)
-      longestGap = std::max(
-          longestGap, isTime_ ? timeAt(gap.range.last) - timeAt(gap.range.first - 1) : gap.countedSteps);
-    if (!isTime_) return;
+      longestGap = std::max(longestGap, isEstimate_ ? progressAt(device, gap.range.last) -
+                                                          progressAt(device, gap.range.first - 1)
+                                                    : gap.countedSteps);
+    if (!isEstimate_) return;
     marks_.clear();
-    for (const Gap& gap : device.gaps) marks_.push_back({gap.range.last, timeAt(gap.range.last)});
-    for (const Range& step : steps) marks_.push_back({step.last, timeAt(step.last)});
+    for (const Gap& gap : device.gaps) marks_.push_back({gap.range.last, progressAt(device, gap.range.last)});
+    for (const Range& step : steps) marks_.push_back({step.last, progressAt(device, step.last)});
     std::ranges::sort(marks_, {}, &StepMark::moment);
   }
 
@@ -52,7 +62,7 @@ class Odometer {
       return std::max(static_cast<double>(at(steps.back().last + 1) - at(steps.back().first)), 1.0);
     const double mean = static_cast<double>(at(steps.back().first) - at(steps[1].first)) /
                         static_cast<double>(steps.size() - 2);
-    const bool isWhole = !isTime_ && std::abs(mean - std::round(mean)) < 0.1;
+    const bool isWhole = !isEstimate_ && std::abs(mean - std::round(mean)) < 0.1;
     return std::max(isWhole ? std::round(mean) : mean, 0.01);
   }
 
@@ -77,7 +87,7 @@ class Odometer {
 
  private:
   std::vector<StepMark> marks_;
-  bool isTime_;
+  bool isEstimate_;
 };
 
 /// Bounded, since a damaged file may claim any count.

@@ -49,10 +49,12 @@ void thinOut(DeviceTrace& trace, Moment from, std::span<Track::Sample> samples,
     }
     for (; sample != samples.end() && sample->moment == at + 1; ++sample) sample->moment = kept;
   }
+  const std::uint64_t dropped =
+      events.size() - kept + (trace.gaps.empty() ? 0 : trace.gaps.back().droppedSoFar.value_or(0));
   blocks.resize(nextBlock);
   events.resize(kept);
   events.push_back({.time = endsAt});
-  trace.gaps.push_back({{from + 1, kept + 1}});
+  trace.gaps.push_back({.range = {from + 1, kept + 1}, .droppedSoFar = dropped});
 }
 
 }  // namespace tidemark
