@@ -8,6 +8,7 @@
 #include "core/formats/memray/memray_heap.h"
 #include "core/formats/memray/memray_stacks.h"
 #include "core/formats/memray/python_lines.h"
+#include "core/formats/memray/thinning.h"
 
 namespace tidemark {
 namespace {
@@ -273,11 +274,7 @@ class CaptureReader {
 
   /// The first call only starts one.
   [[gnu::noinline]] void endGap() {
-    if (gapFrom_) {
-      const Moment before = heap_.lastMoment();
-      heap_.thinFrom(*gapFrom_, rss_.samples);
-      droppedEvents_ += std::int64_t{before} - heap_.lastMoment();
-    }
+    if (gapFrom_) heap_.thinFrom(*gapFrom_, rss_.samples);
     gapFrom_ = heap_.lastMoment();
     if (calls_ + (2 * kCallsAtTheStart) < header_.calls) nextGapAt_ += kCallsInAGap;
   }
@@ -412,7 +409,7 @@ class CaptureReader {
 
   void addNotes() {
     if (!heap_.trace.gaps.empty()) {
-      heap_.trace.recordedEvents = heap_.lastMoment() + droppedEvents_;
+      heap_.trace.recordedEvents = eventsBeforeThinning(heap_.trace);
       trace_.notes.add(Loss::Detail,
                        "To open quickly, the middle of this long capture has only the blocks that were alive "
                        "at intervals, and at its peak. --all-steps reads them all.");
@@ -444,7 +441,6 @@ class CaptureReader {
   std::uint64_t calls_ = 0;
   std::uint64_t nextGapAt_ = std::numeric_limits<std::uint64_t>::max();
   std::optional<Moment> gapFrom_;
-  std::int64_t droppedEvents_ = 0;
 
   HashMap<std::uint64_t, Code> code_;
   HashMap<std::pair<std::uint64_t, std::uint64_t>, FrameId> frameAt_;

@@ -15,6 +15,10 @@ Moment highestMomentAfter(const DeviceTrace& trace, Moment from) {
   return highest.second;
 }
 
+std::uint64_t droppedFrom(const DeviceTrace& trace) {
+  return trace.gaps.empty() ? 0 : trace.gaps.back().droppedSoFar.value_or(0);
+}
+
 }  // namespace
 
 void thinOut(DeviceTrace& trace, Moment from, std::span<Track::Sample> samples,
@@ -49,12 +53,16 @@ void thinOut(DeviceTrace& trace, Moment from, std::span<Track::Sample> samples,
     }
     for (; sample != samples.end() && sample->moment == at + 1; ++sample) sample->moment = kept;
   }
-  const std::uint64_t dropped =
-      events.size() - kept + (trace.gaps.empty() ? 0 : trace.gaps.back().droppedSoFar.value_or(0));
+  const std::uint64_t dropped = events.size() - kept + droppedFrom(trace);
   blocks.resize(nextBlock);
   events.resize(kept);
   events.push_back({.time = endsAt});
   trace.gaps.push_back({.range = {from + 1, kept + 1}, .droppedSoFar = dropped});
+}
+
+std::size_t eventsBeforeThinning(const DeviceTrace& trace) {
+  // Each gap ends in an event that only tells the time.
+  return trace.pairedEvents.size() - trace.gaps.size() + droppedFrom(trace);
 }
 
 }  // namespace tidemark

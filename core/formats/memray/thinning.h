@@ -12,4 +12,6 @@ namespace tidemark {
 void thinOut(DeviceTrace& trace, Moment from, std::span<Track::Sample> samples,
              const std::function<void(BlockId was, BlockId is)>& moved);
 
+std::size_t eventsBeforeThinning(const DeviceTrace& trace);
+
 }  // namespace tidemark
