@@ -13,6 +13,13 @@ struct Sizes {
   std::size_t count;
 };
 
+/// A c10::ScalarType as an argument. GCC's callers leave other bits above its byte, while Clang's code would
+/// take them to be clear.
+struct TypeArgument {
+  int value() const { return static_cast<std::uint8_t>(bits); }
+  std::uint32_t bits;
+};
+
 /// The operators that a thread is inside. Their names are copied, since a scope may end on another thread.
 struct Operators {
   struct Running {
@@ -82,15 +89,15 @@ class NextShape {
   Making& state_ = making();
 };
 
-void* makeEmpty(void* result, Sizes sizes, void* allocator, std::uint64_t keys, std::int8_t type,
+void* makeEmpty(void* result, Sizes sizes, void* allocator, std::uint64_t keys, TypeArgument type,
                 std::uint16_t format) {
-  const NextShape shape(sizes, type);
+  const NextShape shape(sizes, type.value());
   return original<makeEmpty>.load()(result, sizes, allocator, keys, type, format);
 }
 
 void* makeEmptyStrided(void* result, Sizes sizes, Sizes strides, void* allocator, std::uint64_t keys,
-                       std::int8_t type) {
-  const NextShape shape(sizes, type);
+                       TypeArgument type) {
+  const NextShape shape(sizes, type.value());
   return original<makeEmptyStrided>.load()(result, sizes, strides, allocator, keys, type);
 }
 
