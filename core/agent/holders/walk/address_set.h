@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bitset>
 
 #include "core/agent/api/layouts.h"
@@ -25,22 +26,27 @@ class AddressSet {
   static constexpr std::size_t kRegionBytes = std::size_t{1} << 16;
   static constexpr std::size_t kObjectBytes = 16;
   using Region = std::bitset<kRegionBytes / kObjectBytes>;
+  struct Recent {
+    std::uintptr_t region = ~std::uintptr_t{0};
+    std::uint32_t place = 0;
+  };
 
   Region::reference bitOf(const void* object) {
     const std::uintptr_t region = numberOf(object) / kRegionBytes;
-    if (region != lastRegion_) {
-      const auto [place, added] = places_.try_emplace(region, regions_.size());
-      if (added) regions_.emplace_back();
-      lastRegion_ = region;
-      lastPlace_ = place->second;
-    }
-    return regions_[lastPlace_][numberOf(object) % kRegionBytes / kObjectBytes];
+    Recent& recent = recent_[region % recent_.size()];
+    if (recent.region != region) recent = {region, placeOf(region)};
+    return regions_[recent.place][numberOf(object) % kRegionBytes / kObjectBytes];
+  }
+
+  [[gnu::noinline]] std::uint32_t placeOf(std::uintptr_t region) {
+    const auto [place, added] = places_.try_emplace(region, regions_.size());
+    if (added) regions_.emplace_back();
+    return place->second;
   }
 
   MappedVector<Region> regions_;
   HashMap<std::uintptr_t, std::uint32_t> places_;
-  std::uintptr_t lastRegion_ = ~std::uintptr_t{0};
-  std::uint32_t lastPlace_ = 0;
+  std::array<Recent, 256> recent_{};
 };
 
 }  // namespace tidemark::agent

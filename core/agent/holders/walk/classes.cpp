@@ -56,8 +56,7 @@ ClassFacts& Classes::lookUp(const PyObject* type) {
     if (flagsOf(type) & PythonLayout::kCollected)
       facts.traverse = fieldOf<decltype(facts.traverse)>(type, PythonLayout::kTypeTraverse);
   }
-  lastType_ = type;
-  return *(last_ = &facts);
+  return facts;
 }
 
 PyObject* likelyObjectAt(ForeignMemory& memory, std::uintptr_t address) {

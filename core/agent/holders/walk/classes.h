@@ -43,20 +43,27 @@ class Classes {
  public:
   explicit Classes(const TorchClasses& torch) : torch_(torch) {}
 
-  /// Valid until the next call.
   ClassFacts& of(const PyObject* object) {
     const PyObject* type = typeOf(object);
-    return type == lastType_ ? *last_ : lookUp(type);
+    Recent& recent = recent_[(numberOf(type) / 16) % recent_.size()];
+    if (recent.type != type) recent = {type, &lookUp(type)};
+    return *recent.facts;
   }
 
  private:
+  struct Recent {
+    const PyObject* type = nullptr;
+    ClassFacts* facts = nullptr;
+  };
+
   ClassFacts& lookUp(const PyObject* type);
   ClassFacts::Kind kindOf(const PyObject* type) const;
 
   const TorchClasses& torch_;
-  HashMap<const PyObject*, ClassFacts> known_;
-  const PyObject* lastType_ = nullptr;
-  ClassFacts* last_ = nullptr;
+  /// Unlike a flat map, it never moves its facts.
+  std::unordered_map<const PyObject*, ClassFacts> known_;
+  /// A few classes have nearly all instances. A prime, since classes lie at even distances.
+  std::array<Recent, 251> recent_{};
 };
 
 /// Calls `visit(name, value)` for each slot of an object, and each member that its C code declares.

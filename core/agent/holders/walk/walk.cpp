@@ -72,6 +72,8 @@ bool Walk::reachObject(PyObject* object, Index from, Link link) {
 void Walk::followReferences() {
   while (next_ < reached.size() && goesOn()) {
     if (!newModules_.empty()) expandModules();
+    constexpr Index kAhead = 8;
+    if (next_ + kAhead < reached.size()) __builtin_prefetch(reached[next_ + kAhead].address);
     expand(next_++);
   }
 }
