@@ -73,24 +73,37 @@ Roles::Roles(const StackTable& stacks, const Sites& sites) {
         sites.isPython(frame) ? pythonMarker(sites.path(frame), function) : nativeMarker(function);
   }
   markers[BackwardPass] = Marker::Backward;
+  const auto isInOutline = [&](StackId stack) {
+    return sites.isPython(stacks.innermost(stack)) == sites.hasPython();
+  };
+  // Two stacks share an outline only if frames that it leaves out come between its own.
+  bool isInterleaved = false;
+  for (StackId stack{1}; stack < stacks.stackCount() && !isInterleaved; ++stack)
+    isInterleaved =
+        isInOutline(stack) && stacks.caller(stack) != kEmptyStack && !isInOutline(stacks.caller(stack));
   // As in StackTable, since most outlines have one callee.
-  std::vector<OutlineId> firstCallees(stacks.stackCount());
+  std::vector<OutlineId> firstCallees(isInterleaved ? stacks.stackCount() : 0);
   HashMap<std::uint64_t, OutlineId> otherCallees;
+  const auto knownCallee = [&](OutlineId caller, FrameId frame) -> OutlineId& {
+    OutlineId& first = firstCallees[caller];
+    return first == 0 || outlines_[first].frame == frame ? first : otherCallees[pairKey(caller, frame)];
+  };
   std::vector<StackId> places(1);
+  reserveLarge(places, stacks.stackCount());
+  reserveLarge(outlines_, stacks.stackCount());
   // The innermost marker decides, but nothing beneath a backward frame leaves the backward pass.
   roles_ = stacks.derive<StackRole>({}, [&](StackRole role, StackId stack) {
     const FrameId frame = stacks.innermost(stack);
-    if (sites.isPython(frame) == sites.hasPython()) {
+    if (isInOutline(stack)) {
       if (role.outline == 0) role.root = stacks.frame(frame).function;
-      OutlineId* known = &firstCallees[role.outline];
-      if (*known != 0 && outlines_[*known].frame != frame)
-        known = &otherCallees[pairKey(role.outline, frame)];
-      if (*known == 0) {
-        *known = outlines_.size();
+      OutlineId fresh = 0;
+      OutlineId& known = isInterleaved ? knownCallee(role.outline, frame) : fresh;
+      if (known == 0) {
+        known = outlines_.size();
         outlines_.push_back({role.outline, frame, outlines_[role.outline].depth + 1});
         places.push_back(stack);
       }
-      role.outline = *known;
+      role.outline = known;
     }
     role.place = role.outline == 0 ? stack : places[role.outline];
     switch (markers[frame]) {

@@ -16,7 +16,7 @@ StringId StackTable::intern(std::string_view text) {
   if (const auto known = stringIds_.find(text); known != stringIds_.end()) return known->second;
   limits::check(strings_.size(), limits::kObjects, "strings");
   const auto id = static_cast<StringId>(strings_.size());
-  stringIds_.emplace(strings_.emplace_back(text), id);
+  stringIds_.emplace(*strings_.emplace_back(std::make_shared<std::string>(text)), id);
   return id;
 }
 
@@ -35,12 +35,14 @@ StackId StackTable::push(StackId caller, FrameId frame) {
   if (*stack != kEmptyStack) return *stack;
   limits::check(nodes_.size(), limits::kObjects, "distinct stack frames");
   const StackId added = *stack = StackId(nodes_.size());
-  nodes_.push_back({caller, frame});
+  appendToLarge(nodes_, {caller, frame});
   return added;
 }
 
 std::vector<FrameId> StackTable::frames(StackId stack) const {
+  constexpr std::size_t kUsualDepth = 64;
   std::vector<FrameId> result;
+  result.reserve(kUsualDepth);
   for (; stack != kEmptyStack; stack = caller(stack)) result.push_back(innermost(stack));
   return result;
 }

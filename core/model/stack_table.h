@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/base/hash_map.h"
+#include "core/base/large_vector.h"
 #include "core/model/types.h"
 
 namespace tidemark {
@@ -25,15 +26,12 @@ struct Frame {
 class StackTable {
  public:
   StackTable();
-  // NOLINTNEXTLINE(performance-noexcept-move-constructor): moving a std::deque allocates
-  StackTable(StackTable&&) = default;
-  StackTable& operator=(StackTable&&) = default;
 
   StringId intern(std::string_view text);
   FrameId intern(const Frame& frame);
   StackId push(StackId caller, FrameId frame);
 
-  std::string_view text(StringId id) const { return strings_[id]; }
+  std::string_view text(StringId id) const { return *strings_[id]; }
   const Frame& frame(FrameId id) const { return frames_[id]; }
   std::string_view file(FrameId id) const { return text(frames_[id].file); }
   std::string_view function(FrameId id) const { return text(frames_[id].function); }
@@ -49,9 +47,11 @@ class StackTable {
   /// A value for every stack, from `combine(value of its caller, its id)`.
   template <class T, class Combine>
   std::vector<T> derive(T ofEmptyStack, Combine combine) const {
-    std::vector<T> values(nodes_.size(), ofEmptyStack);
+    std::vector<T> values;
+    reserveLarge(values, nodes_.size());
+    values.push_back(ofEmptyStack);
     for (StackId stack{1}; stack < nodes_.size(); ++stack) {
-      values[stack] = combine(values[nodes_[stack].caller], stack);
+      values.push_back(combine(values[nodes_[stack].caller], stack));
     }
     return values;
   }
@@ -66,7 +66,8 @@ class StackTable {
     StackId firstCallee = kEmptyStack;
   };
 
-  std::deque<std::string> strings_;  // never moves its elements, which stringIds_ points into
+  /// They never move and copies share them, since `stringIds_` points into them.
+  std::vector<std::shared_ptr<const std::string>> strings_;
   std::vector<Frame> frames_;
   std::vector<Node> nodes_;
   HashMap<std::string_view, StringId> stringIds_;

@@ -329,6 +329,42 @@ def test_events_that_look_alike_keep_their_own_fields(protocol, tmp_path):
     assert rows[0].splitlines() == rows[1].splitlines()
 
 
+@pytest.mark.parametrize("protocol", [2, 4])
+def test_blocks_that_look_alike_keep_their_own_fields(protocol, tmp_path):
+    choose = random.Random(2).choice
+    stacks = [[{"filename": "a.py", "line": line, "name": "f"} for line in range(n)] for n in range(4)]
+    blocks, address = [], BASE
+    for turn in range(3000):
+        size = choose([512, 512, 65_536, 2**31])
+        state = choose(["active_allocated"] * 4 + ["active_pending_free", "inactive"])
+        fields = [
+            ("address", address),
+            ("size", size),
+            ("requested_size", -1 if state == "inactive" else size - turn % 300),
+            ("state", state),
+        ]
+        # A list of its own, or one that other blocks share.
+        fields.insert(
+            choose([4, 4, 4, 1]), ("frames", choose([list, list, lambda same: same])(choose(stacks)))
+        )
+        blocks.append(dict(fields, **choose([{}, {}, {}, {"unknown": 1}])))
+        address += size
+    snapshot = {"segments": [segment(blocks, size=address - BASE + 512)], "device_traces": [[]]}
+    (tmp_path / "pickle").write_bytes(pickle.dumps(snapshot, protocol))
+    (tmp_path / "json").write_text(json.dumps(snapshot))
+    rows = [
+        tidemark("export", tmp_path / name, "--to", "csv", "-o", "-").stdout for name in ("pickle", "json")
+    ]
+    assert rows[0].splitlines() == rows[1].splitlines()
+    [device] = summary(tmp_path / "pickle")["devices"]
+    active = [each for each in blocks if each["state"] != "inactive"]
+    assert figures(device)[4:7] == [
+        sum(each["requested_size"] for each in active),
+        sum(each["size"] for each in active if each["state"] == "active_allocated"),
+        sum(each["size"] for each in active),
+    ]
+
+
 @pytest.mark.parametrize(
     "dump",
     [

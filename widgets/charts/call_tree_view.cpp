@@ -17,7 +17,7 @@ CallTree::NodeId SourcedTree::counterpartOf(const SourcedTree& other, CallTree::
   std::vector<CallTree::NodeId> path;
   for (; node != CallTree::kRoot; node = other.tree.nodes[node].parent) path.push_back(node);
   for (const CallTree::NodeId wanted : path | std::views::reverse) {
-    const std::vector<CallTree::NodeId>& children = tree.nodes[node].children;
+    const std::span children = tree.nodes[node].children;
     const auto child = std::ranges::find(children, identity(other, wanted),
                                          [&](CallTree::NodeId id) { return identity(*this, id); });
     if (child == children.end()) return CallTree::kRoot;

@@ -148,7 +148,7 @@ void FlameGraph::mouseDoubleClickEvent(QMouseEvent* event) {
 void FlameGraph::keyPressEvent(QKeyEvent* event) {
   if (!tree_) return;
   const CallTree::Node& node = tree_->tree.nodes[current_];
-  const auto chooseAmong = [&](const std::vector<NodeId>& nodes, std::size_t row) {
+  const auto chooseAmong = [&](std::span<const NodeId> nodes, std::size_t row) {
     if (row < nodes.size()) choose(nodes[row]);
   };
   switch (event->key()) {

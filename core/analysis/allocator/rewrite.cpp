@@ -1,5 +1,7 @@
 #include "core/analysis/allocator/rewrite.h"
 
+#include <boost/sort/spreadsort/integer_sort.hpp>
+
 #include <numeric>
 
 namespace tidemark {
@@ -22,7 +24,9 @@ void forEachChange(const Device& device, const Rewrite& rewrite, const auto& cha
 }  // namespace
 
 std::vector<Bytes> allocatedUnder(const Device& device, const Rewrite& rewrite) {
-  std::vector<Bytes> levels(std::size_t{device.lastMoment()} + 1);
+  std::vector<Bytes> levels;
+  reserveLarge(levels, std::size_t{device.lastMoment()} + 1);
+  levels.resize(std::size_t{device.lastMoment()} + 1);
   for (BlockId id{}; id < device.blocks.size(); ++id) {
     const Block& block = device.blocks[id];
     Bytes size = block.size;
@@ -40,7 +44,10 @@ std::vector<Bytes> allocatedUnder(const Device& device, const Rewrite& rewrite) 
 std::vector<Track::Sample> differenceUnder(const Device& device, const Rewrite& rewrite) {
   std::vector<Track::Sample> changes;
   forEachChange(device, rewrite, [&](Moment moment, Bytes bytes) { changes.push_back({moment, bytes}); });
-  std::ranges::sort(changes, {}, &Track::Sample::moment);
+  boost::sort::spreadsort::integer_sort(
+      changes.begin(), changes.end(),
+      [](const Track::Sample& change, unsigned bits) { return change.moment >> bits; },
+      [](const Track::Sample& left, const Track::Sample& right) { return left.moment < right.moment; });
   std::vector<Track::Sample> sums{{0, 0}};
   for (const auto [moment, bytes] : changes) {
     if (moment != sums.back().moment) sums.push_back({moment, sums.back().bytes});

@@ -6,9 +6,11 @@ namespace tidemark {
 
 Leftovers::Leftovers(const DeviceIndex& index, const Steps& steps)
     : blocks_(index.device.blocks), steps_(steps.list) {
+  HashMap<SiteId, std::vector<BlockId>> found;
   BlockId next;
   for (const Range& step : steps_)
-    next = index.live.forEach(step.last, next, [&](BlockId id) { bySite[index.siteOf(id)].push_back(id); });
+    next = index.live.forEach(step.last, next, [&](BlockId id) { found[index.siteOf(id)].push_back(id); });
+  for (auto& [site, blocks] : found) bySite[site] = std::move(blocks);
 }
 
 std::size_t Leftovers::stepFrom(Moment moment) const {
@@ -22,12 +24,16 @@ std::size_t Leftovers::stepFrom(Moment moment) const {
 
 Holdings Leftovers::holdingsOf(std::span<const BlockId> blocks) const {
   Holdings held{std::vector<std::int64_t>(steps_.size() + 1), std::vector<Bytes>(steps_.size() + 1)};
-  for (const BlockId id : blocks) {
-    const Block& block = blocks_[id];
+  for (std::size_t i = 0; i < blocks.size(); ++i) {
+    // One site's blocks lie far apart.
+    constexpr std::size_t kAhead = 16;
+    if (i + kAhead < blocks.size()) __builtin_prefetch(&blocks_[blocks[i + kAhead]].born);
+    const Block& block = blocks_[blocks[i]];
     held.before += block.born < steps_.front().first;
     for (const auto& [moment, sign] : {std::pair(block.born, 1), std::pair(block.freed, -1)}) {
-      held.counts[stepFrom(moment)] += sign;
-      held.bytes[stepFrom(moment)] += sign * block.requested;
+      const std::size_t step = stepFrom(moment);
+      held.counts[step] += sign;
+      held.bytes[step] += sign * block.requested;
     }
   }
   for (std::vector<std::int64_t>* series : {&held.counts, &held.bytes}) {

@@ -23,18 +23,20 @@ struct CallTree {
     NodeId parent = kRoot;
     /// Among its siblings.
     std::uint32_t row = 0;
-    Bytes bytes = 0;
-    std::int64_t count = 0;
     /// A stack that ends here, if any does.
     StackId stack = kEmptyStack;
+    Bytes bytes = 0;
+    std::int64_t count = 0;
     /// Largest first.
-    std::vector<NodeId> children;
+    std::span<const NodeId> children;
   };
 
   /// A parent comes before its children.
   std::vector<Node> nodes{1};
   /// The node at which each stack ends, by stack.
   std::vector<std::pair<StackId, NodeId>> ends;
+  /// What `children` point into. A vector for each node would take longer to make than the rest of the tree.
+  std::shared_ptr<const std::vector<NodeId>> childLists;
 
   const Node& root() const { return nodes[kRoot]; }
 };

@@ -7,7 +7,6 @@
 
 #include <cstdio>
 #include <cstring>
-#include <future>
 #include <system_error>
 
 #include "core/base/errors.h"
@@ -21,54 +20,6 @@ constexpr std::size_t kWindow = 256 * kKiB;  // small enough to stay in the proc
 
 [[noreturn]] void throwSystemError() {
   throw InputError(std::generic_category().message(errno));
-}
-
-/// Once a file has proved long, runs a decoder on another thread, one block ahead of its reader.
-class DecodingAhead {
- public:
-  explicit DecodingAhead(Input::Decoder decoder) : decoder_(std::move(decoder)) {}
-
-  std::size_t read(std::span<char> out) {
-    if (madeInTurn_ < kBlock) {
-      const std::size_t made = decoder_(out);
-      madeInTurn_ += made;
-      return made;
-    }
-    if (unread_.empty()) {
-      const std::size_t made = next_.valid() ? next_.get() : fillSpare();
-      ready_.swap(spare_);
-      unread_ = {ready_.data(), made};
-      if (made > 0)
-        next_ = std::async(std::launch::async | std::launch::deferred, [this] { return fillSpare(); });
-    }
-    const std::size_t copied = unread_.copy(out.data(), out.size());
-    unread_.remove_prefix(copied);
-    return copied;
-  }
-
- private:
-  static constexpr std::size_t kBlock = 2 * kMiB;
-
-  std::size_t fillSpare() {
-    spare_.resize(kBlock);
-    std::size_t filled = 0;
-    for (std::size_t made = 1; made > 0 && filled + kWindow <= kBlock; filled += made)
-      made = decoder_(std::span(spare_).subspan(filled, kWindow));
-    return filled;
-  }
-
-  Input::Decoder decoder_;
-  std::size_t madeInTurn_ = 0;
-  std::vector<char> ready_;
-  std::vector<char> spare_;
-  std::string_view unread_;
-  std::future<std::size_t> next_;
-};
-
-/// Not for a pipe, whose size is unknown: a thread that waits on one could not be stopped.
-Input::Decoder aheadIfStored(Input::Decoder decoder, std::uint64_t storedSize) {
-  if (storedSize == 0) return decoder;
-  return std::bind_front(&DecodingAhead::read, std::make_shared<DecodingAhead>(std::move(decoder)));
 }
 
 }  // namespace
@@ -93,7 +44,8 @@ Input::Input(std::string_view bytes, Progress& progress) : progress_(progress), 
 
 Input::Input(Input& packed, Decoder decoder)
     : packed_(&packed),
-      decoder_(aheadIfStored(std::move(decoder), packed.storedSize_)),
+      decoder_(std::move(decoder)),
+      mayReadAhead_(packed.storedSize_ > 0),
       progress_(packed.progress_),
       storedSize_(packed.storedSize_) {}
 
@@ -110,7 +62,7 @@ void Input::open(int descriptor) {
   gzbuffer(file_.get(), kWindow / 8);
   gzipped_ = !gzdirect(file_.get());
   decoder_ = std::bind_front(&Input::readFile, this);
-  if (gzipped_) decoder_ = aheadIfStored(decoder_, storedSize_);
+  mayReadAhead_ = storedSize_ > 0;
 }
 
 std::uint64_t Input::likelySize() const {
@@ -119,18 +71,22 @@ std::uint64_t Input::likelySize() const {
 }
 
 void Input::refill(std::size_t count) {
-  if (ended_) return;
-  buffer_.resize(std::max(buffer_.size(), kWindow));
-  std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);
-  end_ -= std::exchange(begin_, 0);
-  // A window at a time, since `count` may be a length that the file only claims to have.
-  while (end_ < count && !ended_) {
-    buffer_.resize(std::max(buffer_.size(), end_ + kWindow));
-    const std::size_t added = decoder_(std::span(buffer_).subspan(end_, kWindow));
-    ended_ = added == 0;
-    end_ += added;
-    limits::check(unpacked_ += added, limits::kUnpackedBytes, "bytes unpacked");
+  // A little at a time, since `count` may be a length that the file only claims to have.
+  while (unread_.size() < count && !ended_) {
+    if (mayReadAhead_ && !ahead_ && unpacked_ >= ReadAhead::kBlock) ahead_.emplace(decoder_);
+    const std::size_t had = unread_.size();
+    unread_ = ahead_ ? ahead_->extend(unread_, buffer_) : extendByWindow();
+    ended_ = unread_.size() == had;
+    limits::check(unpacked_ += unread_.size() - had, limits::kUnpackedBytes, "bytes unpacked");
   }
+}
+
+std::string_view Input::extendByWindow() {
+  const std::size_t had = unread_.size();
+  if (had > 0) std::memmove(buffer_.data(), unread_.data(), had);
+  buffer_.resize(std::max(buffer_.size(), had + kWindow));
+  unread_ = {buffer_.data(), had};  // in case the decoder throws
+  return {buffer_.data(), had + decoder_(std::span(buffer_).subspan(had, kWindow))};
 }
 
 std::size_t Input::readFile(std::span<char> room) {
@@ -154,13 +110,13 @@ bool Input::skipPast(std::string_view marker) {
     skip(at == std::string_view::npos ? text.size() - marker.size() + 1 : at + marker.size());
     if (at != std::string_view::npos) return true;
   }
-  begin_ = end_;
+  skip(unread_.size());
   return false;
 }
 
 void Input::verifyChecksum() {
   if (!packed_ && !gzipped_) return;
-  while (!peek(1).empty()) begin_ = end_;
+  while (!peek(1).empty()) skip(unread_.size());
   if (packed_) packed_->verifyChecksum();
 }
 

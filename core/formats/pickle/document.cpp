@@ -99,7 +99,8 @@ void Document::append(Value& list, std::span<const Value> items) {
   const std::size_t before = stored.size();
   stored.insert(stored.end(), earlier.begin(), earlier.end());
   for (const Value& item : items) {
-    if (item.kind == Kind::Events && !stored.empty() && stored.back().kind == Kind::Events &&
+    const bool formsRuns = item.kind == Kind::Events || item.kind == Kind::Block;
+    if (formsRuns && !stored.empty() && stored.back().kind == item.kind &&
         stored.back().payload + stored.back().extra == item.payload) {
       ++stored.back().extra;
     } else {
@@ -113,9 +114,12 @@ void Document::setItems(Value& dict, std::span<const Value> items) {
   if (items.size() % 2 != 0) throw InputError("the pickle is damaged: a dict has a key without a value");
   if (dict.kind == Kind::Events) return completeEvent(events[dict.id()], items);
   if (dict.kind == Kind::EmptyDict) {
-    if (reduceToBlock(dict, items)) return;
-    if (const std::optional<TraceEvent> event = eventOf(items)) addEvent(dict, *event);
-    if (dict.kind == Kind::Events || reduceToFrame(dict, items)) return;
+    if (const std::optional<ListedBlock> block = blockOf(items)) {
+      addBlock(dict, *block);
+    } else if (const std::optional<TraceEvent> event = eventOf(items)) {
+      addEvent(dict, *event);
+    }
+    if (dict.kind != Kind::EmptyDict || reduceToFrame(dict, items)) return;
   }
   setPartialItems(dict, items);
 }
@@ -222,24 +226,20 @@ bool Document::reduceToFrame(Value& dict, std::span<const Value> items) {
   return true;
 }
 
-bool Document::reduceToBlock(Value& dict, std::span<const Value> items) {
+std::optional<ListedBlock> Document::blockOf(std::span<const Value> items) {
   constexpr std::array kKeys{Word::Address, Word::Size, Word::RequestedSize, Word::State, Word::Frames};
-  if (items.size() != 2 * kKeys.size()) return false;
+  if (items.size() != 2 * kKeys.size()) return std::nullopt;
   std::array<const Value*, kKeys.size()> values{};
   for (std::size_t i = 0; i < items.size(); i += 2) {
     const auto* key = std::ranges::find(kKeys, wordOf(items[i], firstWord_));
-    if (key == kKeys.end() || std::exchange(values[key - kKeys.begin()], &items[i + 1])) return false;
+    if (key == kKeys.end() || std::exchange(values[key - kKeys.begin()], &items[i + 1])) return std::nullopt;
   }
   const auto& [address, bytes, requested, state, frames] = values;
-  if (address->kind != Kind::Int || requested->kind != Kind::Int) return false;
-  limits::check(blocks.size(), limits::kObjects, "lists and dicts");
-  dict.payload = std::ssize(blocks);
-  dict.kind = Kind::Block;
+  if (address->kind != Kind::Int || requested->kind != Kind::Int) return std::nullopt;
+  const ListedBlock::State named = ListedBlock::stateNamed(text(*state));
   // PyTorch leaves any number in the request of a free block.
-  const bool isActive = text(*state).starts_with("active");
-  blocks.push_back({static_cast<Address>(address->payload), size(*bytes), isActive ? size(*requested) : 0,
-                    stack(*frames), stringId(*state)});
-  return true;
+  return ListedBlock{static_cast<Address>(address->payload), size(*bytes),
+                     named == ListedBlock::State::Free ? 0 : size(*requested), stack(*frames), named};
 }
 
 StackId Document::internStack(std::span<const Value> frames) {

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "core/base/errors.h"
+#include "core/base/large_vector.h"
 #include "core/model/limits.h"
 #include "core/model/trace.h"
 
@@ -37,7 +38,7 @@ struct Value {
 
   std::int64_t payload = 0;
   Kind kind = Kind::None;
-  /// Free for whoever holds the value. Within a list, the number of consecutive events.
+  /// Free for whoever holds the value. Within a list, the number of consecutive events or blocks.
   std::uint32_t extra = 0;
 
   std::uint32_t id() const { return static_cast<std::uint32_t>(payload); }
@@ -54,11 +55,18 @@ struct Value {
 
 /// A block as PyTorch lists it from 2.1 on.
 struct ListedBlock {
+  enum class State : std::uint8_t { Free, Allocated, AwaitsStreams };
+
+  static State stateNamed(std::string_view name) {
+    if (!name.starts_with("active")) return State::Free;
+    return name == "active_allocated" ? State::Allocated : State::AwaitsStreams;
+  }
+
   Address address = 0;
   Bytes size = 0;
   Bytes requested = 0;
   StackId stack = kEmptyStack;
-  StringId state = kEmptyString;
+  State state = State::Free;
 };
 
 /// Owns the containers and events that Values refer to.
@@ -82,6 +90,15 @@ class Document {
     return events.emplace_back(event);
   }
 
+  /// Empty unless they spell a block.
+  std::optional<ListedBlock> blockOf(std::span<const Value> items);
+  ListedBlock& addBlock(Value& dict, const ListedBlock& block) {
+    limits::check(blocks.size(), limits::kObjects, "lists and dicts");
+    dict.payload = std::ssize(blocks);
+    dict.kind = Value::Kind::Block;
+    return appendToLarge(blocks, block);
+  }
+
   /// The items of a list, or the alternating keys and values of a dict; empty for any other value.
   std::span<const Value> items(const Value& container) const;
   /// None if `dict` is no dict or lacks the key.
@@ -98,6 +115,7 @@ class Document {
   }
   static Microseconds time(std::int64_t stated) { return std::clamp(stated, Microseconds{0}, limits::kTime); }
   StackId stack(const Value& frames);
+  StackId internStack(std::span<const Value> frames);
   PoolId pool(const Value& value) const;
 
   /// The events in each of `lists`. They may be moved out, unless `keepsEvents`.
@@ -105,7 +123,7 @@ class Document {
 
   Tables& tables;
   std::vector<TraceEvent> events;
-  std::deque<ListedBlock> blocks;
+  std::vector<ListedBlock> blocks;
   bool keepsEvents = false;
 
  private:
@@ -113,8 +131,6 @@ class Document {
   void completeEvent(TraceEvent& event, std::span<const Value> items);
   void readContextItem(const Value& key, const Value& value, Context& context);
   bool reduceToFrame(Value& dict, std::span<const Value> items);
-  bool reduceToBlock(Value& dict, std::span<const Value> items);
-  StackId internStack(std::span<const Value> frames);
   StringId joinLines(const Value& list);
   StringId stringId(const Value& value) const;
 

@@ -3,82 +3,19 @@
 #include <fmt/format.h>
 
 #include "core/base/errors.h"
-#include "core/base/large_vector.h"
 #include "core/base/text.h"
 #include "core/formats/io/byte_reader.h"
-#include "core/formats/pickle/event_shapes.h"
+#include "core/formats/pickle/dict_shapes.h"
+#include "core/formats/pickle/memo.h"
+#include "core/formats/pickle/opcodes.h"
 #include "core/formats/pickle/stack_runs.h"
 #include "core/model/limits.h"
 
 namespace tidemark {
 namespace {
 
+using namespace opcodes;
 using Kind = Value::Kind;
-
-// clang-format off
-enum Opcode : std::uint8_t {
-  Mark = '(', Stop = '.', Pop = '0', PopMark = '1', Dup = '2', BinFloat = 'G', BinInt = 'J', BinInt1 = 'K',
-  BinInt2 = 'M', None = 'N', BinString = 'T', ShortBinString = 'U', BinUnicode = 'X', BinBytes = 'B',
-  ShortBinBytes = 'C', EmptyTuple = ')', EmptyList = ']', EmptyDict = '}', Append = 'a', Appends = 'e',
-  Global = 'c', Inst = 'i', BinGet = 'h', LongBinGet = 'j', List = 'l', Dict = 'd', BinPut = 'q',
-  LongBinPut = 'r', SetItem = 's', SetItems = 'u', Tuple = 't', Proto = 0x80, Tuple1 = 0x85, Tuple2 = 0x86,
-  Tuple3 = 0x87, NewTrue = 0x88, NewFalse = 0x89, Long1 = 0x8a, ShortBinUnicode = 0x8c, BinUnicode8 = 0x8d,
-  BinBytes8 = 0x8e, EmptySet = 0x8f, AddItems = 0x90, FrozenSet = 0x91, StackGlobal = 0x93, Memoize = 0x94,
-  FrameStart = 0x95, ByteArray8 = 0x96, Reduce = 'R',
-};
-// clang-format on
-
-bool isGet(char opcode) {
-  return opcode == BinGet || opcode == LongBinGet;
-}
-
-std::size_t widthOfGet(char opcode) {
-  return opcode == BinGet ? 2 : 5;
-}
-
-std::uint32_t indexOfGet(const char* get) {
-  std::uint32_t index = static_cast<std::uint8_t>(get[1]);
-  if (*get == LongBinGet) std::memcpy(&index, get + 1, sizeof index);
-  return index;
-}
-
-/// Values by memo index, in four bytes each: there are about three for every event.
-class Memo {
- public:
-  std::size_t size() const { return entries_.size(); }
-  void reserve(std::size_t count) { reserveLarge(entries_, count); }
-  bool has(std::size_t index) const { return index < entries_.size() && entries_[index] != kUnset; }
-  void push(const Value& value) { entries_.push_back(pack(value)); }
-
-  void set(std::size_t index, const Value& value) {
-    if (index >= entries_.size()) entries_.resize(index + 1, kUnset);
-    entries_[index] = pack(value);
-  }
-
-  Value get(std::size_t index) const {
-    const auto kind = static_cast<Kind>(entries_[index] >> kIdBits);
-    const std::uint32_t id = entries_[index] & kIdMask;
-    return {kind < Kind::String ? scalars_[id] : id, kind};
-  }
-
- private:
-  static constexpr int kIdBits = 28;
-  static constexpr std::uint32_t kIdMask = (1U << kIdBits) - 1;
-  static constexpr std::uint32_t kUnset = ~0U;
-  static_assert(limits::kObjects < kIdMask && limits::kEvents < kIdMask);
-
-  std::uint32_t pack(const Value& value) {
-    std::uint32_t id = value.id();
-    if (value.kind < Kind::String) [[unlikely]] {
-      limits::check(id = scalars_.size(), limits::kObjects, "shared numbers");
-      scalars_.push_back(value.payload);
-    }
-    return (static_cast<std::uint32_t>(value.kind) << kIdBits) | id;
-  }
-
-  std::vector<std::uint32_t> entries_;
-  std::vector<std::int64_t> scalars_;
-};
 
 /// On the stack, a value's `extra` is its memo index plus one: Python memoizes a container before
 /// filling it, so the memo must learn what it became.
@@ -324,37 +261,84 @@ class Machine : ByteReader {
     limits::check(marks_.size(), limits::kNesting, "levels of nesting");
     const bool opensDict = stack_.size() > marks_.back() && stack_.back().kind == Kind::EmptyDict;
     marks_.push_back(stack_.size());
-    if (opensDict && rest().size() >= EventShape::kReach) readEventStart();
+    if (opensDict && rest().size() >= DictShape::kReach) readKnownDict();
   }
 
-  /// Makes the dict an event at one go if it starts in a known shape. Its other items follow as usual.
-  void readEventStart() {
-    const char* const start = rest().data();
-    const EventShape* shape = shapes_.find(start, [&](const EventShape::Recalled& recalled) {
-      const std::uint32_t index = indexOfGet(start + recalled.offset);
-      if (!memo_.has(index)) return false;
-      const Value value = memo_.get(index);
-      return value.kind == recalled.value.kind && value.payload == recalled.value.payload;
-    });
+  /// Makes the dict an event or a block at one go if it starts in a known shape. If an event ends in an
+  /// unusual way, its other items follow one by one.
+  void readKnownDict() {
+    const std::string_view input = rest();
+    const char* const bytes = input.data();
+    const DictShape* shape =
+        shapes_.find(bytes, runs_.previousStack(), [&](const DictShape::Recalled& recalled) {
+          const Value value = recalledAt(bytes + recalled.offset);
+          return value.kind == recalled.value.kind && value.payload == recalled.value.payload;
+        });
     if (!shape) {
       if (shapes_.wantsAnother()) learnShape();
       return;
     }
-    const char* bytes = take(shape->length);
-    const TraceEvent& like = shape->event;
-    TraceEvent& event = document_.addEvent(stack_.back(), like);
-    event.address = shape->address.read(bytes, static_cast<std::int64_t>(like.address));
-    event.size = Document::size({shape->size.read(bytes, like.size), Kind::Int});
-    event.time = Document::time(shape->time.read(bytes, like.time));
+    const Ending ending = endingOf(input.substr(shape->length));
+    Value& dict = stack_.back();
+    if (const auto* event = std::get_if<TraceEvent>(&shape->like)) {
+      TraceEvent& added = shape->fill(document_.addEvent(dict, *event), bytes);
+      if (ending.length > 0) added.stack = ending.stack;
+    } else if (ending.length > 0) {
+      shape->fill(document_.addBlock(dict, std::get<ListedBlock>(shape->like)), bytes).stack = ending.stack;
+    } else {
+      return;
+    }
+    take(shape->length + ending.length);
     for (const Value& value : shape->memoized) memo_.push(value);
+    if (ending.length == 0) return;
+    if (ending.newList != Kind::None) memo_.push({ending.stack, ending.newList});
+    if (dict.extra != 0) memo_.set(dict.extra - 1, dict);
+    marks_.pop_back();
   }
 
-  /// Reads the start of a dict as usual, and notes its shape if it is an event's.
+  /// A dict's last item, if that is its stack, and the opcode that closes the dict.
+  struct Ending {
+    /// 0 if the dict goes on in another way.
+    std::size_t length = 0;
+    StackId stack = kEmptyStack;
+    /// What it adds to the memo.
+    Kind newList = Kind::None;
+  };
+
+  Ending endingOf(std::string_view input) {
+    if (!isKeyOfStack(input.data())) return {};
+    const std::size_t list = widthOfGet(input[0]);
+    Ending ending;
+    if (const Value shared = recalledAt(&input[list]); shared.kind == Kind::Stack) {
+      ending = {list + widthOfGet(input[list]), StackId(shared.id())};
+    } else if (input[list] != EmptyList || static_cast<Opcode>(input[list + 1]) != Memoize) {
+      return {};
+    } else if (input[list + 2] != Mark) {
+      ending = {list + 2, kEmptyStack, Kind::EmptyList};
+    } else if (const StackRuns::Run* run = stackRunAt(input.substr(list + 3))) {
+      ending = {list + 3 + run->bytes.size(), run->stack, Kind::Stack};
+    }
+    if (ending.length == 0 || !input.substr(ending.length).starts_with(SetItems)) return {};
+    return {ending.length + 1, ending.stack, ending.newList};
+  }
+
+  /// None unless `opcode` fetches something from the memo.
+  Value recalledAt(const char* opcode) const {
+    return isGet(*opcode) && memo_.has(indexOfGet(opcode)) ? memo_.get(indexOfGet(opcode)) : Value();
+  }
+
+  bool isKeyOfStack(const char* opcode) const {
+    const Value key = recalledAt(opcode);
+    return key.kind == Kind::String && key.payload == keyOfStack_.payload;
+  }
+
+  /// Reads the start of a dict as usual, and notes its shape if it is an event's or a block's.
   [[gnu::noinline]] void learnShape() {
     constexpr std::array kPlain{BinGet, LongBinGet,      BinInt1, BinInt2, BinInt,
                                 Long1,  ShortBinUnicode, Memoize, Tuple2};
-    EventShape shape;
+    DictShape shape;
     rest().copy(shape.bytes.data(), shape.bytes.size());
+    HashMap<std::string_view, DictShape::Hole> holes;
     const std::size_t firstMemo = memo_.size();
     const std::size_t first = marks_.back();
     for (const std::uint64_t start = position(); (stack_.size() - first) % 2 != 0 || !atEndOfShape();) {
@@ -363,22 +347,29 @@ class Machine : ByteReader {
       if (std::ranges::find(kPlain, opcode) == kPlain.end()) return;
       step();
       shape.length = position() - start;
-      if (shape.length >= EventShape::kLongest) return;
+      if (shape.length >= DictShape::kLongest) return;
       if (opcode == LongBinGet && (stack_.size() - first) % 2 == 0 &&
           document_.text(stack_[stack_.size() - 2]) != "action")
         shape.recalled.push_back({at, top()});
       if (opcode == Memoize || top().kind != Kind::Int || (stack_.size() - first) % 2 != 0) continue;
       const std::size_t offset = at + (opcode == Long1 ? 2 : 1);
-      const EventShape::Hole hole{offset, shape.length - offset, opcode == Long1 || opcode == BinInt};
+      const DictShape::Hole hole{offset, shape.length - offset, opcode == Long1 || opcode == BinInt};
       if (opcode == BinGet || opcode == LongBinGet || hole.width > sizeof(std::int64_t)) return;
-      const std::string_view key = document_.text(stack_[stack_.size() - 2]);
-      if (key == "addr") shape.address = hole;
-      if (key == "size") shape.size = hole;
-      if (key == "time_us") shape.time = hole;
+      holes[document_.text(stack_[stack_.size() - 2])] = hole;
     }
-    const std::optional<TraceEvent> event = document_.eventOf(std::span(stack_).subspan(first));
-    if (!event || event->action >= Action::Oom) return;
-    shape.event = *event;
+    std::vector items(std::from_range, std::span(stack_).subspan(first));
+    items.insert(items.begin(), {keyOfStack_, Value{0, Kind::EmptyList}});
+    if (const std::optional<ListedBlock> block = document_.blockOf(items)) {
+      shape.like = *block;
+    } else if (const auto event = document_.eventOf(items); event && event->action < Action::Oom) {
+      shape.like = *event;
+    } else {
+      return;
+    }
+    const bool isBlock = std::holds_alternative<ListedBlock>(shape.like);
+    shape.address = holes[isBlock ? "address" : "addr"];
+    shape.size = holes["size"];
+    shape.timeOrRequest = holes[isBlock ? "requested_size" : "time_us"];
     for (std::size_t index = firstMemo; index < memo_.size(); ++index)
       shape.memoized.push_back(memo_.get(index));
     shape.makeMask();
@@ -389,15 +380,12 @@ class Machine : ByteReader {
   bool atEndOfShape() {
     const std::string_view next = rest(widthOfGet(LongBinGet));
     if (next.starts_with(SetItems)) return true;
-    const char* const get = next.data();
-    return next.size() >= widthOfGet(LongBinGet) && isGet(*get) && memo_.has(indexOfGet(get)) &&
-           document_.text(memo_.get(indexOfGet(get))) == "frames";
+    return next.size() >= widthOfGet(LongBinGet) && isKeyOfStack(next.data());
   }
 
   /// Reads at one go a list that holds only frames seen before.
   bool readStackRun() {
-    const StackRuns::Run* run = runs_.predict(rest());
-    if (!run) run = decodeStackRun(rest());
+    const StackRuns::Run* run = stackRunAt(rest());
     if (!run) return false;
     take(run->bytes.size());
     Value& list = stack_.back();
@@ -407,21 +395,23 @@ class Machine : ByteReader {
     return true;
   }
 
+  const StackRuns::Run* stackRunAt(std::string_view input) {
+    const StackRuns::Run* run = runs_.predict(input);
+    return run ? run : decodeStackRun(input);
+  }
+
   [[gnu::noinline]] const StackRuns::Run* decodeStackRun(std::string_view rest) {
     std::size_t length = 0;
     while (length < rest.size() && isGet(rest[length])) length += widthOfGet(rest[length]);
     if (length == 0 || length >= rest.size() || rest[length] != Appends) return nullptr;
     const std::string_view bytes = rest.substr(0, length + 1);
-    if (const StackRuns::Run* known = runs_.find(bytes)) return known;
-
-    std::vector<Value> frames;
-    for (std::size_t at = 0; at < length; at += widthOfGet(rest[at])) {
-      const std::uint32_t index = indexOfGet(&rest[at]);
-      if (!memo_.has(index) || frames.emplace_back(memo_.get(index)).kind != Kind::Frame) return nullptr;
-    }
-    Value list{0, Kind::EmptyList};
-    document_.append(list, frames);
-    return runs_.add(bytes, StackId(list.id()));
+    return runs_.findOrAdd(bytes, [&]() -> std::optional<StackId> {
+      frames_.clear();
+      for (std::size_t at = 0; at < length; at += widthOfGet(rest[at])) {
+        if (frames_.emplace_back(recalledAt(&rest[at])).kind != Kind::Frame) return std::nullopt;
+      }
+      return document_.internStack(frames_);
+    });
   }
 
   /// Closes the open containers around what was read.
@@ -456,11 +446,14 @@ class Machine : ByteReader {
   }
 
   Document& document_;
+  Value keyOfStack_ = document_.makeString("frames");
   std::vector<Value> stack_;
   std::vector<std::size_t> marks_{0};
   Memo memo_;
   StackRuns runs_;
-  EventShapes shapes_;
+  /// Of the run that is being decoded. It is kept for its capacity.
+  std::vector<Value> frames_;
+  DictShapes shapes_;
 };
 
 }  // namespace

@@ -8,20 +8,6 @@
 namespace tidemark {
 namespace {
 
-/// With the same ids.
-Tables copyOf(const Tables& tables) {
-  Tables copy;
-  const StackTable& stacks = tables.stacks;
-  for (StringId id(copy.stacks.stringCount()); id < stacks.stringCount(); ++id)
-    copy.stacks.intern(stacks.text(id));
-  for (FrameId id(copy.stacks.frameCount()); id < stacks.frameCount(); ++id)
-    copy.stacks.intern(stacks.frame(id));
-  for (StackId id(copy.stacks.stackCount()); id < stacks.stackCount(); ++id)
-    copy.stacks.push(stacks.caller(id), stacks.innermost(id));
-  for (const Context& context : tables.contexts) copy.intern(context);
-  return copy;
-}
-
 std::map<std::string, Value> snapshotsIn(const Value& root, const Document& document) {
   std::map<std::string, Value> snapshots;
   const std::span<const Value> items = document.items(root);
@@ -51,7 +37,7 @@ bool readRanks(const Pickle& pickle, Input& input, Document& document, Trace& tr
     Trace& rank = trace.ranks.emplace_back(Trace{.name = name});
     // Reading may add to the tables that all share.
     readSnapshot({root, pickle.unfinished, pickle.cutShort}, input, document, rank);
-    rank.tables = copyOf(document.tables);
+    rank.tables = document.tables;
     objects += rank.tables.stacks.stackCount() + rank.tables.stacks.stringCount();
     for (const DeviceTrace& device : rank.devices)
       objects += device.events.size() + (device.finalState ? device.finalState->blocks.size() : 0);

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "core/base/errors.h"
+#include "core/base/large_vector.h"
 #include "core/model/limits.h"
 
 namespace tidemark {
@@ -48,10 +49,14 @@ class SnapshotReader {
   Value get(const Value& dict, std::string_view key) const { return document_.get(dict, key); }
 
   std::span<const Value> items(const Value& container) {
-    // A pickle can name one long list many times over, at two bytes a time.
     const std::span<const Value> found = document_.items(container);
-    limits::check(itemsVisited_ += found.size(), limits::kObjects, "items in lists and dicts");
+    countVisits(found.size());
     return found;
+  }
+
+  /// A pickle can name one long list many times over, at two bytes a time.
+  void countVisits(std::size_t count) {
+    limits::check(itemsVisited_ += count, limits::kObjects, "items in lists and dicts");
   }
 
   std::int64_t integer(const Value& dict, std::string_view key, std::int64_t fallback = 0) const {
@@ -109,7 +114,11 @@ class SnapshotReader {
       DeviceTrace& owner = device(index);
       // The state is that after the last event, so it says nothing about a trace that stops sooner.
       if (index == cutDevice_ || (partial && !owner.events.empty())) continue;
-      if (!owner.finalState) owner.finalState.emplace();
+      if (!owner.finalState) {
+        // In the usual file, the one device with events has all the blocks.
+        reserveLarge(owner.finalState.emplace().blocks,
+                     std::min(owner.events.size(), document_.blocks.size()));
+      }
       owner.finalStateIsPartial = partial;
       readSegment(entry, *owner.finalState);
     }
@@ -136,18 +145,23 @@ class SnapshotReader {
     limits::check(reservedInAll_ += segment.size, limits::kTotalBytes, "bytes allocated in all");
     state.segments.push_back(segment);
     Address next = segment.address;  // blocks tile their segment, and old files give them no address
-    for (const Value& item : items(get(entry, "blocks"))) {
-      const ListedBlock listed =
-          item.kind == Kind::Block ? document_.blocks[item.id()] : readUnusualBlock(item, next);
+    const auto add = [&](const ListedBlock& listed) {
       next = listed.address + listed.size;
-      const std::string_view blockState = document_.tables.stacks.text(listed.state);
-      if (!blockState.starts_with("active")) continue;
+      if (listed.state == ListedBlock::State::Free) return;
       state.blocks.push_back({.address = listed.address,
                               .requested = listed.requested,
                               .size = listed.size,
-                              .released = blockState == "active_allocated" ? kNever : 0,
+                              .released = listed.state == ListedBlock::State::Allocated ? kNever : 0,
                               .stack = listed.stack,
                               .context = segment.context});
+    };
+    for (const Value& item : items(get(entry, "blocks"))) {
+      if (item.kind != Kind::Block) {
+        add(readUnusualBlock(item, next));
+        continue;
+      }
+      countVisits(item.extra - 1);
+      std::ranges::for_each(std::span(document_.blocks).subspan(item.id(), item.extra), add);
     }
   }
 
@@ -155,9 +169,8 @@ class SnapshotReader {
     ListedBlock block{
         .address = static_cast<Address>(integer(item, "address", static_cast<std::int64_t>(next))),
         .size = Document::size(get(item, "size"))};
-    const Value state = get(item, "state");
-    if (!document_.text(state).starts_with("active")) return block;
-    block.state = state.id();
+    block.state = ListedBlock::stateNamed(document_.text(get(item, "state")));
+    if (block.state == ListedBlock::State::Free) return block;
     // Before 2.1 the stack, and before 2.0 the request, are in the newest entry of `history`.
     const auto history = items(get(item, "history"));
     const Value& origin = history.empty() ? item : history.front();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <optional>
 #include <string>
 
 #include "core/base/hash_map.h"
@@ -30,16 +31,17 @@ class StackRuns {
     return nullptr;
   }
 
-  const Run* find(std::string_view bytes) {
-    const auto known = byBytes_.find(bytes);
-    return known == byBytes_.end() ? nullptr : follow(known->second);
+  /// Null if the bytes are new, and `decode()` finds no stack in them.
+  const Run* findOrAdd(std::string_view bytes, const auto& decode) {
+    const std::size_t hash = std::hash<std::string_view>()(bytes);
+    if (const auto known = byHash_.find(hash); known != byHash_.end() && known->second->bytes == bytes)
+      return follow(known->second);
+    const std::optional<StackId> stack = decode();
+    if (!stack) return nullptr;
+    return follow(byHash_[hash] = &runs_.emplace_back(std::string(bytes), *stack));
   }
 
-  const Run* add(std::string_view bytes, StackId stack) {
-    Run& run = runs_.emplace_back(Run{std::string(bytes), stack});
-    byBytes_.emplace(run.bytes, &run);
-    return follow(&run);
-  }
+  StackId previousStack() const { return previous_ ? previous_->stack : kEmptyStack; }
 
   void clear() {
     if (previous_) *this = {};
@@ -55,7 +57,8 @@ class StackRuns {
   }
 
   std::deque<Run> runs_;
-  HashMap<std::string_view, Run*> byBytes_;
+  /// Keyed by their bytes, it would read them all again each time that it grows.
+  HashMap<std::size_t, Run*> byHash_;
   Run* previous_ = nullptr;
 };
 

@@ -61,17 +61,19 @@ class Pairing {
   void anchor(const DeviceState& state) {
     std::vector<Block> unrecorded;
     std::vector<bool> confirmed(device_.blocks.size() + state.blocks.size());
+    BlockId next;
     for (const Block& final : state.blocks) {
-      const auto known = latest_.find(final.address);
-      if (known == latest_.end()) {
+      const BlockId id = latestAt(final.address, next);
+      if (id == kNoBlock) {
         confirmed[addBlock(final)] = true;
-      } else if (Block& block = device_.blocks[known->second];
+      } else if (Block& block = device_.blocks[id];
                  block.freed == kNever && block.requested == final.requested) {
-        confirmed[known->second] = true;
+        confirmed[id] = true;
+        next = id + 1;
         block.size = final.size;
         if (block.stack == kEmptyStack) block.stack = final.stack;
         if (final.released == 0 && block.released == kNever) {
-          block.released = emit(Action::FreeRequested, known->second);
+          block.released = emit(Action::FreeRequested, id);
           ++repairs.halfFrees;
         }
       } else {
@@ -205,6 +207,15 @@ class Pairing {
     emit(Action::Other, 0);
     if (const BlockId block = liveAt(event.address); block != kNoBlock)
       lateMetadata.push_back({block, contexts_[event.context].metadata});
+  }
+
+  /// Blocks that lie side by side were often made in turn, and a right guess saves a cache miss.
+  BlockId latestAt(Address address, BlockId guess) const {
+    if (guess < device_.blocks.size() && device_.blocks[guess].address == address &&
+        device_.blocks[guess].freed == kNever && device_.blocks[guess].born != 0)
+      return guess;
+    const auto known = latest_.find(address);
+    return known == latest_.end() ? kNoBlock : known->second;
   }
 
   BlockId liveAt(Address address) const {
