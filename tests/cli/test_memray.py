@@ -182,3 +182,18 @@ def test_a_very_long_capture_keeps_its_peak_and_its_leak(tmp_path):
     assert leak["site"].endswith("long.py:4")
     assert leak["bytes_per_step"] == pytest.approx(50_000, rel=0.05)
     assert quick["devices"][0]["steps"][-1]["index"] == pytest.approx(699, rel=0.05)
+
+
+@pytest.mark.parametrize("turns", [300, 500, 900])
+def test_turns_whose_counter_allocates_nothing_are_steps_too(turns, tmp_path):
+    """Python shares the numbers up to 256, so only later turns allocate on the loop's own line."""
+    script = tmp_path / "counted.py"
+    script.write_text(
+        "kept = []\n"
+        f"for turn in range({turns}):\n"
+        "    words = [str(number) for number in range(300)]\n"
+        "    kept.append(bytearray(50_000))\n"
+    )
+    [device] = summary(capture(tmp_path, "--trace-python-allocators", script=script))["devices"]
+    assert device["steps"][-1]["index"] == turns - 1
+    assert device["leaks"][0]["bytes_per_step"] == pytest.approx(50_000, rel=0.01)

@@ -19,20 +19,27 @@ StackId placeOf(const DeviceIndex& index, BlockId id) {
 /// By stack: whether it builds the model or imports a library. Both have loops, but those are no steps.
 std::vector<std::uint8_t> findPreparations(const DeviceIndex& index) {
   const StackTable& stacks = index.stacks;
-  std::vector<std::uint8_t> prepares =
-      stacks.derive<std::uint8_t>(false, [&](std::uint8_t imports, StackId stack) {
-        const FrameId frame = stacks.innermost(stack);
-        // A module of the user's may do all its work while it is imported.
-        return stacks.file(frame).starts_with("<frozen importlib") ||
-               (imports && index.sites.kind(frame) != FrameKind::Own);
-      });
-  const Roles& roles = index.roles();
+  struct Inside {
+    bool anImport = false;
+    std::uint8_t constructors = 0;
+  };
+  std::vector<Inside> ofFrames;
+  for (FrameId frame{}; frame < stacks.frameCount(); ++frame)
+    ofFrames.push_back(
+        {stacks.file(frame).starts_with("<frozen importlib"), stacks.function(frame) == "__init__"});
   // Layers of the program's own make their parameters in a constructor that the model's constructor calls.
-  const std::vector<int> constructors = stacks.derive(0, [&](int outer, StackId stack) {
-    return outer + (stacks.function(stacks.innermost(stack)) == "__init__");
+  constexpr int kNested = 2;
+  const std::vector<Inside> ofStacks = stacks.derive<Inside>({}, [&](Inside outer, StackId stack) {
+    const FrameId frame = stacks.innermost(stack);
+    // A module of the user's may do all its work while it is imported.
+    return Inside(ofFrames[frame].anImport || (outer.anImport && index.sites.kind(frame) != FrameKind::Own),
+                  std::min(outer.constructors + ofFrames[frame].constructors, kNested));
   });
+  const Roles& roles = index.roles();
+  std::vector<std::uint8_t> prepares(ofStacks.size());
   for (StackId stack{}; stack < prepares.size(); ++stack)
-    prepares[stack] |= roles[stack].role == Role::Setup || constructors[stack] > 1;
+    prepares[stack] = ofStacks[stack].anImport || ofStacks[stack].constructors == kNested ||
+                      roles[stack].role == Role::Setup;
   return prepares;
 }
 
@@ -173,6 +180,24 @@ class LoopJumps {
   HashMap<StringId, Thread> threads_;
 };
 
+/// A loop's first line may allocate nothing in its early turns, as when Python counts with the small numbers
+/// that it shares. Those turns jump back to a later line, and so look like a loop of their own.
+void joinEarlyTurns(const DeviceIndex& index, std::map<LoopJumps::Key, std::vector<BlockId>>& loops) {
+  HashMap<std::tuple<std::uint32_t, StringId, StringId>, std::vector<BlockId>*> outermostInFunction;
+  for (auto& [key, early] : loops) {
+    const Frame& line = index.stacks.frame(std::get<FrameId>(key));
+    std::vector<BlockId>& starts =
+        *outermostInFunction.try_emplace({std::get<0>(key), line.file, line.function}, &early).first->second;
+    if (starts.size() < kLeastTurns || early.size() < kLeastTurns || early.back() >= starts.front()) continue;
+    // If its line does not run in the later turns too, it is a loop within the first.
+    const auto lastTurn =
+        std::views::iota(std::uint32_t{starts[starts.size() - 2]}, std::uint32_t{starts.back()});
+    const auto placeAt = [&](std::uint32_t id) { return placeOf(index, BlockId(id)); };
+    if (std::ranges::contains(lastTurn, placeAt(early.back()), placeAt))
+      starts.insert_range(starts.begin(), std::exchange(early, {}));
+  }
+}
+
 /// The first allocation of each call of a model, by its place. A call is seen to be a new one when the
 /// program has allocated or freed something outside any module since the last.
 std::map<StackId, std::vector<BlockId>> findModelCalls(const DeviceIndex& index) {
@@ -229,6 +254,7 @@ std::vector<BlockId> findLoopInStacks(const DeviceIndex& index) {
     ++allocations;
     if (!StackTable::isPlaceholder(stack)) jumps.add(id);
   }
+  joinEarlyTurns(index, jumps.loops);
   auto calls = findModelCalls(index);
   std::optional<BlockId> secondRound;
   for (auto& [key, starts] : jumps.loops) {
