@@ -7,32 +7,12 @@
 
 #include "core/base/errors.h"
 #include "core/files/output_file.h"
-#include "core/formats/recorded/chunk_joiner.h"
-#include "core/model/builder/builder.h"
 
 namespace tidemark::live {
 
 bool Backlog::empty() const {
   return std::ranges::all_of(chunks(),
                              [](const Chunk& chunk) { return chunk.header.flags & ChunkHeader::OnlyState; });
-}
-
-std::shared_ptr<const Recording> Backlog::build(Progress& progress, Bytes budget) const {
-  if (empty()) throw InputError("The recording ended before its first chunk.");
-  Skimmer shown = *this;
-  if (size() > budget) shown.thin(budget, budget / 2);
-  ChunkJoiner joiner;
-  for (std::size_t done = 0; const auto& [role, header, bytes] : shown.chunks()) {
-    joiner.add(role, header, *bytes);
-    progress.report(static_cast<double>(done++) / static_cast<double>(shown.chunks().size()));
-  }
-  Trace trace = joiner.finish();
-  if (joiner.startsLate())
-    trace.notes.add(
-        Loss::Start,
-        "Only the newest events are shown, and peaks cover only those. Pause the window, or open the file, "
-        "for more.");
-  return std::make_shared<Recording>(buildRecording(std::move(trace), progress));
 }
 
 void Backlog::save(const std::filesystem::path& path) const {

@@ -5,9 +5,7 @@
 #include <vector>
 
 #include "core/base/descriptor.h"
-#include "core/base/progress.h"
 #include "core/formats/recorded/skimmer.h"
-#include "core/model/recording.h"
 #include "core/wire/chunks.h"
 
 namespace tidemark::live {
@@ -20,8 +18,6 @@ class Backlog : public Skimmer {
 
   /// Until it has a whole checkpoint.
   bool empty() const;
-  /// From about `budget` bytes of it.
-  std::shared_ptr<const Recording> build(Progress& progress, Bytes budget) const;
   /// As a .tidemark file. Throws InputError.
   void save(const std::filesystem::path& path) const;
 };

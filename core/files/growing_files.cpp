@@ -15,7 +15,7 @@ std::shared_ptr<const Recording> GrowingFiles::open(const std::filesystem::path&
     if (isBeingRecorded(path)) {
       if (!feed) feed.emplace(path, kBudget);
       feed->advance();
-      if (!feed->ended()) return feed->backlog().build(progress, kBudget);
+      if (!feed->ended()) return Follower(kBudget).build(feed->backlog(), progress);
     }
   } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): opening it whole says why
   }

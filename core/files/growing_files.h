@@ -3,7 +3,7 @@
 #include <map>
 #include <mutex>
 
-#include "core/files/feed.h"
+#include "core/files/follower.h"
 
 namespace tidemark::live {
 

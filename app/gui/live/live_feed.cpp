@@ -55,6 +55,7 @@ void LiveFeed::stop() {
   pollJob_.cancel();
   session_.cancelUpdates();
   feed_ = std::make_shared<std::optional<live::Feed>>();
+  follower_ = std::make_shared<live::Follower>(kShownWhileRunning);
   backlog_.reset();
   isShown_ = false;
   setState(State::Off);
@@ -106,8 +107,13 @@ Session::Loader LiveFeed::loader() const {
   // A file is renamed in the end if its process turns out to be one rank of several.
   if (state_ == State::Ended && path_ != "-" && QFile::exists(QFile::decodeName(path_.c_str())))
     return [path = path_](Progress& progress) { return openRecording(path, progress); };
-  return [backlog = *backlog_, budget = state_ == State::Running ? kShownWhileRunning : 2 * kKept](
-             Progress& progress) { return backlog.build(progress, budget); };
+  if (state_ != State::Running)
+    return [backlog = *backlog_](Progress& progress) {
+      return live::Follower(2 * kKept).build(backlog, progress);
+    };
+  return [backlog = *backlog_, follower = follower_](Progress& progress) {
+    return follower->build(backlog, progress);
+  };
 }
 
 void LiveFeed::save(const QString& path) {

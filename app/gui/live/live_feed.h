@@ -2,7 +2,7 @@
 
 #include <QTimer>
 
-#include "core/files/feed.h"
+#include "core/files/follower.h"
 #include "widgets/session/session.h"
 
 namespace tidemark {
@@ -48,6 +48,7 @@ class LiveFeed : public QObject {
   /// Used by one job at a time.
   std::shared_ptr<std::optional<live::Feed>> feed_;
   std::optional<live::Backlog> backlog_;
+  std::shared_ptr<live::Follower> follower_;
   bool keepsToEnd_ = true;
   bool isShown_ = false;
   QTimer timer_;

@@ -39,7 +39,7 @@ StackId Assembler::stackOf(Field id) const {
 }
 
 ModuleId Assembler::moduleOf(Field id) const {
-  require(id < trace_.modules.size());
+  require(id < calls_.modules.size());
   return static_cast<ModuleId>(id);
 }
 
@@ -71,7 +71,7 @@ void Assembler::addGap(std::string_view earlier, std::string_view later) {
     stepMarks_.back().moment = place_;
     gap.countedSteps = stepMarks_.back().number - (marks > 0 ? stepMarks_[marks - 1].number : 0);
   }
-  if (trace_.tables.holders.size() > 1) searches_.push_back({place_});
+  if (details_.tables.holders.size() > 1) searches_.push_back({place_});
   numbersSteps_ = true;
 }
 
@@ -126,7 +126,7 @@ void Assembler::add(const Record& record) {
       const auto oom = record.as<Oom>();
       return addEvent(oom.device, Action::Oom, oom.knowsDriverFree ? oom.driverFree : kUnknownDriverFree,
                       std::min<Field>(oom.size, limits::kBlockBytes), stackOf(oom.stack),
-                      trace_.tables.intern({.stream = oom.stream}));
+                      details_.tables.intern({.stream = oom.stream}));
     }
     case Kind::Process: return describeProcess(record.as<Process>());
     case Kind::Rank: return placeInJob(record.as<Rank>());
@@ -153,7 +153,7 @@ void Assembler::add(const Record& record) {
     case Kind::Named: {
       const auto named = record.as<Named>();
       return addLateFact(named.device, {.address = named.address,
-                                        .what = BlockName{trace_.tables.stacks.intern(record.text),
+                                        .what = BlockName{details_.tables.stacks.intern(record.text),
                                                           categoryOf(named.purpose)}});
     }
     default: return addMarker(record);
@@ -213,7 +213,7 @@ void Assembler::defineFrame(const Record& record) {
   if (frame.id >= frames_.size()) frames_.resize(frame.id + 1);
   // Older files have this frame, which Python 3.13 puts between a constructor and its caller.
   if (file == "__init__" && function == "__init__") return;
-  StackTable& table = trace_.tables.stacks;
+  StackTable& table = details_.tables.stacks;
   frames_[frame.id].push_back(
       table.intern({table.intern(file), table.intern(function), static_cast<std::int32_t>(frame.line)}));
 }
@@ -224,7 +224,7 @@ void Assembler::defineStack(const Stack& defined) {
   stackDepths_.push_back(stackDepths_[defined.caller] + frames_[defined.frame].size());
   limits::check(stackDepths_.back(), limits::kStackDepth, "frames in one stack");
   for (const FrameId inlined : frames_[defined.frame] | std::views::reverse)
-    stack = trace_.tables.stacks.push(stack, inlined);
+    stack = details_.tables.stacks.push(stack, inlined);
   stacks_.push_back(stack);
 }
 
@@ -233,9 +233,9 @@ void Assembler::defineModule(const Record& record) {
   const auto [name, className] = record.texts();
   moduleDepths_.push_back(moduleDepths_[moduleOf(module.parent)] + 1);
   limits::check(moduleDepths_.back(), limits::kModuleDepth, "nested modules");
-  StackTable& table = trace_.tables.stacks;
-  trace_.modules.push_back({table.intern(name), table.intern(className), moduleOf(module.parent)});
-  if (!module.sizeUnknown) trace_.modules.back().parameterBytes = bytesOf(module.parameterBytes);
+  StackTable& table = details_.tables.stacks;
+  calls_.modules.push_back({table.intern(name), table.intern(className), moduleOf(module.parent)});
+  if (!module.sizeUnknown) calls_.modules.back().parameterBytes = bytesOf(module.parameterBytes);
 }
 
 void Assembler::addMarker(const Record& record) {
@@ -259,7 +259,7 @@ void Assembler::addMarker(const Record& record) {
     case Kind::Step: return startStep(record.as<Step>());
     case Kind::Collection: {
       seesCollections_ = true;
-      StackTable& table = trace_.tables.stacks;
+      StackTable& table = details_.tables.stacks;
       freeStack_ = record.as<Collection>().running
                        ? table.push(kEmptyStack, table.intern({.function = table.intern("gc_collect")}))
                        : kEmptyStack;
@@ -293,7 +293,7 @@ void Assembler::addAlloc(const IdentifiedAlloc& identified) {
   if (alloc.device != kCpu) currentGpu_ = alloc.device;
   // On a GPU, the builder would take a missing stack for the backward pass.
   const StackId stack = alloc.stack == 0 && alloc.device != kCpu ? StackId{NoStack} : stackOf(alloc.stack);
-  if (process_.nativeStacks && trace_.modules.size() == 1) glimpses_.push_back({place_, stack, rss_});
+  if (process_.nativeStacks && calls_.modules.size() == 1) glimpses_.push_back({place_, stack, rss_});
   addEvent(
       alloc.device, Action::Alloc, alloc.address, alloc.requested, stack,
       details_.contextOf({.stream = alloc.stream, .module = moduleOf(alloc.module)}, identified.identity));
@@ -304,7 +304,7 @@ void Assembler::addHeapSample(const HeapAlloc& sample) {
   if (sample.older)
     return addOlderBlock({{kHeap, sample.address, sample.bytes, sample.stack, sample.module}});
   addEvent(kHeap, Action::Alloc, sample.address, sample.bytes, stackOf(sample.stack),
-           trace_.tables.intern({.module = moduleOf(sample.module)}));
+           details_.tables.intern({.module = moduleOf(sample.module)}));
 }
 
 void Assembler::addOlderBlock(const OlderBlock& older) {
@@ -338,7 +338,7 @@ void Assembler::addGraphLaunch(Field graph) {
 void Assembler::addSegmentEvent(const Record& record) {
   const auto segment = record.as<Reserve>();
   const ContextId context =
-      trace_.tables.intern({.stream = segment.stream, .pool = {segment.poolHigh, segment.poolLow}});
+      details_.tables.intern({.stream = segment.stream, .pool = {segment.poolHigh, segment.poolLow}});
   DeviceTrace& trace = device(segment.device).trace;
   if (segment.onlyTotal) trace.atMost.segments = trace.atMost.requested = false;
   if (record.kind == Kind::OlderSegment) {
@@ -361,16 +361,16 @@ void Assembler::addSample(const Sample& sample) {
 }
 
 void Assembler::annotate(std::string_view name, bool start) {
-  annotations_.push_back({trace_.tables.stacks.intern(name), now_, start, place_});
+  annotations_.push_back({details_.tables.stacks.intern(name), now_, start, place_});
 }
 
 void Assembler::inferModules() {
-  StackTable& stacks = trace_.tables.stacks;
+  StackTable& stacks = details_.tables.stacks;
   const FrameModules inferred(stacks);
   for (const FrameModules::Entry& entry : inferred.modules | std::views::drop(1)) {
-    trace_.modules.push_back({stacks.intern(entry.name), stacks.intern(entry.className), entry.parent});
+    calls_.modules.push_back({stacks.intern(entry.name), stacks.intern(entry.className), entry.parent});
   }
-  if (trace_.modules.size() == 1) return;
+  if (calls_.modules.size() == 1) return;
   const auto backward = stacks.derive<char>(false, [&](char outer, StackId stack) {
     return static_cast<char>(outer || stacks.innermost(stack) == BackwardPass);
   });
@@ -388,9 +388,9 @@ void Assembler::inferModules() {
   for (auto& [code, target] : devices_) {
     for (TraceEvent& event : target.trace.events) {
       if (event.action != Action::Alloc) continue;
-      Context context = trace_.tables.contexts[event.context];
+      Context context = details_.tables.contexts[event.context];
       context.module = inferred.of[event.stack];
-      event.context = trace_.tables.intern(context);
+      event.context = details_.tables.intern(context);
     }
   }
   trace_.notes.add(
@@ -421,7 +421,7 @@ void Assembler::addSharedParts(Field code, const std::vector<Moment>& places, De
   trace.searches = searches_;
   for (HolderSearch& search : trace.searches) convert(search.moment);
   // A checkpoint restates what earlier searches found.
-  if (searches_.empty() && trace_.tables.holders.size() > 1) trace.searches.emplace_back();
+  if (searches_.empty() && details_.tables.holders.size() > 1) trace.searches.emplace_back();
   trace.atMost.collections = seesCollections_;
   trace.atMost.sharedClock = process_.startedAt != 0;
   if (code != kHeap) trace.moduleCalls = calls_.callsOn(code);
@@ -439,7 +439,7 @@ void Assembler::addSharedParts(Field code, const std::vector<Moment>& places, De
 
 Trace Assembler::finish() {
   observe(false);
-  if (trace_.modules.size() == 1 && !glimpses_.empty()) inferModules();
+  if (calls_.modules.size() == 1 && !glimpses_.empty()) inferModules();
   calls_.finish(place_);
   for (auto& [code, target] : devices_) {
     DeviceTrace& trace = trace_.devices.emplace_back(std::move(target.trace));
@@ -451,6 +451,8 @@ Trace Assembler::finish() {
         "Single allocations are shown only for some steps of this long run: the first, the highest, those "
         "with an OOM and the newest. Of the others there is what was alive at intervals.");
   }
+  trace_.tables = std::move(details_.tables);
+  trace_.modules = std::move(calls_.modules);
   trace_.keptStorages = std::move(calls_.keptStorages);
   return std::move(trace_);
 }

@@ -11,7 +11,6 @@ namespace tidemark::live {
 class Assembler {
  public:
   Assembler();
-  Assembler(const Assembler&) = delete;
 
   void addChunk(std::string_view chunk);
   /// Those of a checkpoint that it does not have yet.
@@ -20,6 +19,7 @@ class Assembler {
   void addGap(std::string_view earlier, std::string_view later);
   /// For one that does not start at the first chunk: steps get the trainer's own numbers.
   void startsLate() { numbersSteps_ = startsInStep_; }
+  /// Uses it up. To go on afterwards, finish a copy.
   Trace finish();
 
  private:
@@ -78,9 +78,9 @@ class Assembler {
   /// By series and card.
   std::map<std::pair<Field, Field>, std::vector<Track::Sample>> samples_;
   Bytes rss_ = 0;
-  CallList calls_{trace_.modules};
+  CallList calls_;
   std::vector<Glimpse> glimpses_;
-  DetailTables details_{trace_.tables};
+  DetailTables details_;
   std::vector<HolderSearch> searches_;
   std::vector<Range> observed_;
   std::optional<Moment> observedSince_;

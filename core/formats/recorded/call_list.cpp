@@ -37,7 +37,7 @@ void CallList::close(Tree& tree, Moment position, std::optional<Bytes> rss) {
 
 void CallList::moveTo(Tree& tree, const ModuleCall& call) {
   path_.clear();  // innermost first
-  for (ModuleId id = call.module; id != kNoModule; id = modules_[id].parent) path_.push_back(id);
+  for (ModuleId id = call.module; id != kNoModule; id = modules[id].parent) path_.push_back(id);
   std::size_t shared = 0;
   for (; shared < tree.open.size() && !path_.empty() &&
          tree.calls[tree.open[shared].index].module == path_.back();

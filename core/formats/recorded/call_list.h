@@ -12,8 +12,7 @@ namespace tidemark::live {
 /// Builds module calls from entries, exits, saved tensors and autograd nodes. Positions count events.
 class CallList {
  public:
-  explicit CallList(const std::vector<tidemark::Module>& modules) : modules_(modules) {}
-
+  std::vector<tidemark::Module> modules{1};
   bool countsSaved = false;
   std::vector<KeptStorage> keptStorages;
 
@@ -60,7 +59,6 @@ class CallList {
   void moveTo(Tree& tree, const ModuleCall& call);
   void endBackwardPasses();
 
-  const std::vector<tidemark::Module>& modules_;
   /// By thread.
   std::map<Field, Tree> forward_;
   std::map<Field, Tree> backward_;

@@ -17,12 +17,12 @@ void DetailTables::define(const Record& record) {
   switch (record.kind) {
     case Kind::Shape: {
       const auto [type, sizes] = record.texts();
-      return tables_.shapes.push_back({tables_.stacks.intern(type), tables_.stacks.intern(sizes)});
+      return tables.shapes.push_back({tables.stacks.intern(type), tables.stacks.intern(sizes)});
     }
     case Kind::Origin: return describeOrigin(record.as<Origin>(), record.text);
     case Kind::Holder: return defineHolder(record.as<Holder>().parent, record.text);
     default:
-      tables_.holders[holderOf(record.as<HolderSize>().holder)].objects =
+      tables.holders[holderOf(record.as<HolderSize>().holder)].objects =
           std::max<Field>(record.as<HolderSize>().objects, 1);
   }
 }
@@ -30,9 +30,9 @@ void DetailTables::define(const Record& record) {
 void DetailTables::defineHolder(Field parent, std::string_view step) {
   holderDepths_.push_back(holderDepths_[holderOf(parent)] + 1);
   limits::check(holderDepths_.back(), limits::kNesting, "steps in a holder's path");
-  tables_.holders.push_back({.parent = HolderId(parent),
-                             .step = tables_.stacks.intern(step),
-                             .isInPython = step != kNoPythonHolder});
+  tables.holders.push_back({.parent = HolderId(parent),
+                            .step = tables.stacks.intern(step),
+                            .isInPython = step != kNoPythonHolder});
 }
 
 void DetailTables::describeOrigin(const Origin& origin, std::string_view text) {
@@ -40,22 +40,22 @@ void DetailTables::describeOrigin(const Origin& origin, std::string_view text) {
                               &tidemark::Origin::gradientOf};
   if (origin.id == 0 || origin.fact >= kFacts.size()) return;
   const OriginId id = originOf(origin.id).id;
-  tables_.origins[id].*kFacts[origin.fact] = tables_.stacks.intern(text);
+  tables.origins[id].*kFacts[origin.fact] = tables.stacks.intern(text);
 }
 
 DetailTables::KnownOrigin& DetailTables::originOf(Field id) {
-  const auto [known, added] = origins_.try_emplace(id, KnownOrigin{OriginId(tables_.origins.size())});
-  if (added) tables_.origins.emplace_back();
+  const auto [known, added] = origins_.try_emplace(id, KnownOrigin{OriginId(tables.origins.size())});
+  if (added) tables.origins.emplace_back();
   return known->second;
 }
 
 ShapeId DetailTables::shapeOf(Field id) const {
-  require(id < tables_.shapes.size());
+  require(id < tables.shapes.size());
   return ShapeId(id);
 }
 
 HolderId DetailTables::holderOf(Field id) const {
-  require(id < tables_.holders.size());
+  require(id < tables.holders.size());
   return HolderId(id);
 }
 
@@ -63,7 +63,7 @@ ContextId DetailTables::contextOf(Context context, const Identity& identity) {
   KnownOrigin& origin = originOf(identity.origin);
   context.origin = origin.id;
   context.shape = shapeOf(identity.shape);
-  if (tables_.contexts[origin.lastContext] != context) origin.lastContext = tables_.intern(context);
+  if (tables.contexts[origin.lastContext] != context) origin.lastContext = tables.intern(context);
   return origin.lastContext;
 }
 

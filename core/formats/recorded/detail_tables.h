@@ -8,11 +8,11 @@ namespace tidemark::live {
 
 std::optional<Category> categoryOf(Field purpose);
 
-/// Fills a trace's tables of shapes, origins and holders, and turns a file's ids into theirs.
+/// Holds a trace's tables. It fills those of shapes, origins and holders, and turns a file's ids into theirs.
 /// Throws InputError.
 class DetailTables {
  public:
-  explicit DetailTables(Tables& tables) : tables_(tables) {}
+  Tables tables;
 
   /// Takes a Shape, an Origin, a Holder or a HolderSize.
   void define(const Record& record);
@@ -34,7 +34,6 @@ class DetailTables {
   ShapeId shapeOf(Field id) const;
   HolderId holderOf(Field id) const;
 
-  Tables& tables_;
   HashMap<Field, KnownOrigin> origins_{{0, {kNoOrigin}}};
   std::vector<std::uint32_t> holderDepths_{0};
 };

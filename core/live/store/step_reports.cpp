@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/files/feed.h"
+#include "core/files/follower.h"
 
 namespace tidemark::live {
 
@@ -15,7 +15,8 @@ void StepReports::write(const std::filesystem::path& recording, const std::strin
   queue_.post([this, name, recording, backlog = feed.backlog()] {
     try {
       Progress progress;
-      options_.writeReport(backlog.build(progress, kRead), recording.parent_path() / (name + ".html"));
+      options_.writeReport(Follower(kRead).build(backlog, progress),
+                           recording.parent_path() / (name + ".html"));
     } catch (const std::exception& error) {
       options_.tell(error.what());
     }

@@ -1,9 +1,10 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <fstream>
 #include <ranges>
 
-#include "core/files/feed.h"
+#include "core/files/follower.h"
 #include "core/files/open.h"
 #include "core/findings/findings.h"
 #include "core/findings/gate.h"
@@ -37,7 +38,7 @@ class LongRunTest : public testing::Test {
   void release(Field address) { add(Free{kGpu, address}); }
 
   /// `habit` gets each step's number.
-  void train(const std::function<void(Field)>& habit) {
+  void train(const std::function<void(Field)>& habit, Field steps = kSteps) {
     add(Process{.startedAt = 1}, "python");
     for (Field line = Model; line <= Failure; ++line) {
       add(Frame{line + 1, line}, joinTexts("/lab/train.py", "main"));
@@ -46,7 +47,7 @@ class LongRunTest : public testing::Test {
     add(Module{}, joinTexts("", "Net"));
     add(HasOptimizer{});
     allocate(Model, 1 << 20);
-    for (Field step = 0; step < kSteps; ++step) {
+    for (Field step = 0; step < steps; ++step) {
       const Field batch = allocate(Batch, 4096);
       add(Enter{.module = 1});
       const Field activation = allocate(Activation, 1 << 20);
@@ -61,6 +62,17 @@ class LongRunTest : public testing::Test {
     EXPECT_LE(static_cast<Bytes>(fs::file_size(path)), *options.maxSize);
     recording = openRecording(path, progress);
     summary = summarize(chosenView(recording, {}));
+  }
+
+  /// Hands the file to a backlog chunk by chunk, as a live window would get it.
+  void replay(const std::function<void(const Backlog&)>& update) const {
+    std::ifstream stream(path);
+    Backlog backlog(Skimmer::kNoLimit);
+    ChunkSplitter().split(std::string(std::istreambuf_iterator<char>(stream), {}),
+                          [&](ChunkSplitter::Role role, const ChunkHeader& header, std::string_view chunk) {
+                            backlog.add(role, header, chunk);
+                            if (!backlog.empty()) update(backlog);
+                          });
   }
 
   std::string siteOf(SiteId site) const { return summary.source().sites.location(site); }
@@ -94,8 +106,52 @@ TEST_F(LongRunTest, KeepsThePeakEachOomAndTheNumbersOfSteps) {
   // A window that follows the file reads far less of it, and still has the peak.
   Feed feed(path, 64 * kKiB);
   feed.advance();
-  const auto followed = feed.backlog().build(progress, 256 * kKiB);
+  const auto followed = Follower(256 * kKiB).build(feed.backlog(), progress);
   EXPECT_EQ(chosenView(followed, {})->source.levels.peak().level.allocated, summary.peak.level.allocated);
+}
+
+TEST_F(LongRunTest, AFollowerDecodesEachChunkOnce) {
+  const auto flushWithinACall = [&](Field step) {
+    add(Enter{.module = 1});
+    if (step % 700 == 0) transcript.flush();
+    add(Exit{});
+  };
+  train(flushWithinACall, 10'000);
+  const auto counts = [](const std::shared_ptr<const Recording>& each) {
+    const Device& device = each->devices.back();
+    return std::array{device.events.size(), device.blocks.size(), device.moduleCalls.size(),
+                      device.spans.size()};
+  };
+  Follower follower(Skimmer::kNoLimit);
+  std::shared_ptr<const Recording> appended;
+  replay([&](const Backlog& backlog) {
+    appended = follower.build(backlog, progress);
+    EXPECT_EQ(counts(appended), counts(Follower(Skimmer::kNoLimit).build(backlog, progress)));
+    EXPECT_EQ(follower.decodedBytes(), backlog.size());
+  });
+  EXPECT_EQ(counts(appended), counts(recording));
+}
+
+TEST_F(LongRunTest, AFollowerKeepsThePeakAndTheNewestStepWithinItsBudget) {
+  const auto habit = [&](Field step) {
+    if (step == 1234) release(allocate(Spike, 400 << 20));
+    if (step % 1000 == 999) allocate(Habit, 1 << 20);
+  };
+  train(habit, 50'000);
+  const auto peakAndEnd = [](const std::shared_ptr<const Recording>& each) {
+    const DeviceIndex index(each, each->devices.size() - 1);
+    return std::pair(index.levels.peak().level.allocated,
+                     index.levels.at(index.device.lastMoment()).allocated);
+  };
+  Follower follower(static_cast<Bytes>(fs::file_size(path) / 4));
+  Follower whole(Skimmer::kNoLimit);
+  std::shared_ptr<const Recording> shown;
+  replay([&](const Backlog& backlog) {
+    shown = follower.build(backlog, progress);
+    EXPECT_EQ(peakAndEnd(shown), peakAndEnd(whole.build(backlog, progress)));
+  });
+  EXPECT_EQ(peakAndEnd(shown), std::pair((403 * kMiB) + 4096, 51 * kMiB));
+  EXPECT_LT(shown->devices.back().blocks.size(), recording->devices.back().blocks.size() / 2);
 }
 
 TEST_F(LongRunTest, FindsALeakThatIsRarerThanTheStepsThatAreKept) {
