@@ -306,7 +306,7 @@ class Machine : ByteReader {
   };
 
   Ending endingOf(std::string_view input) {
-    if (!isKeyOfStack(input.data())) return {};
+    if (!startsWithKeyOfStack(input)) return {};
     const std::size_t list = widthOfGet(input[0]);
     Ending ending;
     if (const Value shared = recalledAt(&input[list]); shared.kind == Kind::Stack) {
@@ -327,8 +327,8 @@ class Machine : ByteReader {
     return isGet(*opcode) && memo_.has(indexOfGet(opcode)) ? memo_.get(indexOfGet(opcode)) : Value();
   }
 
-  bool isKeyOfStack(const char* opcode) const {
-    const Value key = recalledAt(opcode);
+  bool startsWithKeyOfStack(std::string_view input) const {
+    const Value key = recalledAt(&input.front());
     return key.kind == Kind::String && key.payload == keyOfStack_.payload;
   }
 
@@ -380,7 +380,7 @@ class Machine : ByteReader {
   bool atEndOfShape() {
     const std::string_view next = rest(widthOfGet(LongBinGet));
     if (next.starts_with(SetItems)) return true;
-    return next.size() >= widthOfGet(LongBinGet) && isKeyOfStack(next.data());
+    return next.size() >= widthOfGet(LongBinGet) && startsWithKeyOfStack(next);
   }
 
   /// Reads at one go a list that holds only frames seen before.
