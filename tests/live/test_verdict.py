@@ -113,3 +113,28 @@ def test_a_step_is_a_turn_of_the_outermost_loop(out, habit, steps, place_of_peak
     device, _ = judge(out, habit, 0)
     assert len(device["steps"]) == steps
     assert place_of_peak in device["findings"][0]
+
+
+FIRST_LINE_STARTS_LATE = """
+import torch
+for turn in range(30):
+    if turn >= 12:
+        noise = torch.randn(4096)
+    x = torch.ones(256, 256)
+    y = x @ x
+"""
+FIRST_TURN_REPEATS_A_PART = """
+import torch
+for turn in range(30):
+    x = torch.ones(256, 256)
+    for _ in range(12 if turn == 0 else 1):
+        y = x @ x
+        z = y + 1
+"""
+
+
+@pytest.mark.parametrize("code", [FIRST_LINE_STARTS_LATE, FIRST_TURN_REPEATS_A_PART], ids=["late", "repeats"])
+def test_early_turns_that_differ_are_one_step_each(out, code):
+    record(out, script(code))
+    [device] = summary(out)["devices"]
+    assert len(device["steps"]) == 30

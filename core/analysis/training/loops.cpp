@@ -180,6 +180,25 @@ class LoopJumps {
   HashMap<StringId, Thread> threads_;
 };
 
+/// Whether `early`, which all come before `starts`, are turns of the same loop and not of one within its
+/// first.
+bool areEarlyTurns(const DeviceIndex& index, const std::vector<BlockId>& early,
+                   const std::vector<BlockId>& starts) {
+  const Device& device = index.device;
+  const auto firstAtItsPlace = [&](BlockId id, BlockId end) {
+    while (id < end && placeOf(index, id) != placeOf(index, early.front())) ++id;
+    return id;
+  };
+  const BlockId later = firstAtItsPlace(starts[starts.size() - 2], starts.back());
+  if (later == starts.back()) return false;
+  const BlockId first = firstAtItsPlace(device.blocksBornBefore(1), early.front());
+  if (first == 0) return true;
+  // If the same allocation leads to it both times, the first turn began as the later ones do. Among Python's
+  // own objects it takes the size to tell, since a `for` line makes its iterator as well as its numbers.
+  return placeOf(index, first - 1) != placeOf(index, later - 1) ||
+         (!device.has.tensors && device.blocks[first - 1].requested != device.blocks[later - 1].requested);
+}
+
 /// A loop's first line may allocate nothing in its early turns, as when Python counts with the small numbers
 /// that it shares. Those turns jump back to a later line, and so look like a loop of their own.
 void joinEarlyTurns(const DeviceIndex& index, std::map<LoopJumps::Key, std::vector<BlockId>>& loops) {
@@ -189,12 +208,7 @@ void joinEarlyTurns(const DeviceIndex& index, std::map<LoopJumps::Key, std::vect
     std::vector<BlockId>& starts =
         *outermostInFunction.try_emplace({std::get<0>(key), line.file, line.function}, &early).first->second;
     if (starts.size() < kLeastTurns || early.size() < kLeastTurns || early.back() >= starts.front()) continue;
-    // If its line does not run in the later turns too, it is a loop within the first.
-    const auto lastTurn =
-        std::views::iota(std::uint32_t{starts[starts.size() - 2]}, std::uint32_t{starts.back()});
-    const auto placeAt = [&](std::uint32_t id) { return placeOf(index, BlockId(id)); };
-    if (std::ranges::contains(lastTurn, placeAt(early.back()), placeAt))
-      starts.insert_range(starts.begin(), std::exchange(early, {}));
+    if (areEarlyTurns(index, early, starts)) starts.insert_range(starts.begin(), std::exchange(early, {}));
   }
 }
 
