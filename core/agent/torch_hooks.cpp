@@ -1,7 +1,5 @@
 #include "core/agent/torch_hooks.h"
 
-#include <typeinfo>
-
 #include "core/agent/cuda/cuda_hooks.h"
 #include "core/agent/cuda/runtime_hooks.h"
 #include "core/agent/entry_points.h"
@@ -46,8 +44,7 @@ void evaluateNode(void* engine, void* task, const void* node, void* inputs, void
   std::uint64_t serial = 0;
   RunningNode outer;
   withRecorder([&](Recorder& recorder) {
-    const std::type_info* type = fieldOf<const std::type_info* const*>(node, 0)[-1];
-    outer = recorder.startNode(node, type ? type->name() : "4Node");
+    outer = recorder.startNode(node);
     serial = recorder.serial;
   });
   const Finally end{[&] {

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -424,33 +425,51 @@ constexpr std::uint8_t kHasText = 0x80;
 
 class Encoder {
  public:
+  /// The room that a record needs, besides that for its text.
+  static constexpr std::size_t kRoom = 10 * (kMostFields + 3);
+
   /// Valid until the next call.
   std::string_view encode(const Record& record) {
-    std::size_t count = kMostFields;
-    while (count > 0 && record.fields[count - 1] == 0) --count;
-    char* out = buffer_.data();
-    *out++ = static_cast<char>(record.kind);
-    *out++ = static_cast<char>(count | (record.text.empty() ? 0 : kHasText));
-    put(out, std::max(record.time, time_) - time_);
-    time_ = std::max(record.time, time_);
-    for (std::size_t i = 0; i < count; ++i) put(out, record.fields[i]);
-    if (!record.text.empty()) {
-      put(out, record.text.size());
-      out = std::ranges::copy(record.text, out).out;
-    }
-    return {buffer_.data(), out};
+    return {buffer_.data(), encodeTo(buffer_.data(), record.kind, record.time, record.fields, record.text)};
+  }
+
+  /// Returns the record's end. It may overwrite all of its room.
+  char* encodeTo(char* out, Kind kind, Field time, std::span<const Field> fields, std::string_view text) {
+    std::size_t count = fields.size();
+    while (count > 0 && fields[count - 1] == 0) --count;
+    *out++ = static_cast<char>(kind);
+    *out++ = static_cast<char>(count | (text.empty() ? 0 : kHasText));
+    time = std::max(time, time_);
+    put(out, time - std::exchange(time_, time));
+    for (const Field field : fields.first(count)) put(out, field);
+    if (text.empty()) return out;
+    put(out, text.size());
+    return std::ranges::copy(text, out).out;
   }
 
   void restart() { time_ = 0; }
 
  private:
+  /// Eight bytes at once, since a loop's end is hard for the processor to predict.
   static void put(char*& out, Field value) {
-    for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
-    *out++ = static_cast<char>(value);
+    static_assert(std::endian::native == std::endian::little);
+    if (value < 0x80) {
+      *out++ = static_cast<char>(value);
+      return;
+    }
+    for (; value >> 56 != 0; value >>= 7) *out++ = static_cast<char>(value | 0x80);
+    // Each group of seven bits moves into a byte of its own.
+    value = (value & 0x000000000fffffff) | ((value & 0x00fffffff0000000) << 4);
+    value = (value & 0x00003fff00003fff) | ((value & 0x0fffc0000fffc000) << 2);
+    value = (value & 0x007f007f007f007f) | ((value & 0x3f803f803f803f80) << 1);
+    const int last = (63 - std::countl_zero(value | 1)) / 8;
+    value |= 0x8080808080808080 & ((Field{1} << (8 * last)) - 1);
+    std::memcpy(out, &value, sizeof value);
+    out += last + 1;
   }
 
   Field time_ = 0;
-  std::array<char, kLongestText + (10 * (kMostFields + 3))> buffer_{};
+  std::array<char, kRoom + kLongestText> buffer_{};
 };
 
 class Decoder {

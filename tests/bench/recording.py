@@ -1,6 +1,7 @@
 """What recording costs a trainer, beside torch.profiler, and how fast the collector and the window follow."""
 
 import contextlib
+import operator
 import os
 import re
 import statistics
@@ -22,36 +23,50 @@ def started(*command, **options):
             process.terminate()
 
 
-def trainer(loop, python=sys.executable, env=None):
-    return started(python, Path(__file__).with_name("timed_trainer.py"), loop, stderr=DEVNULL, env=env)
+def trainer(*arguments, python=(sys.executable,), env=None):
+    return started(*python, Path(__file__).with_name("timed_trainer.py"), *arguments, stderr=DEVNULL, env=env)
+
+
+def take_turn(process):
+    print(file=process.stdin, flush=True)
+    return float(process.stdout.readline())
+
+
+def overhead_on(model, bench, out, gpu):
+    """Each way has its own process, since a tool leaves one changed. In short turns, all see the same machine."""
+    python = gpu.python if gpu else sys.executable
+
+    def recorded(name, *options):
+        return [bench.tidemark, "run", "-o", out.with_stem(name), *options, "--", python], ""
+
+    ways = {
+        "unrecorded": ([python], ""),
+        "recorded": recorded(out.stem),
+        "with --stacks all": recorded("native", "--stacks", "all"),
+        "under _record_memory_history" if gpu else "under torch.profiler": (
+            [python],
+            "history" if gpu else "profile",
+        ),
+    }
+    with contextlib.ExitStack() as stack:
+        processes = [
+            stack.enter_context(
+                trainer("in_turns", model, tool, python=command, env=gpu and gpu.environment())
+            )
+            for command, tool in ways.values()
+        ]
+        warm_up = 10
+        turns = [list(map(take_turn, processes)) for _ in range(warm_up + 25 * bench.repeats)][warm_up:]
+    times = list(zip(*turns, strict=True))
+    for name, own in zip(ways, times, strict=True):
+        overall = sum(own) / sum(times[0]) - 1
+        usual = statistics.median(map(operator.truediv, own, times[0])) - 1
+        row(f"{model}, {name} ({overall:+.0%}; median {usual:+.0%})", Cost(statistics.mean(own)))
 
 
 def overhead(bench, out, gpu=None):
-    """One process is timed in turns, so that all figures see the same machine."""
-    with trainer("on_request", gpu.python, gpu.environment()) if gpu else trainer("on_request") as process:
-
-        def step(request=""):
-            print(request, file=process.stdin, flush=True)
-            return float(process.stdout.readline())
-
-        def recorded(*options):
-            with started(bench.tidemark, "attach", process.pid, "-o", out, *options, stderr=DEVNULL):
-                step()  # meanwhile it attaches; an idle processor would start slowly
-                return step()
-
-        ways = {
-            "unrecorded": lambda: step() and step(),
-            "recorded": recorded,
-            "with --stacks all": lambda: recorded("--stacks", "all"),
-        }
-        if gpu:
-            ways["under _record_memory_history"] = lambda: step("history")
-        else:
-            ways["under torch.profiler"] = lambda: step("profile")
-        turns = [{name: way() for name, way in ways.items()} for _ in range(2 * bench.repeats)]
-    for name in ways:
-        slowdown = statistics.median(turn[name] / turn["unrecorded"] for turn in turns) - 1
-        row(f"a step, {name} ({slowdown:+.0%})", Cost(statistics.median(turn[name] for turn in turns)))
+    for model in ("layers", "transformer"):
+        overhead_on(model, bench, out, gpu)
 
 
 def attach_pause(bench, out):

@@ -26,31 +26,39 @@ def make_step():
     return step
 
 
+def make_transformer_step():
+    """It has the deep Python stacks of a real model."""
+    model = nn.Transformer(64, 4, 2, 2, 128, batch_first=True).to(DEVICE)
+    optimizer = torch.optim.AdamW(model.parameters())
+
+    def step():
+        tokens = torch.randn(2, 16, 64, device=DEVICE)
+        model(tokens, tokens).square().mean().backward()
+        optimizer.step()
+        optimizer.zero_grad()
+
+    return step
+
+
 def seconds(action):
     start = time.perf_counter()
     action()
     return time.perf_counter() - start
 
 
-@contextlib.contextmanager
-def history():
-    torch.cuda.memory._record_memory_history(stacks="python")
-    yield
-    torch.cuda.memory._record_memory_history(None)
-
-
-def on_request():
-    """For each line of input, the median of some steps; the line may ask for one of PyTorch's own tools."""
-    step = make_step()
-    tools = {
-        "profile": lambda: torch.profiler.profile(profile_memory=True, with_stack=True),
-        "history": history,
-        "": contextlib.nullcontext,
-    }
-    for line in map(str.strip, sys.stdin):
-        with tools[line]():
-            count = 40 if line == "profile" else 200  # the profiler is slow to stop
-            print(statistics.median(seconds(step) for _ in range(count)), flush=True)
+def in_turns(model, tool=""):
+    """For each line of input, trains for a moment and prints the time of a step. `tool` is one of PyTorch's."""
+    step = {"layers": make_step, "transformer": make_transformer_step}[model]()
+    if tool == "history":
+        torch.cuda.memory._record_memory_history(stacks="python")
+    for _ in sys.stdin:
+        profiler = tool == "profile" and torch.profiler.profile(profile_memory=True, with_stack=True)
+        with profiler or contextlib.nullcontext():
+            step()  # the other trainers have emptied the processor's caches
+            end, times = time.monotonic() + 0.08, []
+            while time.monotonic() < end:
+                times.append(seconds(step))
+        print(statistics.mean(times), flush=True)
 
 
 def longest_pause():
@@ -79,4 +87,4 @@ def endless():
 
 
 if __name__ == "__main__":
-    globals()[sys.argv[1]]()
+    globals()[sys.argv[1]](*sys.argv[2:])

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 
@@ -270,6 +271,12 @@ def test_blocks_have_holders_and_identities(run, out):
     assert any(row["op"] == "aten::addmm" and row["shape"].startswith("[4096, ") for row in rows)
     assert any(row["name"].startswith("exp_avg of ") for row in rows)
     assert gpus(out)[0]["at_peak"]["workspace"] > 0
+
+
+def test_a_workspace_is_known_without_the_search_at_the_end(gpu, out):
+    record(out, [gpu.python, JOBS, "killed"], env=gpu.environment(), status=128 + signal.SIGKILL)
+    at_peak = gpus(out)[0]["at_peak"]
+    assert at_peak["workspace"] > 10 * at_peak["other"]
 
 
 def test_an_oom_has_holders(run, out):

@@ -39,7 +39,7 @@ struct PythonLayout {
   /// Optional. Without it, the instruction is an index and not a pointer.
   std::size_t codeInstructions;
   std::size_t codeFile, codeName, codeLines;
-  /// With the three above, tells apart code objects that had one address: co_version, else the first line.
+  /// co_version if numbersCode(), else the first line.
   std::size_t codeVersion;
 
   /// What only the search for holders reads.
@@ -51,6 +51,9 @@ struct PythonLayout {
     /// Tuples which name a frame's locals, one after the other. All but the first are optional.
     std::array<std::size_t, 3> codeLocalNames;
   } variables;
+
+  /// Whether each code object has a version that no other ever has.
+  constexpr bool numbersCode() const { return minor >= 12; }
 
   static constexpr std::size_t kObjectType = 8, kTypeName = 24, kTypeCallOffset = 56;
   static constexpr std::size_t kTypeSize = 32, kTypeFlags = 168, kTypeTraverse = 184, kTypeMembers = 240,

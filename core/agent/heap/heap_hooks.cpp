@@ -36,8 +36,12 @@ Countdown& threadsCountdown() {
   return all[(numberOf(__builtin_thread_pointer()) * 0x9e3779b97f4a7c15) >> (64 - kBits)];
 }
 
+bool isPaused() {
+  return heapHooksPaused > 0 || shared.mutex.isHeldByThisThread();
+}
+
 [[gnu::noinline]] void forgetIfSample(const void* address) {
-  if (heapHooksPaused > 0) return;
+  if (isPaused()) return;
   const int error = errno;
   withRecorder([&](Recorder& recorder) {
     recorder.endIfShuttingDown();
@@ -58,7 +62,7 @@ Countdown& threadsCountdown() {
   if (isThreadsFirst) countdown.random = numberOf(&countdown) ^ __builtin_ia32_rdtsc();
   countdown.restart();
   const bool exact = size >= kAlwaysRecorded;
-  if (heapHooksPaused == 0 && size > 0 && (exact || !isThreadsFirst)) {
+  if (!isPaused() && size > 0 && (exact || !isThreadsFirst)) {
     // A sample stands for its size divided by the chance that it had.
     const auto bytes = static_cast<double>(size);
     const auto standsFor =

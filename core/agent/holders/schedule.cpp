@@ -40,6 +40,7 @@ constinit Account wholeSearches{.last = Clock::duration(60ms)};
 std::atomic<Reach> wanted = Reach::None;
 std::atomic<bool> searching = false;
 std::atomic<bool> cued = false;
+std::atomic<bool> cuedSinceWhole = true;
 std::atomic<bool> mainThreadIsAsked = false;
 /// The process that has a helper thread, since a forked child inherits this but not the thread.
 std::atomic<pid_t> helperIn = 0;
@@ -47,6 +48,7 @@ std::atomic<pid_t> helperIn = 0;
 std::atomic<Clock::time_point> lastEnd;
 std::atomic<std::uint64_t> allocationsAtLast = 0;
 std::atomic<std::uint64_t> searchedSerial = 0;
+std::atomic<Clock::time_point> lastWholeEnd;
 
 bool canSearch() {
   return PythonApi::get() && python().layout && python().running() && currentSerial() != 0;
@@ -84,6 +86,11 @@ bool needsFirstWholeSearch(std::size_t blocksFound) {
   return wholeSearches.spent.load() == 0s && countsNow().liveBlocks() >= blocksFound + kManyBlocks;
 }
 
+/// Every rank of a job waits for each one's search, so a program that has not changed gets few.
+bool isTimeForWholeSearch() {
+  return wholeSearches.affordsMore() && (cuedSinceWhole || Clock::now() - lastWholeEnd.load() >= 5min);
+}
+
 void searchAtExit(PyObject* /*none*/);
 
 /// Needs the GIL, which also guards its state.
@@ -99,7 +106,7 @@ void searchIfWanted(bool atExit = false) {
   const Clock::time_point began = Clock::now();
   std::optional<Clock::time_point> wentFar;
   const auto goesFar = [&](std::size_t blocksFound) {
-    if (reach == Reach::Whole || wholeSearches.affordsMore() || needsFirstWholeSearch(blocksFound))
+    if (reach == Reach::Whole || isTimeForWholeSearch() || needsFirstWholeSearch(blocksFound))
       wentFar = Clock::now();
     return wentFar.has_value();
   };
@@ -118,6 +125,10 @@ void searchIfWanted(bool atExit = false) {
   const Clock::time_point ended = lastEnd = Clock::now();
   if (reach == Reach::Near) nearSearches.charge(wentFar.value_or(ended) - began);
   if (reach == Reach::Near && wentFar) wholeSearches.charge(ended - *wentFar);
+  if (wentFar) {
+    lastWholeEnd = ended;
+    cuedSinceWhole = false;
+  }
   allocationsAtLast = countsNow().allocations();
   searching = false;
 }
@@ -158,7 +169,7 @@ void searchOnHelper() {
 }  // namespace
 
 void searchSoon() {
-  cued = true;
+  cued = cuedSinceWhole = true;
   if (!canSearch() || !affordsNearSearch()) return;
   want(Reach::Near);
   syscall(SYS_gettid) == getpid() ? searchOnMainThread() : searchOnHelper();

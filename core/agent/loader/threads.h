@@ -9,8 +9,8 @@
 
 namespace tidemark::agent {
 
-/// Above 0 while the heap's hooks must leave this thread alone: it holds one of the agent's locks, which they
-/// would wait for, or it allocates a tensor, which is recorded anyway.
+/// Above 0 while the heap's hooks must leave this thread alone: it holds a lock that they might wait for, or
+/// it allocates a tensor, which is recorded anyway.
 inline thread_local constinit int heapHooksPaused = 0;
 
 struct HeapHooksPause {
@@ -23,10 +23,23 @@ struct HeapHooksPause {
 class BriefLock {
  public:
   void lock() {
+    if (!tryToTake()) [[unlikely]]
+      waitAndTake();
+  }
+  void unlock() { holder_.store(nullptr, std::memory_order_release); }
+  bool isHeldByThisThread() const {
+    return holder_.load(std::memory_order_relaxed) == __builtin_thread_pointer();
+  }
+
+ private:
+  bool tryToTake() {
+    const void* none = nullptr;
+    return holder_.compare_exchange_strong(none, __builtin_thread_pointer(), std::memory_order_acquire);
+  }
+
+  [[gnu::noinline]] void waitAndTake() {
     constexpr int kSpins = 200;
-    ++heapHooksPaused;
-    for (int tries = 0;
-         held_.load(std::memory_order_relaxed) || held_.exchange(true, std::memory_order_acquire);
+    for (int tries = 0; holder_.load(std::memory_order_relaxed) || !tryToTake();
          tries = std::min(tries + 1, kSpins)) {
       if (tries < kSpins) {
         __builtin_ia32_pause();
@@ -35,13 +48,8 @@ class BriefLock {
       }
     }
   }
-  void unlock() {
-    held_.store(false, std::memory_order_release);
-    --heapHooksPaused;
-  }
 
- private:
-  std::atomic<bool> held_ = false;
+  std::atomic<const void*> holder_ = nullptr;
 };
 
 /// Starts a thread that nobody joins, and that takes none of the trainer's signals.

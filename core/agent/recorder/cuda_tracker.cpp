@@ -19,18 +19,13 @@ void CudaTracker::finishJoining(const std::optional<AllocatorSnapshot>& snapshot
   if (state_ != State::Joining) return;
   state_ = snapshot && devicesInSnapshot_ > 0 ? State::Tracing : State::ReportsOnly;
   if (state_ != State::Tracing) return;
-  if (snapshot->settings) recorder_.ring.write(live::Settings{}, *snapshot->settings);
+  if (snapshot->settings) ring_.write(live::Settings{}, *snapshot->settings);
   for (const live::OlderSegment& segment : snapshot->segments) {
-    recorder_.ring.write(segment);
-    devices_[segment.device].reserved += segment.size;
+    ring_.write(segment);
+    stateOf(segment.device).reserved += segment.size;
   }
-  for (const live::OlderBlock& block : snapshot->blocks) recorder_.ring.write(block);
-  for (const live::Record& record : heldBack) recorder_.ring.writeRecord(record);
-}
-
-void CudaTracker::emit(const live::Record& record, Field device) {
-  if (state_ == State::Joining && device != live::kCpu) return heldBack_.push_back(record);
-  recorder_.ring.writeRecord(record);
+  for (const live::OlderBlock& block : snapshot->blocks) ring_.write(block);
+  for (const live::Record& record : heldBack) ring_.writeRecord(record);
 }
 
 /// PyTorch labels every such entry as device 0, so they are counted. All but its size is zero, which also
@@ -55,8 +50,8 @@ bool CudaTracker::trace(const void* entry, PoolId pool) {
 }
 
 void CudaTracker::follow(const void* entry, Field code, PoolId pool) {
-  DeviceState& device = devices_[code];
-  const auto send = [&](const auto& typed) { emit(live::Record(typed), code); };
+  DeviceState& device = stateOf(code);
+  const auto send = [&](const auto& typed) { emit(typed, code); };
   if (device.unsized) send(*std::exchange(device.unsized, std::nullopt));
   const auto address = fieldOf<Field>(entry, Layout::kEntryAddress);
   const auto size = fieldOf<Field>(entry, Layout::kEntrySize);
@@ -77,7 +72,7 @@ void CudaTracker::follow(const void* entry, Field code, PoolId pool) {
   }
 }
 
-void CudaTracker::changeSegment(const void* entry, Field device, PoolId pool) {
+[[gnu::cold]] void CudaTracker::changeSegment(const void* entry, Field device, PoolId pool) {
   const auto action = fieldOf<Layout::TraceAction>(entry, 0);
   const auto size = fieldOf<Field>(entry, Layout::kEntrySize);
   if (!isSegmentSize(size)) return distrustTrace();
@@ -85,13 +80,16 @@ void CudaTracker::changeSegment(const void* entry, Field device, PoolId pool) {
   if (!reserves) recorder_.beforeFree();
   if (entriesHavePools_) pool = fieldOf<PoolId>(entry, Layout::kEntryPool);
   // The stack of a release tells a retry, which has that of its request, from a call of empty_cache().
-  live::Record record(live::Reserve{device, fieldOf<Field>(entry, Layout::kEntryAddress), size,
-                                    action == Layout::SegmentMap || action == Layout::SegmentUnmap,
-                                    fieldOf<Field>(entry, Layout::kEntryStream), recorder_.currentStack(),
-                                    pool.high, pool.low});
-  if (!reserves) record.kind = live::Kind::Unreserve;
-  devices_[device].reserved += reserves ? size : -size;
-  emit(record, device);
+  const live::Reserve segment{device,
+                              fieldOf<Field>(entry, Layout::kEntryAddress),
+                              size,
+                              action == Layout::SegmentMap || action == Layout::SegmentUnmap,
+                              fieldOf<Field>(entry, Layout::kEntryStream),
+                              recorder_.currentStack(),
+                              pool.high,
+                              pool.low};
+  stateOf(device).reserved += reserves ? size : -size;
+  reserves ? emit(segment, device) : emit(std::bit_cast<live::Unreserve>(segment), device);
 }
 
 void CudaTracker::distrustTrace() {
@@ -105,14 +103,15 @@ void CudaTracker::distrustTrace() {
 
 void CudaTracker::report(const UsageReport& report) {
   if (traces(report.device)) {
-    DeviceState& device = devices_[report.device];
-    std::optional<live::IdentifiedAlloc> alloc = std::exchange(device.unsized, std::nullopt);
+    DeviceState& device = stateOf(report.device);
+    std::optional<live::IdentifiedAlloc>& alloc = device.unsized;
     const bool agrees = (!alloc || (alloc->block.address == report.address && report.change > 0)) &&
                         (state_ == State::Joining || device.reserved == report.reserved);
     if (agrees && alloc) {
       alloc->block.size = report.change;
-      emit(live::Record(*alloc), report.device);
+      emit(*alloc, report.device);
     }
+    alloc.reset();
     if (agrees) return;
     distrustTrace();
   }
@@ -129,16 +128,16 @@ void CudaTracker::report(const UsageReport& report) {
 void CudaTracker::reportTotals(const UsageReport& report) {
   if (report.change <= 0) recorder_.beforeFree();
   const Field before = std::max<std::int64_t>(static_cast<std::int64_t>(report.allocated) - report.change, 0);
-  recorder_.ring.write(live::Totals{report.device, before, report.reserved});
+  ring_.write(live::Totals{report.device, before, report.reserved});
   if (report.address == 0) return;
   if (report.change <= 0) return recorder_.free(report.device, report.address, -report.change);
   live::IdentifiedAlloc alloc = recorder_.describeAllocation(report.device, report.address, report.change);
   alloc.block.size = report.change;
-  recorder_.ring.write(alloc);
+  ring_.write(alloc);
 }
 
 void CudaTracker::reportOom(Field device, Field bytes) {
-  emit(live::Record(live::Oom{device, bytes, recorder_.currentStack()}), device);
+  emit(live::Oom{device, bytes, recorder_.currentStack()}, device);
 }
 
 }  // namespace tidemark::agent

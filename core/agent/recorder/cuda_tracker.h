@@ -6,7 +6,7 @@
 
 #include "core/agent/api/allocator_snapshot.h"
 #include "core/agent/api/torch_api.h"
-#include "core/base/hash_map.h"
+#include "core/agent/recorder/ring_writer.h"
 
 namespace tidemark::agent {
 
@@ -25,7 +25,7 @@ struct UsageReport {
 /// usage reports have block sizes, and are all that is used where the trace cannot be had.
 class CudaTracker {
  public:
-  explicit CudaTracker(Recorder& recorder) : recorder_(recorder) {}
+  CudaTracker(Recorder& recorder, RingWriter& ring) : recorder_(recorder), ring_(ring) {}
 
   /// Says that a snapshot and the trace will follow, so that the reports before them are not needed.
   void expectTrace() { state_ = State::Waiting; }
@@ -43,7 +43,14 @@ class CudaTracker {
   /// For one that the trace has not given.
   void reportOom(live::Field device, live::Field bytes);
   /// Writes a record, once what must come before it is written.
-  void emit(const live::Record& record, live::Field device);
+  template <class Typed>
+  void emit(const Typed& typed, live::Field device) {
+    if (state_ == State::Joining && device != live::kCpu) [[unlikely]] {
+      heldBack_.emplace_back(typed);
+    } else {
+      ring_.write(typed);
+    }
+  }
 
  private:
   enum class State : std::uint8_t { Waiting, Joining, Tracing, ReportsOnly };
@@ -56,20 +63,22 @@ class CudaTracker {
   bool traces(live::Field device) const {
     return state_ == State::Tracing || (state_ == State::Joining && device <= devicesInSnapshot_);
   }
+  DeviceState& stateOf(live::Field device) { return devices_[device % devices_.size()]; }
   void passSnapshot(const void* entry);
   void follow(const void* entry, live::Field code, PoolId pool);
   void changeSegment(const void* entry, live::Field device, PoolId pool);
   void distrustTrace();
 
   Recorder& recorder_;
+  RingWriter& ring_;
   State state_ = State::ReportsOnly;
   std::thread::id joiner_;
   /// The snapshot goes through the devices in order, and the trace of each counts from when it was reached.
   live::Field devicesInSnapshot_ = 0;
   bool entriesHavePools_ = false;
   bool toldOfReports_ = false;
-  HashMap<live::Field, DeviceState> devices_;
   std::vector<live::Record> heldBack_;
+  std::array<DeviceState, 256> devices_;
 };
 
 }  // namespace tidemark::agent

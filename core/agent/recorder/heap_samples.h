@@ -15,25 +15,27 @@ class HeapSamples {
   HeapSamples() = default;
   HeapSamples(const HeapSamples&) = delete;
   ~HeapSamples() {
-    for (const std::uintptr_t address : addresses_) countAt(address) = 0;
+    for (const std::uintptr_t address : addresses_) setCount(slotOf(address), 0);
   }
 
   /// False means that it is no sample; true that it may be.
   static bool mayHold(std::uintptr_t address) {
-    return countAt(address).load(std::memory_order_relaxed) != 0;
+    const std::size_t slot = slotOf(address);
+    return (wordOf(slot).load(std::memory_order_relaxed) & bitOf(slot)) != 0 &&
+           counts[slot].load(std::memory_order_relaxed) != 0;
   }
 
   /// `exactBytes` is its size, if blocks of that size are all recorded; else 0.
   void add(std::uintptr_t address, std::size_t exactBytes) {
     if (exactBytes > 0) large_[address] = exactBytes;
-    if (addresses_.insert(address).second && countAt(address) < kStuck) ++countAt(address);
+    if (addresses_.insert(address).second) changeCount(slotOf(address), +1);
   }
 
   /// Returns whether it was one.
   bool remove(std::uintptr_t address) {
     if (addresses_.erase(address) == 0) return false;
     large_.erase(address);
-    if (countAt(address) < kStuck) --countAt(address);
+    changeCount(slotOf(address), -1);
     return true;
   }
 
@@ -45,12 +47,29 @@ class HeapSamples {
   /// A count that gets here stays, since it no longer tells when its last address has gone.
   static constexpr std::uint8_t kStuck = 255;
 
-  /// How many samples have the same hash as `address`.
-  static std::atomic<std::uint8_t>& countAt(std::uintptr_t address) {
-    static constinit std::array<std::atomic<std::uint8_t>, 1 << kHashBits> counts{};
-    // Neighbours share a line of the cache, since a program reuses a few addresses again and again.
-    return counts[((address >> 4) + ((address >> (kHashBits + 4)) * 0x9e3779b1)) % counts.size()];
+  /// Neighbours share a line of the cache, since a program reuses a few addresses again and again.
+  static std::size_t slotOf(std::uintptr_t address) {
+    return ((address >> 4) + ((address >> (kHashBits + 4)) * 0x9e3779b1)) % counts.size();
   }
+  static std::atomic<std::uint64_t>& wordOf(std::size_t slot) { return occupied[slot / 128]; }
+  static std::uint64_t bitOf(std::size_t slot) { return std::uint64_t{1} << (slot / 2 % 64); }
+
+  static void setCount(std::size_t slot, int count) {
+    counts[slot] = count;
+    if (count != 0) {
+      wordOf(slot) |= bitOf(slot);
+    } else if (counts[slot ^ 1] == 0) {
+      wordOf(slot) &= ~bitOf(slot);
+    }
+  }
+  static void changeCount(std::size_t slot, int change) {
+    if (counts[slot] < kStuck) setCount(slot, counts[slot] + change);
+  }
+
+  /// How many samples each slot has.
+  static constinit inline std::array<std::atomic<std::uint8_t>, 1 << kHashBits> counts{};
+  /// A bit for each two slots, set if either has any. Unlike the counts, these stay in the cache.
+  static constinit inline std::array<std::atomic<std::uint64_t>, (1 << kHashBits) / 128> occupied{};
 
   HashSet<std::uintptr_t> addresses_;
   std::map<std::uintptr_t, std::size_t> large_;

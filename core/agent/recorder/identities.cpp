@@ -8,13 +8,20 @@ namespace {
 constexpr std::uint32_t kMostRepeats = 31;
 /// Beyond these, a new shape has only its type.
 constexpr std::size_t kMostShapes = 50'000;
+/// A block's last use shows only if its whole life is observed, and it may last into the next step.
+constexpr std::uint8_t kStepsObserved = 3;
+
+std::uint64_t hashOf(const TensorShape& shape) {
+  std::uint64_t hash = mix(0, shape.type);
+  for (const std::int64_t size : shape.sizes) hash = mix(hash, size);
+  return hash;
+}
 
 }  // namespace
 
 live::Field Identities::numberShape(const TensorShape& shape) {
   if (shape.type == TensorShape::kUnknownType) return 0;
-  std::uint64_t key = mix(0, shape.type);
-  for (const std::int64_t size : shape.sizes) key = mix(key, size);
+  const std::uint64_t key = hashOf(shape);
   if (const auto known = shapes_.find(key); known != shapes_.end()) return known->second;
 
   const bool withSizes = shapes_.size() < kMostShapes;
@@ -28,6 +35,15 @@ live::Field Identities::numberShape(const TensorShape& shape) {
   return entry->second;
 }
 
+Identities::Origin& Identities::moveTo(std::uint64_t key) {
+  // A loop comes to its origins in the same order each time, which spares a lookup.
+  if (current_ < origins_.size() && origins_[current_].key == key) return origins_[current_++];
+  const auto [known, added] = originIds_.try_emplace(key, origins_.size() + 1);
+  if (added) origins_.push_back({key});
+  current_ = known->second;
+  return origins_[current_ - 1];
+}
+
 live::Identity Identities::identify(live::Field stack, live::Field module) {
   Making& state = making();
   const TensorShape shape = std::exchange(state.shape, {});
@@ -35,27 +51,29 @@ live::Identity Identities::identify(live::Field stack, live::Field module) {
   const std::uint64_t place = pairKey(stack, module);
   state.repeats =
       std::exchange(state.lastPlace, place) == place ? std::min(state.repeats + 1, kMostRepeats) : 0;
-  const std::uint64_t key =
-      mix(mix(0, place), pairKey(state.repeats, (shape.type << 8) + shape.sizes.size()));
-  Origin& origin =
-      origins_.try_emplace(key, Origin{static_cast<std::uint32_t>(origins_.size() + 1)}).first->second;
+  Origin& origin = moveTo(mix(mix(0, place), pairKey(state.repeats, (shape.type << 8) + shape.sizes.size())));
+  __builtin_prefetch(&origin + 1);
 
   ++allocations_;
   observed_ += wantsToObserve();
+  if (!origin.observed || origin.allocations < kStepsObserved) [[unlikely]]
+    lookAt(origin, state.operatorName);
+  if (const std::uint64_t key = hashOf(shape); std::exchange(origin.shapeKey, key) != key)
+    origin.shape = numberShape(shape);
+  return {current_, origin.shape};
+}
+
+[[gnu::cold]] void Identities::lookAt(Origin& origin, const char* operatorName) {
   if (!origin.observed) {
     // The hook may have come in while this operator was running, so it takes two looks to say that there is
     // none.
-    origin.observed = state.operatorName || (seesOperators && std::exchange(origin.lookedAt, true));
-    if (state.operatorName) ring_.write(live::Origin{origin.id, live::Origin::Operator}, state.operatorName);
+    origin.observed = operatorName || (seesOperators && std::exchange(origin.lookedAt, true));
+    if (operatorName) ring_.write(live::Origin{current_, live::Origin::Operator}, operatorName);
   }
-  // A block's last use shows only if its whole life is observed, and it may last into the next step.
-  constexpr std::uint8_t kStepsObserved = 3;
-  if (!origin.observed || origin.allocations < kStepsObserved) {
-    origin.allocations = std::min<std::uint8_t>(origin.allocations + 1, kStepsObserved);
-    observeAgainFor(origin);
-    origin.lastSeen = allocations_;
-  }
-  return {origin.id, numberShape(shape)};
+  if (origin.observed && origin.allocations == kStepsObserved) return;
+  origin.allocations = std::min<std::uint8_t>(origin.allocations + 1, kStepsObserved);
+  observeAgainFor(origin);
+  origin.lastSeen = allocations_;
 }
 
 void Identities::name(const Tensor& tensor, std::string_view name, live::Purpose purpose) {

@@ -47,7 +47,10 @@ class Identities {
 
  private:
   struct Origin {
-    std::uint32_t id = 0;
+    std::uint64_t key = 0;
+    /// The hash of its last shape, and that shape's number.
+    std::uint64_t shapeKey = 0;
+    std::uint32_t shape = 0;
     bool observed = false;
     bool lookedAt = false;
     std::uint8_t allocations = 0;
@@ -55,18 +58,24 @@ class Identities {
     std::uint64_t lastSeen = 0;
   };
 
+  Origin& moveTo(std::uint64_t key);
+  void lookAt(Origin& origin, const char* operatorName);
   void observeAgainFor(const Origin& origin);
   Storage storageOf(TensorReader::Word tensor);
 
   static constexpr std::uint64_t kLeastObserved = 2048;
 
   RingWriter& ring_;
-  TensorReader reader_;
-  HashMap<std::uint64_t, Origin> origins_;
-  HashMap<std::uint64_t, std::uint32_t> shapes_;
+  /// In the order of their ids, which start at 1.
+  std::vector<Origin> origins_;
+  /// The id of the last allocation's.
+  std::uint32_t current_ = 0;
   std::uint64_t allocations_ = 0;
   std::uint64_t observed_ = 0;
   std::uint64_t observeUntil_ = kLeastObserved;
+  HashMap<std::uint64_t, std::uint32_t> originIds_;
+  HashMap<std::uint64_t, std::uint32_t> shapes_;
+  TensorReader reader_;
 };
 
 }  // namespace tidemark::agent

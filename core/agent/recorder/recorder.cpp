@@ -42,13 +42,15 @@ void Recorder::note(std::string_view text, live::Note flags) {
 live::Field Recorder::rss() {
   // One module's exit and the next one's entry are the same instant, and asking the kernel is not free. Once
   // RSS has long stood still, a reading lasts for about as long as it takes to touch the pages that the
-  // kernel counts in one batch anyway.
+  // kernel counts in one batch anyway. It lasts longer yet while that goes on.
   constexpr std::uint64_t kSteadyReadings = 500;
-  const std::chrono::microseconds lasts(equalReadings_ < kSteadyReadings ? 8 : 100);
-  if (std::chrono::steady_clock::now() - rssReadAt_ < lasts) return rss_;
+  const std::chrono::microseconds lasts(
+      equalReadings_ < kSteadyReadings ? 8
+                                       : 100 * std::min<std::uint64_t>(equalReadings_ / kSteadyReadings, 5));
+  if (ring.now() - rssReadAt_ < lasts) return rss_;
   const live::Field now = live::readFootprint(statm_, ring.ring()).value_or(live::Footprint{.rss = rss_}).rss;
   equalReadings_ = std::exchange(rss_, now) == now ? equalReadings_ + 1 : 0;
-  rssReadAt_ = std::chrono::steady_clock::now();
+  rssReadAt_ = ring.now();
   return rss_;
 }
 
@@ -67,14 +69,14 @@ void Recorder::sampleMallocHeap() {
 
 live::Field Recorder::currentStack() {
   const RunningNode& node = thread().node;
-  if (!node.mangledClass) return stacks_.capture();
+  if (!node.nodeClass) return stacks_.capture();
   // A hook or a recomputation has lines of its own. On an autograd thread, nothing above them says
   // "backward".
   if (stacks_.innermostPythonFrame() != node.pythonFrame) {
     return stacks_.capture(node.pythonFrame ? 0 : stacks_.push(0, live::kBackwardFrame));
   }
   const live::Field cause = node.forwardStack != 0 ? node.forwardStack : stacks_.capture();
-  return stacks_.push(stacks_.push(cause, live::kBackwardFrame), stacks_.nodeFrame(node.mangledClass));
+  return stacks_.pushNode(cause, node.nodeClass);
 }
 
 live::Field Recorder::currentModule() {
@@ -87,7 +89,7 @@ live::IdentifiedAlloc Recorder::describeAllocation(live::Field device, live::Fie
   ThreadState& state = thread();
   state.gpus |= live::gpuBit(device);
   sampleMallocHeap();
-  if (infersModules() && !state.node.mangledClass) sampleRss();
+  if (infersModules() && !state.node.nodeClass) sampleRss();
   const live::Alloc block{device, address, bytes, currentStack(), currentModule()};
   const live::Identity identity = identities.identify(block.stack, block.module);
   shared.wantsOperators.store(identities.wantsToObserve(), std::memory_order_relaxed);
@@ -111,7 +113,7 @@ void Recorder::free(live::Field device, live::Field address, live::Field bytes) 
   beforeFree();
   parameterStorages_.erase(address);
   searchCue.countFree();
-  cuda.emit(live::Record(live::Free{device, address, bytes}), device);
+  cuda.emit(live::Free{device, address, bytes}, device);
 }
 
 void Recorder::defineModule(const void* object, const void* parent, std::string_view name,
@@ -147,7 +149,7 @@ bool Recorder::enterModule(const void* object) {
   // A wrapper such as DDP's has the id of what it wraps, and the two are one call.
   const OpenCall outer = openCalls_[state.innermostCall];
   const bool isWrapped = outer.module == module && outer.object != object;
-  const bool reported = !isWrapped && !state.node.mangledClass;
+  const bool reported = !isWrapped && !state.node.nodeClass;
   if (spareCalls_.empty()) {
     spareCalls_.push_back(openCalls_.size());
     openCalls_.emplace_back();
@@ -171,7 +173,7 @@ void Recorder::exitModule(const void* object) {
 
 void Recorder::save(live::Field bytes, const Storage& storage) {
   const ThreadState& state = thread();
-  if (state.node.mangledClass || (state.depth == 0 && !infersModules())) return;
+  if (state.node.nodeClass || (state.depth == 0 && !infersModules())) return;
   if (infersModules()) sampleRss();
   const Storage kept = parameterStorages_.contains(storage.data) ? Storage() : storage;
   ring.write(live::Saved{state.id, bytes, kept.data, kept.bytes, infersModules() ? currentStack() : 0});
@@ -183,7 +185,7 @@ void Recorder::numberNode(std::uint64_t torchThread, std::uint64_t sequence) {
       {static_cast<std::uint32_t>(currentStack()), static_cast<std::uint32_t>(currentModule())});
 }
 
-RunningNode Recorder::startNode(const void* node, const char* mangledClass) {
+RunningNode Recorder::startNode(const void* node) {
   ThreadState& state = thread();
   const NodeOrigins::Origin origin = origins_.find(node).value_or(NodeOrigins::Origin());
   // A node that accumulates a gradient follows the node that computed it.
@@ -194,10 +196,10 @@ RunningNode Recorder::startNode(const void* node, const char* mangledClass) {
         "forward lines and modules.",
         {.urgent = true});
   }
-  if (state.depth == 0 && !state.node.mangledClass) state.gpus = 0;
+  if (state.depth == 0 && !state.node.nodeClass) state.gpus = 0;
   identities.observeStart(node);
   ring.write(live::NodeStart{state.lastNodeModule, state.id});
-  return std::exchange(state.node, {mangledClass, origin.stack, state.lastNodeModule,
+  return std::exchange(state.node, {fieldOf<const void*>(node, 0), origin.stack, state.lastNodeModule,
                                     stacks_.innermostPythonFrame(), state.depth});
 }
 

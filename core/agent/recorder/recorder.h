@@ -14,8 +14,8 @@ namespace tidemark::agent {
 
 /// The autograd node that a thread is running.
 struct RunningNode {
-  /// Null outside any.
-  const char* mangledClass = nullptr;
+  /// Its class's virtual table; null outside any node.
+  const void* nodeClass = nullptr;
   live::Field forwardStack = 0;
   live::Field module = 0;
   const void* pythonFrame = nullptr;
@@ -53,13 +53,13 @@ class Recorder {
   void save(live::Field bytes, const Storage& storage);
   void numberNode(std::uint64_t torchThread, std::uint64_t sequence);
   /// Returns the node that was running, for endNode().
-  RunningNode startNode(const void* node, const char* mangledClass);
+  RunningNode startNode(const void* node);
   void endNode(const void* node, const RunningNode& outer);
 
   /// Differs from that of every earlier recording in this process.
   const std::uint64_t serial;
   RingWriter ring;
-  CudaTracker cuda{*this};
+  CudaTracker cuda{*this, ring};
   HeapSamples heap;
   Identities identities{ring};
   SearchCue searchCue;
@@ -89,7 +89,7 @@ class Recorder {
   StackRecorder stacks_;
   Descriptor statm_;
   live::Field rss_ = 0;
-  std::chrono::steady_clock::time_point rssReadAt_;
+  std::chrono::nanoseconds rssReadAt_ = -std::chrono::seconds(1);
   std::uint64_t equalReadings_ = 0;
   live::Field sampledRss_ = 0;
   const char* firstBreak_;

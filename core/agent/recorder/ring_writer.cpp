@@ -56,20 +56,33 @@ bool RingWriter::turnPage() {
   return true;
 }
 
-void RingWriter::writeRecord(live::Record record) {
-  if (failed_) return;
-  // These are many, and take the time of the record before.
-  const bool untimed = record.kind >= live::Kind::Saved && record.kind <= live::Kind::NodeEnd;
-  if (!untimed) record.time = (std::chrono::steady_clock::now() - start_) / 1us;
-  for (std::string_view bytes = encoder_.encode(record); !bytes.empty();) {
+[[gnu::noinline]] void RingWriter::copyAcrossPages(std::string_view bytes) {
+  while (!bytes.empty()) {
     const std::size_t at = head_ % Ring::kPageBytes;
     if (at == 0 && !turnPage()) return;
-    __builtin_prefetch(page_ + at + 256, 1);
     const std::size_t copied = bytes.copy(page_ + at, Ring::kPageBytes - at);
     bytes.remove_prefix(copied);
     head_ += copied;
   }
-  ring_->head.store(head_, std::memory_order_release);
+}
+
+[[gnu::noinline]] void RingWriter::writeFields(live::Kind kind, std::span<const live::Field> fields,
+                                               std::string_view text) {
+  if (failed_) return;
+  // These are many, and take the time of the record before.
+  const bool untimed = kind >= live::Kind::Saved && kind <= live::Kind::NodeEnd;
+  const std::size_t at = head_ % Ring::kPageBytes;
+  const bool fits = at != 0 && at + live::Encoder::kRoom + text.size() <= Ring::kPageBytes;
+  char* start = fits ? page_ + at : spill_.data();
+  // The collector's processor has read this page last.
+  __builtin_prefetch(start + live::Encoder::kRoom, 1);
+  const char* end = encoder_.encodeTo(start, kind, untimed ? 0 : now() / 1us, fields, text);
+  if (fits) {
+    head_ += end - start;
+  } else {
+    copyAcrossPages({start, end});
+  }
+  if (!failed_) ring_->head.store(head_, std::memory_order_release);
 }
 
 }  // namespace tidemark::agent

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <ranges>
+#include <typeinfo>
 
 #include "core/agent/api/python_frames.h"
 #include "core/agent/recorder/mix.h"
@@ -15,6 +16,16 @@ constexpr std::size_t kDeepest = 2000;
 constexpr std::size_t kMostCached = 100'000;
 /// Past this many, generated code, whose name may be new each time, gets one frame for all.
 constexpr std::size_t kMostFrames = 50'000;
+
+/// Tells apart code objects, also those that had one address. Adding an offset to it gives no other's.
+[[gnu::always_inline]] inline std::uint64_t identityOf(const void* code, const PythonLayout& layout) {
+  const auto version = fieldOf<std::uint32_t>(code, layout.codeVersion);
+  if (layout.numbersCode()) return pairKey(version, 0);
+  const auto word = [&](std::size_t at) { return fieldOf<std::uint64_t>(code, at); };
+  return mix(mix(numberOf(code), std::rotl(word(layout.codeFile), 20)) ^
+                 mix(word(layout.codeName), std::rotl(word(layout.codeLines), 20)),
+             version);
+}
 
 }  // namespace
 
@@ -29,22 +40,22 @@ const void* StackRecorder::innermostPythonFrame() const {
   return thread ? innermostFrameOf(thread, *python_->layout) : nullptr;
 }
 
-void StackRecorder::walkPython() {
-  pythonFrames_.clear();
-  for (const void* frame = innermostPythonFrame(); frame && pythonFrames_.size() < kDeepest;
-       frame = fieldOf<const void*>(frame, python_->layout->frameCaller)) {
-    const PythonLayout& layout = *python_->layout;
+/// From the innermost frame outwards.
+template <class Visit>
+void StackRecorder::walkPython(const Visit& visit) const {
+  const void* frame = innermostPythonFrame();
+  if (!frame) return;
+  const PythonLayout layout = *python_->layout;
+  for (std::size_t depth = 0; frame && depth < kDeepest;
+       frame = fieldOf<const void*>(frame, layout.frameCaller)) {
     if (isShim(frame, layout, python_->none)) continue;
+    ++depth;
     const auto* code = pointerTo<const char>(referenceIn(frame, layout.frameCode));
     const int offset = layout.codeInstructions
                            ? static_cast<int>(fieldOf<const char*>(frame, layout.frameInstruction) - code -
                                               layout.codeInstructions)
                            : 2 * fieldOf<int>(frame, layout.frameInstruction);
-    const auto word = [&](std::size_t at) { return fieldOf<std::uint64_t>(code, at); };
-    const std::uint64_t identity = mix(numberOf(code), std::rotl(word(layout.codeFile), 20)) ^
-                                   mix(word(layout.codeName), std::rotl(word(layout.codeLines), 20));
-    pythonFrames_.push_back(
-        {code, offset, mix(identity, pairKey(fieldOf<std::uint32_t>(code, layout.codeVersion), offset))});
+    visit(PythonFrame{code, offset, identityOf(code, layout) + offset});
   }
 }
 
@@ -53,18 +64,40 @@ HashMap<std::string, std::string>& StackRecorder::otherNames() {
   return *names;
 }
 
-live::Field StackRecorder::capture(live::Field caller) {
-  walkPython();
+[[gnu::noinline]] live::Field StackRecorder::capture(live::Field caller) {
   const std::span<void* const> native(
       addresses_.data(), unwinder_ ? unwinder_(addresses_.data(), static_cast<int>(addresses_.size())) : 0);
-  std::uint64_t hash = caller;
-  for (const PythonFrame& frame : pythonFrames_) hash = mix(hash, frame.key);
+  std::uint64_t hash = mix(0, caller);
+  walkPython([&](const PythonFrame& frame) { hash = mix(hash, frame.key); });
   for (const void* address : native) hash = mix(hash, numberOf(address));
-  if (const auto known = wholeStacks_.find(hash); known != wholeStacks_.end()) return known->second;
+  const auto known = wholeStacks_.find(hash);
+  return known != wholeStacks_.end() ? known->second : remember(hash, define(caller, native));
+}
+
+[[gnu::cold]] live::Field StackRecorder::define(live::Field stack, std::span<void* const> native) {
+  std::vector<PythonFrame> frames;
+  walkPython([&](const PythonFrame& frame) { frames.push_back(frame); });
+  for (const PythonFrame& frame : frames | std::views::reverse) stack = push(stack, intern(frame));
+  if (!frames.empty() && !native.empty()) {
+    // The Python frames stand for all from the interpreter outwards.
+    const LoadedObject* found = objectAt(python_->code);
+    const LoadedObject interpreter = found ? *found : LoadedObject();
+    native = {native.begin(),
+              std::ranges::find_if(native, [&](void* at) { return interpreter.segmentAt(at); })};
+  }
+  return pushNative(stack, native);
+}
+
+[[gnu::cold]] live::Field StackRecorder::remember(std::uint64_t hash, live::Field stack) {
   if (wholeStacks_.size() == kMostCached) wholeStacks_.clear();
-  live::Field stack = caller;
-  for (const PythonFrame& frame : pythonFrames_ | std::views::reverse) stack = push(stack, intern(frame));
-  return wholeStacks_[hash] = pushNative(stack, native);
+  return wholeStacks_[hash] = stack;
+}
+
+live::Field StackRecorder::pushNode(live::Field cause, const void* table) {
+  const std::uint64_t hash = mix(mix(0, numberOf(table)), cause);
+  if (const auto known = wholeStacks_.find(hash); known != wholeStacks_.end()) return known->second;
+  const live::Field backward = push(cause, live::kBackwardFrame);
+  return remember(hash, push(backward, nodeFrame(table)));
 }
 
 live::Field StackRecorder::push(live::Field caller, live::Field frame) {
@@ -73,7 +106,9 @@ live::Field StackRecorder::push(live::Field caller, live::Field frame) {
   return known->second;
 }
 
-live::Field StackRecorder::nodeFrame(const char* mangledClass) {
+live::Field StackRecorder::nodeFrame(const void* table) {
+  const std::type_info* type = static_cast<const std::type_info* const*>(table)[-1];
+  const char* mangledClass = type ? type->name() : "4Node";
   const auto [known, added] = frames_.try_emplace(numberOf(mangledClass), frames_.size() + 1);
   if (added) ring_.write(live::NodeFrame{known->second}, mangledClass);
   return known->second;
@@ -98,13 +133,6 @@ live::Field StackRecorder::intern(const PythonFrame& frame) {
 }
 
 live::Field StackRecorder::pushNative(live::Field stack, std::span<void* const> addresses) {
-  if (!pythonFrames_.empty() && !addresses.empty()) {
-    // The Python frames stand for all from the interpreter outwards.
-    const LoadedObject* found = objectAt(python_->code);
-    const LoadedObject interpreter = found ? *found : LoadedObject();
-    addresses = {addresses.begin(),
-                 std::ranges::find_if(addresses, [&](void* at) { return interpreter.segmentAt(at); })};
-  }
   for (const void* address : addresses | std::views::reverse) {
     auto known = frames_.find(numberOf(address));
     if (known == frames_.end()) {

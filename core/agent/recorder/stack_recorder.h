@@ -25,8 +25,8 @@ class StackRecorder {
   /// The stack, as if `caller` had called it.
   live::Field capture(live::Field caller = 0);
   live::Field push(live::Field caller, live::Field frame);
-  /// The frame that stands for a class of autograd nodes.
-  live::Field nodeFrame(const char* mangledClass);
+  /// Adds the backward pass, and a frame for the class of autograd nodes that has this virtual table.
+  live::Field pushNode(live::Field cause, const void* table);
   /// Tells whether Python code was entered or left; null outside any.
   const void* innermostPythonFrame() const;
 
@@ -37,7 +37,11 @@ class StackRecorder {
     std::uint64_t key;
   };
 
-  void walkPython();
+  template <class Visit>
+  void walkPython(const Visit& visit) const;
+  live::Field define(live::Field stack, std::span<void* const> native);
+  live::Field remember(std::uint64_t hash, live::Field stack);
+  live::Field nodeFrame(const void* table);
   live::Field intern(const PythonFrame& frame);
   live::Field pushNative(live::Field stack, std::span<void* const> addresses);
   const LoadedObject* objectAt(const void* address);
@@ -46,15 +50,14 @@ class StackRecorder {
   RingWriter& ring_;
   const PythonApi* python_ = PythonApi::get();
   Unwinder unwinder_;
-  std::vector<PythonFrame> pythonFrames_;  // innermost first
-  std::array<void*, 256> addresses_{};
-  std::vector<LoadedObject> objects_;
   /// These two only save work. They go by code objects, of which eval() makes ever new ones.
   HashMap<std::uint64_t, std::uint32_t> wholeStacks_;
   HashMap<std::uint64_t, std::uint32_t> framesOfCode_;
   HashMap<std::uint64_t, std::uint32_t> stacks_;
   /// By a hash of what they say; native ones by their address.
   HashMap<std::uint64_t, std::uint32_t> frames_;
+  std::vector<LoadedObject> objects_;
+  std::array<void*, 256> addresses_{};
 };
 
 }  // namespace tidemark::agent

@@ -33,15 +33,22 @@ void findKvCaches(const DeviceIndex& index, std::vector<Category>& categories) {
   }
 }
 
+/// A job that is killed, or still runs, may have had no whole search since the block was made.
+bool wasSoughtInVain(const DeviceIndex& index, BlockId id) {
+  const Device& device = index.device;
+  const HolderId holder = mainHolderOf(device, id);
+  if (holder != kNoHolder) return !index.recording->holders[holder].isInPython;
+  return !device.searches.empty() && device.searches.back().moment > device.blocks[id].born;
+}
+
 /// A block that an operator took straight from the allocator, and kept without ever making a tensor of it.
 void findWorkspaces(const DeviceIndex& index, std::vector<Category>& categories) {
   const Recording& recording = *index.recording;
   if (recording.shapes.size() == 1) return;
   index.live.forEach(index.device.lastMoment(), BlockId(), [&](BlockId id) {
     const Context& context = recording.contexts[index.device.blocks[id].context];
-    const HolderId holder = mainHolderOf(index.device, id);
     if (context.shape == kNoShape && recording.origins[context.origin].operatorName != kEmptyString &&
-        !recording.holders[holder].isInPython)
+        wasSoughtInVain(index, id))
       categories[id] = Category::Workspace;
   });
 }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <atomic>
+#include <bit>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -50,9 +52,10 @@ inline Status fail(Status error) {
   return thisThread.lastError = error;
 }
 
-/// For objects that are only ever passed back.
+/// For objects that are only ever passed back. They take no memory, since nothing destroys them.
 inline Status newHandle(void** handle) {
-  *handle = new std::uint64_t;
+  static std::atomic<std::uintptr_t> next = 1 << 20;
+  *handle = std::bit_cast<void*>(next += 16);
   return Success;
 }
 

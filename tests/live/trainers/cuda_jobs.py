@@ -5,6 +5,7 @@ import contextlib
 import ctypes
 import json
 import os
+import signal
 import sys
 import threading
 import time
@@ -41,6 +42,11 @@ def train(pair=None, steps=10, **options):
 
 def plain():
     train()
+
+
+def killed():
+    train(steps=100)
+    os.kill(os.getpid(), signal.SIGKILL)
 
 
 def leak():
