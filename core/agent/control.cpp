@@ -125,7 +125,7 @@ void startRecording(Descriptor collector, bool launched) {
   describeLimits(*recorder, process);
   state.collector = std::move(collector);
   shared.recorder = recorder.release();
-  watchOperators(shared.wantsOperators = true);
+  watchOperators(shared.wantsOperators = OperatorWatch::On);
   joinCudaAllocator();
   if (!launched) noteIfCudaIsUnrecordable();
   syncPythonHooks(launched);

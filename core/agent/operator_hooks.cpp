@@ -1,7 +1,6 @@
 #include "core/agent/operator_hooks.h"
 
 #include "core/agent/holders/schedule.h"
-#include "core/agent/recorder/recorder.h"
 #include "core/base/text.h"
 
 namespace tidemark::agent {
@@ -38,7 +37,7 @@ const char* (*nameOfScope)(const void*) = nullptr;
 std::uint64_t (*addCallback)(ScopeCallback) = nullptr;
 void (*removeCallback)(std::uint64_t) = nullptr;
 std::mutex switching;
-std::atomic<bool> watching = false;
+std::atomic<OperatorWatch> watching = OperatorWatch::Off;
 
 /// Other operators call these to make their results, which are then those operators' own.
 bool onlyMakesRoom(std::string_view name) {
@@ -79,7 +78,8 @@ class NextShape {
   NextShape(const NextShape&) = delete;
   ~NextShape() {
     state_.shape = {};
-    const bool wanted = recording() && shared.wantsOperators.load(std::memory_order_relaxed);
+    const OperatorWatch wanted =
+        recording() ? shared.wantsOperators.load(std::memory_order_relaxed) : OperatorWatch::Off;
     if (wanted != watching.load(std::memory_order_relaxed)) watchOperators(wanted);
     if (shared.wantsSearch.load(std::memory_order_relaxed) && shared.wantsSearch.exchange(false))
       searchSoon();
@@ -126,23 +126,22 @@ void addOperatorHooks(HookList& list) {
   list.add<resize<TorchDevice::kCuda>>("_ZN2at6native12resize_cuda_" + parameters);
 }
 
-void watchOperators(bool wanted) {
+void watchOperators(OperatorWatch wanted) {
   // A thread that finds another one at it goes on. Its next tensor tries again.
   const std::unique_lock lock(switching, std::try_to_lock);
   static std::optional<std::uint64_t> callback;
-  if (!lock) return;
-  watching = wanted;
-  if (callback.has_value() == wanted || !addCallback || !TorchApi::get().knowsScopeCallbacks) return;
-  if (wanted) {
-    ScopeCallback::Flags flags = ScopeCallback::only(TorchLayout::kOperatorScope);
-    flags[TorchLayout::kScopes] = true;
-    callback = addCallback({startOperator, endOperator, 1, flags});
-  } else {
-    removeCallback(*std::exchange(callback, std::nullopt));
-  }
+  if (!lock || watching.exchange(wanted) == wanted || !addCallback || !TorchApi::get().knowsScopeCallbacks)
+    return;
+  const bool on = wanted == OperatorWatch::On;
+  ScopeCallback::Flags flags = ScopeCallback::only(TorchLayout::kOperatorScope);
+  flags[TorchLayout::kScopes] = on;
+  const std::optional<std::uint64_t> before = std::exchange(callback, std::nullopt);
+  if (wanted != OperatorWatch::Off)
+    callback = addCallback({on ? startOperator : nullptr, on ? endOperator : nullptr, 1, flags});
+  if (before) removeCallback(*before);
   withRecorder([&](Recorder& recorder) {
-    recorder.identities.seesOperators = wanted;
-    recorder.ring.write(live::Observing{wanted});
+    recorder.identities.seesOperators = on;
+    recorder.ring.write(live::Observing{on});
   });
 }
 

@@ -117,7 +117,7 @@ void TorchHooks::install(const Libraries& libraries) {
 
 TorchHooks::~TorchHooks() {
   if (scopeCallback_) removeCallback_(*scopeCallback_);
-  watchOperators(false);
+  watchOperators(OperatorWatch::Off);
 }
 
 bool TorchHooks::seesHeap() const {

@@ -103,6 +103,38 @@ def test_libtorch_blocks_are_identified(out):
     assert any(row["op"] == "aten::addmm" and row["dtype"] == "float32" for row in rows)
 
 
+@pytest.mark.parametrize("in_python", [False, True], ids=["cpp", "python"])
+def test_with_native_stacks_late_steps_are_identified_like_early_ones(out, in_python):
+    # Enough allocations to pass all that the recorder would ever observe.
+    program = """
+        model = torch.nn.Sequential(*(torch.nn.Linear(4, 4) for _ in range(30)))
+        for _ in range(900):
+            model(torch.ones(2, 4)).sum().backward()
+    """
+    record(out, script(program) if in_python else [*CPP_EXAMPLE, "--steps", 1100], "--stacks", "all")
+    rows = allocations(out)
+    early, late = (
+        [(row["op"], row["saved_by"]) for row in rows if row["step"] == step] for step in ("5", "890")
+    )
+    assert ("aten::addmm", "AddmmBackward0" if in_python else "GeluBackward0") in early
+    assert early == late
+
+
+def test_no_block_of_a_long_call_gets_the_operator_of_another(out):
+    program = """
+        def run(x):
+            for operator in [torch.sin] * 40 + [torch.cos] * 40:
+                x = operator(x)
+        for _ in range(3):
+            run(torch.ones(123))
+    """
+    record(out, script(program))
+    operators = [row["op"] for row in allocations(out) if row["function"] == "run"]
+    assert len(operators) == 240
+    assert operators[0] == "aten::sin"
+    assert "aten::sin" not in operators[40:80]
+
+
 def test_an_oom_lists_who_holds_the_memory(out):
     program = """
         def main():

@@ -58,6 +58,9 @@ live::Identity Identities::identify(live::Field stack, live::Field module) {
   observed_ += wantsToObserve();
   if (!origin.observed || origin.allocations < kStepsObserved) [[unlikely]]
     lookAt(origin, state.operatorName);
+  // The last origin of a long row stands for all that follow, which may come from other operators.
+  if (state.repeats == kMostRepeats && state.operatorName)
+    ring_.write(live::Origin{current_, live::Origin::Operator}, state.operatorName);
   if (const std::uint64_t key = hashOf(shape); std::exchange(origin.shapeKey, key) != key)
     origin.shape = numberShape(shape);
   return {current_, origin.shape};

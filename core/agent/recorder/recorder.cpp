@@ -92,7 +92,9 @@ live::IdentifiedAlloc Recorder::describeAllocation(live::Field device, live::Fie
   if (infersModules() && !state.node.nodeClass) sampleRss();
   const live::Alloc block{device, address, bytes, currentStack(), currentModule()};
   const live::Identity identity = identities.identify(block.stack, block.module);
-  shared.wantsOperators.store(identities.wantsToObserve(), std::memory_order_relaxed);
+  const OperatorWatch otherwise = native_ ? OperatorWatch::Idle : OperatorWatch::Off;
+  shared.wantsOperators.store(identities.wantsToObserve() ? OperatorWatch::On : otherwise,
+                              std::memory_order_relaxed);
   searchCue.countAllocation();
   if (searchCue.takeDue()) shared.wantsSearch = true;
   return {block, identity};

@@ -108,6 +108,14 @@ class Recorder {
   NodeOrigins origins_;
 };
 
+enum class OperatorWatch : std::uint8_t {
+  Off,
+  /// PyTorch takes another path to an operator that has a callback. One that does nothing keeps the native
+  /// stacks of later steps like those that were observed.
+  Idle,
+  On,
+};
+
 /// Never destroyed, since threads may allocate while the process exits.
 struct SharedRecorder {
   BriefLock mutex;
@@ -115,7 +123,7 @@ struct SharedRecorder {
   /// That of the newest recorder.
   std::atomic<std::uint64_t> serial = 0;
   /// What the recorder wants done, but cannot do under its lock. See operator_hooks.h.
-  std::atomic<bool> wantsOperators = false;
+  std::atomic<OperatorWatch> wantsOperators = OperatorWatch::Off;
   std::atomic<bool> wantsSearch = false;
 };
 extern SharedRecorder shared;

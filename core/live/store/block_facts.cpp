@@ -32,7 +32,8 @@ void FactFilter::name(BlockFacts& block, const Named& named, std::string_view te
 void FactFilter::describeOrigin(const Origin& origin, std::string_view text, Field now) {
   if (origin.id == 0 || text.empty()) return;
   const auto [known, added] = origins_.try_emplace({origin.id, origin.fact}, text);
-  const bool conflicts = origin.fact == Origin::GradientOf && !known->second.empty() && known->second != text;
+  const bool conflicts =
+      origin.fact != Origin::SavedByNode && !known->second.empty() && known->second != text;
   if (conflicts) known->second.clear();
   if (added || conflicts) define_(Record(origin, now, known->second));
 }
