@@ -53,20 +53,23 @@ std::vector<live::Field> Paths::name(const Walk& walk, CodeNames& names) {
   struct Named {
     std::uint32_t path = 0;
     Role role = Role::Plain;
-    bool isNeeded = false;
   };
-  MappedVector<Named> named(walk.reached.size());
+  // Of all that was reached, few lead to a block.
+  MappedMap<Walk::Index, Named> named;
+  MappedVector<Walk::Index> needed;
   for (const Walk::Find& find : walk.finds) {
-    for (Walk::Index at = find.at; !std::exchange(named[at].isNeeded, true) && !walk.reached[at].isRoot();)
-      at = walk.reached[at].from;
+    for (Walk::Index at = find.at; named.try_emplace(at).second; at = walk.reached[at].from) {
+      needed.push_back(at);
+      if (walk.reached[at].isRoot()) break;
+    }
   }
+  // What leads to something was reached before it.
+  std::ranges::sort(needed);
 
   StepNames steps(walk, names);
   HashMap<std::uint32_t, std::size_t> sizes;
-  // What leads to something was reached before it.
-  for (Walk::Index at = 0; at < named.size(); ++at) {
+  for (const Walk::Index at : needed) {
     const Walk::Reached& reached = walk.reached[at];
-    if (!named[at].isNeeded) continue;
     if (reached.link == Link::Globals) {
       named[at].role = Role::Globals;
     } else if (reached.isRoot()) {

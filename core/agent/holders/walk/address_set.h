@@ -4,7 +4,7 @@
 #include <bitset>
 
 #include "core/agent/api/layouts.h"
-#include "core/agent/holders/walk/mapped_vector.h"
+#include "core/agent/holders/walk/mapped_containers.h"
 #include "core/base/hash_map.h"
 
 namespace tidemark::agent {

@@ -45,7 +45,7 @@ class Classes {
 
   ClassFacts& of(const PyObject* object) {
     const PyObject* type = typeOf(object);
-    Recent& recent = recent_[(numberOf(type) / 16) % recent_.size()];
+    Recent& recent = recent_[(numberOf(type) * 0x9e3779b97f4a7c15) >> (64 - kRecentBits)];
     if (recent.type != type) recent = {type, &lookUp(type)};
     return *recent.facts;
   }
@@ -62,8 +62,9 @@ class Classes {
   const TorchClasses& torch_;
   /// Unlike a flat map, it never moves its facts.
   std::unordered_map<const PyObject*, ClassFacts> known_;
-  /// A few classes have nearly all instances. A prime, since classes lie at even distances.
-  std::array<Recent, 251> recent_{};
+  /// A few classes have nearly all instances.
+  static constexpr int kRecentBits = 9;
+  std::array<Recent, 1 << kRecentBits> recent_{};
 };
 
 /// Calls `visit(name, value)` for each slot of an object, and each member that its C code declares.

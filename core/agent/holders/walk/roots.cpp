@@ -116,7 +116,7 @@ void Roots::followNear() {
 }
 
 void Roots::followFar() {
-  walk_.isFar = true;
+  walk_.goFar();
   walk_.finish();
   for (const Module& module : modules_) addGlobals(module.globals, module.name);
   walk_.followClasses();

@@ -13,6 +13,7 @@ class Leftovers {
     for (std::size_t generation = 0; generation < PythonLayout::kGenerations; ++generation) {
       const char* start = youngest + (generation * PythonLayout::kGenerationBytes);
       for (char* links = nextLink(start); links != start && walk.goesOn(); links = nextLink(links)) {
+        __builtin_prefetch(links + 1024);  // objects mostly follow each other in memory too
         auto* object = reinterpret_cast<PyObject*>(links + PythonLayout::kCollectorLinks);
         if (object == newest.get() || walk.hasSeen(object) || fieldOf<std::uint32_t>(object, 0) == 0)
           continue;
@@ -79,9 +80,7 @@ class Leftovers {
   };
 
   Walk& walk_;
-  boost::unordered_flat_map<PyObject*, Referrers, boost::hash<PyObject*>, std::equal_to<>,
-                            MappedAllocator<std::pair<PyObject* const, Referrers>>>
-      referrers_;
+  MappedMap<PyObject*, Referrers> referrers_;
   PyObject* current_ = nullptr;
   std::uint32_t climbs_ = 0;
 };

@@ -29,6 +29,12 @@ bool Walk::goesOn(std::uint32_t work) {
   return !cutShort_;
 }
 
+void Walk::goFar() {
+  isFar_ = true;
+  // Pages that are never touched cost nothing, while growing would touch each twice.
+  reached.reserve(kMostReached / 2);
+}
+
 void Walk::addRoot(PyObject* object, Link link, std::string name) {
   if (!seen_.add(object) && link != Link::Globals) return;
   reached.push_back({object, static_cast<Index>(roots.size()), link, Is::Object});
@@ -69,12 +75,36 @@ bool Walk::reachObject(PyObject* object, Index from, Link link) {
   return true;
 }
 
+inline void Walk::reachOldestPending() {
+  const Pending oldest = pending_[firstPending_++ % pending_.size()];
+  reachObject(oldest.object, oldest.from, Link::Reference);
+  // A model is taken once all references of what leads to it are.
+  if (!newModules_.empty() && firstPending_ != endPending_ &&
+      pending_[firstPending_ % pending_.size()].from != oldest.from)
+    expandModules();
+}
+
+inline void Walk::reachSoon(PyObject* object, Index from) {
+  __builtin_prefetch(object);
+  pending_[endPending_++ % pending_.size()] = {object, from};
+  if (endPending_ - firstPending_ == pending_.size()) reachOldestPending();
+}
+
+void Walk::reachPending() {
+  while (firstPending_ != endPending_) reachOldestPending();
+  if (!newModules_.empty()) expandModules();
+}
+
 void Walk::followReferences() {
-  while (next_ < reached.size() && goesOn()) {
-    if (!newModules_.empty()) expandModules();
-    constexpr Index kAhead = 8;
-    if (next_ + kAhead < reached.size()) __builtin_prefetch(reached[next_ + kAhead].address);
+  for (reachPending(); next_ < reached.size() && goesOn();) {
+    constexpr Index kAhead = 16;
+    if (next_ + kAhead < reached.size()) {
+      const std::uintptr_t ahead = numberOf(reached[next_ + kAhead].address);
+      __builtin_prefetch(pointerTo(ahead - PythonLayout::kCollectorLinks));
+      __builtin_prefetch(pointerTo(ahead + (2 * PythonLayout::kObjectHeader)));
+    }
     expand(next_++);
+    if (next_ == reached.size()) reachPending();
   }
 }
 
@@ -108,6 +138,7 @@ void Walk::followClasses() {
 void Walk::expand(Index at) {
   const std::uintptr_t address = numberOf(reached[at].address);
   if (reached[at].is == Is::Object) return expandObject(at);
+  reachPending();
   findInHeap(at, address);
   goesOn(kWorkOfKernelCopy);
   if (reached[at].is == Is::Node) return expandNode(at, reader.node(address));
@@ -130,6 +161,7 @@ void Walk::expandObject(Index at) {
       findInHeap(at, fieldOf<std::uintptr_t>(object, offset));
   }
 
+  if (facts.kind != Kind::Plain && facts.kind != Kind::Function && facts.kind != Kind::Leaf) reachPending();
   switch (facts.kind) {
     case Kind::Function: codes.push_back(fieldOf<const void*>(object, PythonLayout::kFunctionCode)); break;
     case Kind::Optimizer: optimizers.push_back(object); break;
@@ -172,7 +204,7 @@ void Walk::traverse(Index at, std::size_t mostReferents) {
   const Visit visit = [](PyObject* referent, void* context) noexcept -> int {
     auto& [walk, from, type, left] = *static_cast<Visitor*>(context);
     try {
-      if (referent != type) walk.reachObject(referent, from, Link::Reference);
+      if (referent != type) walk.reachSoon(referent, from);
     } catch (const std::bad_alloc&) {
       walk.cutShort_ = true;
     }
@@ -234,7 +266,7 @@ void Walk::expandNode(Index at, const TensorReader::NodeFacts& facts) {
 
 void Walk::findStorage(Index at, const Storage& storage, const TensorReader::TensorFacts* tensor) {
   if (!storage.isRecorded() || !storages_.insert(storage.data).second) return;
-  live::Held held{.device = storage.device.code(), .address = storage.data, .far = isFar};
+  live::Held held{.device = storage.device.code(), .address = storage.data, .far = isFar_};
   if (tensor) {
     held.tensorBytes = tensor->bytes;
     withRecorder([&](Recorder& recorder) { held.shape = recorder.identities.numberShape(tensor->shape); });
@@ -251,7 +283,7 @@ void Walk::findStorage(Index at, const Storage& storage, const TensorReader::Ten
 
 void Walk::findInHeap(Index at, std::uintptr_t address) {
   if (address % 16 == 0 && ForeignMemory::mayBeAddress(address) && HeapSamples::mayHold(address))
-    finds.push_back({at, {.address = address, .inHeap = true, .far = isFar}});
+    finds.push_back({at, {.address = address, .inHeap = true, .far = isFar_}});
 }
 
 /// 0 if there is none.
@@ -272,7 +304,7 @@ void Walk::findArenas() {
   // Those of one holder were reached one after the other, so if one holder has most, it has the middle one.
   for (const auto& [arena, objects] : byArena) {
     if (objects.size() >= kLeastPolled)
-      finds.push_back({objects[objects.size() / 2], {.address = arena, .inHeap = true, .far = isFar}});
+      finds.push_back({objects[objects.size() / 2], {.address = arena, .inHeap = true, .far = isFar_}});
   }
 }
 

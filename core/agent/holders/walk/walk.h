@@ -75,14 +75,14 @@ class Walk {
   /// Adds the large blocks, such as Python's arenas, in which much of what was reached lies.
   void findArenas();
 
+  /// What is found from now on is marked as far.
+  void goFar();
   bool isCutShort() const { return cutShort_; }
   /// Counts some work. Returns whether there is time for more.
   bool goesOn(std::uint32_t work = 1);
 
   Classes classes;
   TensorReader reader;
-  /// What is found from now on is marked so.
-  bool isFar = false;
 
   MappedVector<Reached> reached;
   std::vector<Root> roots;
@@ -96,6 +96,9 @@ class Walk {
  private:
   bool reach(const void* address, Index from, Link link, Is is);
   bool reachObject(PyObject* object, Index from, Link link);
+  void reachSoon(PyObject* object, Index from);
+  void reachOldestPending();
+  void reachPending();
   void expand(Index at);
   void expandObject(Index at);
   void traverse(Index at, std::size_t mostReferents);
@@ -110,12 +113,23 @@ class Walk {
   Clock::time_point deadline_;
   std::uint32_t workSinceClock_ = 0;
   bool cutShort_ = false;
+  bool isFar_ = false;
 
   AddressSet seen_;
   HashSet<std::uint64_t> storages_;
   Index next_ = 0;
   /// The newest unnamed root, which may be part of a cycle.
   const void* watched_ = nullptr;
+
+  /// References that wait while the processor fetches their objects. They are reached in their order, and
+  /// before anything else is.
+  struct Pending {
+    PyObject* object;
+    Index from;
+  };
+  std::array<Pending, 32> pending_{};
+  std::size_t firstPending_ = 0;
+  std::size_t endPending_ = 0;
 
   struct Graph {
     ForeignMemory::Word node;

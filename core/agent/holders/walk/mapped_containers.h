@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <sys/mman.h>
 
 #include <new>
@@ -29,5 +30,8 @@ struct MappedAllocator {
 
 template <class T>
 using MappedVector = std::vector<T, MappedAllocator<T>>;
+template <class Key, class Value>
+using MappedMap = boost::unordered_flat_map<Key, Value, boost::hash<Key>, std::equal_to<>,
+                                            MappedAllocator<std::pair<const Key, Value>>>;
 
 }  // namespace tidemark::agent
