@@ -503,6 +503,17 @@ class Decoder {
 
  private:
   bool get(Field& value) {
+    // As Encoder::put(), backwards.
+    Field word = ~Field{0};
+    if (end_ - at_ >= 8) std::memcpy(&word, at_, sizeof word);
+    if (const Field ends = ~word & 0x8080808080808080; ends != 0) {
+      at_ += (std::countr_zero(ends) / 8) + 1;
+      word &= ends ^ (ends - 1);
+      word = (word & 0x007f007f007f007f) | ((word & 0x7f007f007f007f00) >> 1);
+      word = (word & 0x00003fff00003fff) | ((word & 0x3fff00003fff0000) >> 2);
+      value = (word & 0x000000000fffffff) | ((word & 0x0fffffff00000000) >> 4);
+      return true;
+    }
     for (int shift = 0; at_ < end_ && shift < 64; shift += 7) {
       const auto byte = static_cast<std::uint8_t>(*at_++);
       value |= Field{byte & 0x7fU} << shift;

@@ -87,8 +87,12 @@ void parseSettings(void* config, const char* const* text) {
 }
 
 void onTrace(const CudaAllocator::TraceEntry& entry) {
-  CudaRequest& request = cudaRequest();
-  withRecorder([&](Recorder& recorder) { request.oomRecorded |= recorder.cuda.trace(&entry, request.pool); });
+  // Most entries are about blocks, and looking up the thread's request is not free.
+  const bool isOfBlock = fieldOf<TorchLayout::TraceAction>(&entry, 0) <= TorchLayout::FreeCompleted;
+  withRecorder([&](Recorder& recorder) {
+    if (recorder.cuda.trace(&entry, isOfBlock ? PoolId() : cudaRequest().pool))
+      cudaRequest().oomRecorded = true;
+  });
 }
 
 }  // namespace
@@ -146,8 +150,10 @@ void noteIfCudaIsUnrecordable() {
 }
 
 void reportAcceleratorUsage(TorchDevice device, const UsageReport& usage) {
-  cudaRequest().seen = true;
-  cudaRequest().pool = {};
+  if (usage.change >= 0) {
+    cudaRequest().seen = true;
+    cudaRequest().pool = {};
+  }
   if (usage.change == 0) return;
   withRecorder([&](Recorder& recorder) {
     if (device.type == TorchDevice::kCuda) return recorder.cuda.report(usage);

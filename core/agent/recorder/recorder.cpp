@@ -68,14 +68,16 @@ void Recorder::sampleMallocHeap() {
 }
 
 live::Field Recorder::currentStack() {
-  const RunningNode& node = thread().node;
-  if (!node.nodeClass) return stacks_.capture();
+  const ThreadState& state = thread();
+  const RunningNode& node = state.node;
+  const WaitingFrame& outer = openCalls_[state.innermostCall].caller;
+  if (!node.nodeClass) return stacks_.capture(outer);
   // A hook or a recomputation has lines of its own. On an autograd thread, nothing above them says
   // "backward".
   if (stacks_.innermostPythonFrame() != node.pythonFrame) {
-    return stacks_.capture(node.pythonFrame ? 0 : stacks_.push(0, live::kBackwardFrame));
+    return stacks_.capture(outer, node.pythonFrame ? 0 : stacks_.push(0, live::kBackwardFrame));
   }
-  const live::Field cause = node.forwardStack != 0 ? node.forwardStack : stacks_.capture();
+  const live::Field cause = node.forwardStack != 0 ? node.forwardStack : stacks_.capture(outer);
   return stacks_.pushNode(cause, node.nodeClass);
 }
 
@@ -156,7 +158,8 @@ bool Recorder::enterModule(const void* object) {
     spareCalls_.push_back(openCalls_.size());
     openCalls_.emplace_back();
   }
-  openCalls_[spareCalls_.back()] = {object, module, reported, state.innermostCall};
+  openCalls_[spareCalls_.back()] = {object, module, reported, state.innermostCall,
+                                    stacks_.innermostWaiting(outer.caller)};
   state.innermostCall = spareCalls_.back();
   spareCalls_.pop_back();
   if (state.depth++ == 0 && reported) state.gpus = 0;

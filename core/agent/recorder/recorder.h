@@ -74,6 +74,7 @@ class Recorder {
     live::Field module = 0;
     bool reported = false;
     std::size_t outer = 0;
+    WaitingFrame caller;
   };
 
   ThreadState& thread();

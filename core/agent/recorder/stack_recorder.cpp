@@ -40,14 +40,14 @@ const void* StackRecorder::innermostPythonFrame() const {
   return thread ? innermostFrameOf(thread, *python_->layout) : nullptr;
 }
 
-/// From the innermost frame outwards.
+/// From `frame` outwards. Returns whether it stopped before `end`.
 template <class Visit>
-void StackRecorder::walkPython(const Visit& visit) const {
-  const void* frame = innermostPythonFrame();
-  if (!frame) return;
+bool StackRecorder::walkPython(const void* frame, const void* end, const Visit& visit) const {
+  if (!frame) return false;
   const PythonLayout layout = *python_->layout;
   for (std::size_t depth = 0; frame && depth < kDeepest;
        frame = fieldOf<const void*>(frame, layout.frameCaller)) {
+    if (frame == end) return true;
     if (isShim(frame, layout, python_->none)) continue;
     ++depth;
     const auto* code = pointerTo<const char>(referenceIn(frame, layout.frameCode));
@@ -57,6 +57,15 @@ void StackRecorder::walkPython(const Visit& visit) const {
                            : 2 * fieldOf<int>(frame, layout.frameInstruction);
     visit(PythonFrame{code, offset, identityOf(code, layout) + offset});
   }
+  return false;
+}
+
+WaitingFrame StackRecorder::innermostWaiting(const WaitingFrame& outer) const {
+  WaitingFrame inner{innermostPythonFrame()};
+  if (walkPython(inner.frame, outer.frame,
+                 [&](const PythonFrame& frame) { inner.hash = mix(inner.hash, frame.key); }))
+    inner.hash = mix(inner.hash, outer.hash);
+  return inner;
 }
 
 HashMap<std::string, std::string>& StackRecorder::otherNames() {
@@ -64,11 +73,10 @@ HashMap<std::string, std::string>& StackRecorder::otherNames() {
   return *names;
 }
 
-[[gnu::noinline]] live::Field StackRecorder::capture(live::Field caller) {
+[[gnu::noinline]] live::Field StackRecorder::capture(const WaitingFrame& outer, live::Field caller) {
   const std::span<void* const> native(
       addresses_.data(), unwinder_ ? unwinder_(addresses_.data(), static_cast<int>(addresses_.size())) : 0);
-  std::uint64_t hash = mix(0, caller);
-  walkPython([&](const PythonFrame& frame) { hash = mix(hash, frame.key); });
+  std::uint64_t hash = mix(innermostWaiting(outer).hash, caller);
   for (const void* address : native) hash = mix(hash, numberOf(address));
   const auto known = wholeStacks_.find(hash);
   return known != wholeStacks_.end() ? known->second : remember(hash, define(caller, native));
@@ -76,7 +84,7 @@ HashMap<std::string, std::string>& StackRecorder::otherNames() {
 
 [[gnu::cold]] live::Field StackRecorder::define(live::Field stack, std::span<void* const> native) {
   std::vector<PythonFrame> frames;
-  walkPython([&](const PythonFrame& frame) { frames.push_back(frame); });
+  walkPython(innermostPythonFrame(), nullptr, [&](const PythonFrame& frame) { frames.push_back(frame); });
   for (const PythonFrame& frame : frames | std::views::reverse) stack = push(stack, intern(frame));
   if (!frames.empty() && !native.empty()) {
     // The Python frames stand for all from the interpreter outwards.

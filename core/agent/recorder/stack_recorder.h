@@ -12,6 +12,13 @@ namespace tidemark::agent {
 /// Fills a buffer with the return addresses of the calling thread, as backtrace() does.
 using Unwinder = int (*)(void**, int);
 
+/// A Python frame that waits for a call to return, so that it and all outside it stand still.
+struct WaitingFrame {
+  const void* frame = nullptr;
+  /// Stands for all of those, so they need not be walked again.
+  std::uint64_t hash = 0;
+};
+
 /// Numbers the calling thread's stack, and tells the collector about each frame and stack once.
 class StackRecorder {
  public:
@@ -23,7 +30,9 @@ class StackRecorder {
   static HashMap<std::string, std::string>& otherNames();
 
   /// The stack, as if `caller` had called it.
-  live::Field capture(live::Field caller = 0);
+  live::Field capture(const WaitingFrame& outer, live::Field caller = 0);
+  /// The innermost frame, for the time of the call that it is making.
+  WaitingFrame innermostWaiting(const WaitingFrame& outer) const;
   live::Field push(live::Field caller, live::Field frame);
   /// Adds the backward pass, and a frame for the class of autograd nodes that has this virtual table.
   live::Field pushNode(live::Field cause, const void* table);
@@ -38,7 +47,7 @@ class StackRecorder {
   };
 
   template <class Visit>
-  void walkPython(const Visit& visit) const;
+  bool walkPython(const void* frame, const void* end, const Visit& visit) const;
   live::Field define(live::Field stack, std::span<void* const> native);
   live::Field remember(std::uint64_t hash, live::Field stack);
   live::Field nodeFrame(const void* table);
