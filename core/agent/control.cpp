@@ -248,7 +248,7 @@ bool hasStartedRecording() {
   return lock && shared.recorder != nullptr;
 }
 
-void startAtFirstAllocation() try {
+[[gnu::cold, gnu::noinline]] void startAtFirstAllocation() try {
   if (!awaitingFirstAllocation.exchange(false)) return;
   std::array<char, 16> name{};
   prctl(PR_GET_NAME, name.data());

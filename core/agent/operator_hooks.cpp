@@ -89,14 +89,14 @@ class NextShape {
   Making& state_ = making();
 };
 
-void* makeEmpty(void* result, Sizes sizes, void* allocator, std::uint64_t keys, TypeArgument type,
-                std::uint16_t format) {
+[[gnu::hot, gnu::flatten]] void* makeEmpty(void* result, Sizes sizes, void* allocator, std::uint64_t keys,
+                                           TypeArgument type, std::uint16_t format) {
   const NextShape shape(sizes, type.value());
   return original<makeEmpty>.load()(result, sizes, allocator, keys, type, format);
 }
 
-void* makeEmptyStrided(void* result, Sizes sizes, Sizes strides, void* allocator, std::uint64_t keys,
-                       TypeArgument type) {
+[[gnu::hot, gnu::flatten]] void* makeEmptyStrided(void* result, Sizes sizes, Sizes strides, void* allocator,
+                                                  std::uint64_t keys, TypeArgument type) {
   const NextShape shape(sizes, type.value());
   return original<makeEmptyStrided>.load()(result, sizes, strides, allocator, keys, type);
 }
@@ -126,7 +126,7 @@ void addOperatorHooks(HookList& list) {
   list.add<resize<TorchDevice::kCuda>>("_ZN2at6native12resize_cuda_" + parameters);
 }
 
-void watchOperators(OperatorWatch wanted) {
+[[gnu::cold, gnu::noinline]] void watchOperators(OperatorWatch wanted) {
   // A thread that finds another one at it goes on. Its next tensor tries again.
   const std::unique_lock lock(switching, std::try_to_lock);
   static std::optional<std::uint64_t> callback;

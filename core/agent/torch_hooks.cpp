@@ -13,7 +13,7 @@ namespace {
 std::uint64_t (*currentTorchThread)() = nullptr;
 const char* (*scopeName)(const void*) = nullptr;
 
-void freeCpu(void* address) {
+[[gnu::hot, gnu::flatten]] void freeCpu(void* address) {
   // Before the address can be reused.
   if (address)
     withRecorder(
@@ -21,7 +21,8 @@ void freeCpu(void* address) {
   original<freeCpu>.load()(address);
 }
 
-void saveVariable(Tensor* saved, const Tensor* tensor, bool isOutput, bool isInplaceOnView) {
+[[gnu::hot, gnu::flatten]] void saveVariable(Tensor* saved, const Tensor* tensor, bool isOutput,
+                                             bool isInplaceOnView) {
   const TorchApi& torch = TorchApi::get();
   const bool counts = recording() && torch.layout && torch.isDefined(*tensor) && !torch.isNumber(*tensor) &&
                       !torch.isFake(*tensor) && !torch.isParameter(*tensor);
@@ -33,14 +34,15 @@ void saveVariable(Tensor* saved, const Tensor* tensor, bool isOutput, bool isInp
   withRecorder([&](Recorder& recorder) { recorder.save(torch.bytesOf(*tensor), storage); });
 }
 
-std::uint64_t numberNode() {
+[[gnu::hot, gnu::flatten]] std::uint64_t numberNode() {
   const std::uint64_t sequence = original<numberNode>.load()();
   const std::uint64_t thread = currentTorchThread();  // the new node is about to ask for it too
   withRecorder([&](Recorder& recorder) { recorder.numberNode(thread, sequence); });
   return sequence;
 }
 
-void evaluateNode(void* engine, void* task, const void* node, void* inputs, void* queue) {
+[[gnu::hot, gnu::flatten]] void evaluateNode(void* engine, void* task, const void* node, void* inputs,
+                                             void* queue) {
   std::uint64_t serial = 0;
   RunningNode outer;
   withRecorder([&](Recorder& recorder) {

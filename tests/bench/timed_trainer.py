@@ -48,16 +48,15 @@ def seconds(action):
 
 def in_turns(model, tool=""):
     """For each line of input, trains for a moment and prints the time of a step. `tool` is one of PyTorch's."""
-    step = {"layers": make_step, "transformer": make_transformer_step}[model]()
+    make, steps = {"layers": (make_step, 30), "transformer": (make_transformer_step, 8)}[model]
+    step = make()
     if tool == "history":
         torch.cuda.memory._record_memory_history(stacks="python")
     for _ in sys.stdin:
         profiler = tool == "profile" and torch.profiler.profile(profile_memory=True, with_stack=True)
         with profiler or contextlib.nullcontext():
             step()  # the other trainers have emptied the processor's caches
-            end, times = time.monotonic() + 0.08, []
-            while time.monotonic() < end:
-                times.append(seconds(step))
+            times = [seconds(step) for _ in range(steps)]
         print(statistics.mean(times), flush=True)
 
 

@@ -36,7 +36,7 @@ void ForeignMemory::refresh() {
   starts_.fill(0);
 }
 
-std::string_view ForeignMemory::classOf(Word object) {
+[[gnu::noinline]] std::string_view ForeignMemory::classOf(Word object) {
   const Word table = word(object);
   if (!mayBeAddress(table)) return {};
   const auto [known, added] = classes_.try_emplace(table);

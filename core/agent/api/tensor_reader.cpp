@@ -35,7 +35,7 @@ Storage TensorReader::storage(Word impl) {
   return TorchApi::storageAt(words.data());
 }
 
-const TensorReader::TensorFacts* TensorReader::tensor(Word impl) {
+[[gnu::noinline]] const TensorReader::TensorFacts* TensorReader::tensor(Word impl) {
   if (!isTensor(impl)) return nullptr;
   const TorchApi& torch = TorchApi::get();
   const Layout& layout = *torch.layout;
@@ -157,7 +157,7 @@ std::uint64_t TensorReader::sequenceOf(Word node) {
   return memory.word(node + Layout::kNodeSequence[isOlderNode(node)]);
 }
 
-const TensorReader::NodeFacts& TensorReader::node(Word address) {
+[[gnu::noinline]] const TensorReader::NodeFacts& TensorReader::node(Word address) {
   clear(node_);
   node_.className = memory.classOf(address);
   if (node_.className.empty()) return node_;

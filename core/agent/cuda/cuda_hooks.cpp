@@ -18,7 +18,7 @@ bool canTrace() {
   return allocator && allocator->hasTrace() && TorchApi::get().mayBeKnown;
 }
 
-void* allocate(void* result, void* allocator, std::size_t bytes) {
+[[gnu::hot, gnu::flatten]] void* allocate(void* result, void* allocator, std::size_t bytes) {
   const std::uint64_t serial = recording() ? shared.serial.load() : 0;
   cudaRequest() = {.bytes = bytes};
   original<allocate>.load()(result, allocator, bytes);
@@ -86,7 +86,7 @@ void parseSettings(void* config, const char* const* text) {
   recordSettings(text);
 }
 
-void onTrace(const CudaAllocator::TraceEntry& entry) {
+[[gnu::hot, gnu::flatten]] void onTrace(const CudaAllocator::TraceEntry& entry) {
   // Most entries are about blocks, and looking up the thread's request is not free.
   const bool isOfBlock = fieldOf<TorchLayout::TraceAction>(&entry, 0) <= TorchLayout::FreeCompleted;
   withRecorder([&](Recorder& recorder) {

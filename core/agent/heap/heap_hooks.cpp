@@ -89,7 +89,7 @@ bool isPaused() {
   return address;
 }
 
-void* allocate(std::size_t size) {
+[[gnu::hot]] void* allocate(std::size_t size) {
   return notice(original<allocate>.load()(size), size);
 }
 
@@ -113,7 +113,7 @@ void* reallocate(void* address, std::size_t size) {
   return notice(original<reallocate>.load()(address, size), size);
 }
 
-void release(void* address) {
+[[gnu::hot]] void release(void* address) {
   forget(address);
   original<release>.load()(address);
 }

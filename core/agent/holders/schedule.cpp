@@ -168,7 +168,7 @@ void searchOnHelper() {
 
 }  // namespace
 
-void searchSoon() {
+[[gnu::cold, gnu::noinline]] void searchSoon() {
   cued = cuedSinceWhole = true;
   if (!canSearch() || !affordsNearSearch()) return;
   want(Reach::Near);
@@ -186,7 +186,7 @@ void searchIfDue() {
   searchOnMainThread();
 }
 
-void searchAndWait(Occasion occasion) {
+[[gnu::cold, gnu::noinline]] void searchAndWait(Occasion occasion) {
   constexpr int kFreeOoms = 3;
   static std::atomic<int> ooms = 0;
   if (!canSearch()) return;

@@ -67,7 +67,7 @@ bool isReadable(const void* address, std::size_t bytes) {
   return readable;
 }
 
-Libraries::Libraries() {
+[[gnu::noinline]] Libraries::Libraries() {
   for (LoadedObject& object : loadedObjects()) {
     // This waits until the loader has finished with the object, which may have gone by then.
     object.handle = dlopen(object.name.empty() ? nullptr : object.name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
@@ -86,7 +86,7 @@ const LoadedObject* Libraries::objectAt(const void* address) const {
   return found == objects_.end() ? nullptr : &*found;
 }
 
-void* Libraries::find(const char* symbol) const {
+[[gnu::cold, gnu::noinline]] void* Libraries::find(const char* symbol) const {
   for (const LoadedObject& object : objects_) {
     void* address = object.name.empty() ? nullptr : dlsym(object.handle, symbol);
     if (address && !agent_.segmentAt(address)) return address;

@@ -28,7 +28,7 @@ std::atomic<std::uint64_t> hookedSerial = 0;
 std::atomic<pid_t> syncingIn = 0;
 
 /// Returns the module as which the call was recorded, if it was.
-[[gnu::noinline]] const PyObject* enter(PyObject* module) {
+[[gnu::hot, gnu::noinline]] const PyObject* enter(PyObject* module) {
   bool current = false;
   bool known = false;
   withRecorder([&](Recorder& recorder) {
@@ -45,7 +45,7 @@ std::atomic<pid_t> syncingIn = 0;
   return counted;
 }
 
-[[gnu::noinline]] void leave(const PyObject* module) {
+[[gnu::hot, gnu::noinline]] void leave(const PyObject* module) {
   withRecorder([&](Recorder& recorder) { recorder.exitModule(module); });
 }
 

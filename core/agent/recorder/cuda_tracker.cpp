@@ -72,7 +72,7 @@ void CudaTracker::follow(const void* entry, Field code, PoolId pool) {
   }
 }
 
-[[gnu::cold]] void CudaTracker::changeSegment(const void* entry, Field device, PoolId pool) {
+[[gnu::cold, gnu::noinline]] void CudaTracker::changeSegment(const void* entry, Field device, PoolId pool) {
   const auto action = fieldOf<Layout::TraceAction>(entry, 0);
   const auto size = fieldOf<Field>(entry, Layout::kEntrySize);
   if (!isSegmentSize(size)) return distrustTrace();
@@ -92,7 +92,7 @@ void CudaTracker::follow(const void* entry, Field code, PoolId pool) {
   reserves ? emit(segment, device) : emit(std::bit_cast<live::Unreserve>(segment), device);
 }
 
-void CudaTracker::distrustTrace() {
+[[gnu::cold, gnu::noinline]] void CudaTracker::distrustTrace() {
   state_ = State::ReportsOnly;
   toldOfReports_ = true;
   recorder_.note(
@@ -125,7 +125,7 @@ void CudaTracker::report(const UsageReport& report) {
   reportTotals(report);
 }
 
-void CudaTracker::reportTotals(const UsageReport& report) {
+[[gnu::cold, gnu::noinline]] void CudaTracker::reportTotals(const UsageReport& report) {
   if (report.change <= 0) recorder_.beforeFree();
   const Field before = std::max<std::int64_t>(static_cast<std::int64_t>(report.allocated) - report.change, 0);
   ring_.write(live::Totals{report.device, before, report.reserved});

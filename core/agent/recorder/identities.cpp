@@ -19,7 +19,7 @@ std::uint64_t hashOf(const TensorShape& shape) {
 
 }  // namespace
 
-live::Field Identities::numberShape(const TensorShape& shape) {
+[[gnu::cold, gnu::noinline]] live::Field Identities::numberShape(const TensorShape& shape) {
   if (shape.type == TensorShape::kUnknownType) return 0;
   const std::uint64_t key = hashOf(shape);
   if (const auto known = shapes_.find(key); known != shapes_.end()) return known->second;
@@ -66,7 +66,7 @@ live::Identity Identities::identify(live::Field stack, live::Field module) {
   return {current_, origin.shape};
 }
 
-[[gnu::cold]] void Identities::lookAt(Origin& origin, const char* operatorName) {
+[[gnu::cold, gnu::noinline]] void Identities::lookAt(Origin& origin, const char* operatorName) {
   if (!origin.observed) {
     // The hook may have come in while this operator was running, so it takes two looks to say that there is
     // none.
@@ -96,7 +96,7 @@ void Identities::observeAgainFor(const Origin& origin) {
     observeUntil_ = std::max(observeUntil_, allocations_ + length);
 }
 
-Storage Identities::storageOf(TensorReader::Word tensor) {
+[[gnu::cold, gnu::noinline]] Storage Identities::storageOf(TensorReader::Word tensor) {
   const TensorReader::TensorFacts* facts = reader_.tensor(tensor);
   return facts ? facts->storage : Storage();
 }

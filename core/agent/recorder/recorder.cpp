@@ -35,7 +35,7 @@ Recorder::ThreadState& Recorder::thread() {
   return state;
 }
 
-void Recorder::note(std::string_view text, live::Note flags) {
+[[gnu::cold, gnu::noinline]] void Recorder::note(std::string_view text, live::Note flags) {
   if (notes_.emplace(text).second) ring.write(flags, text);
 }
 
@@ -67,7 +67,7 @@ void Recorder::sampleMallocHeap() {
     ring.write(live::Sample{live::MallocHeap, rounded});
 }
 
-live::Field Recorder::currentStack() {
+[[gnu::hot, gnu::flatten, gnu::noinline]] live::Field Recorder::currentStack() {
   const ThreadState& state = thread();
   const RunningNode& node = state.node;
   const WaitingFrame& outer = openCalls_[state.innermostCall].caller;
@@ -86,8 +86,8 @@ live::Field Recorder::currentModule() {
   return state.depth > state.node.openModules ? openCalls_[state.innermostCall].module : state.node.module;
 }
 
-live::IdentifiedAlloc Recorder::describeAllocation(live::Field device, live::Field address,
-                                                   live::Field bytes) {
+[[gnu::hot, gnu::flatten, gnu::noinline]] live::IdentifiedAlloc Recorder::describeAllocation(
+    live::Field device, live::Field address, live::Field bytes) {
   ThreadState& state = thread();
   state.gpus |= live::gpuBit(device);
   sampleMallocHeap();

@@ -66,8 +66,9 @@ bool RingWriter::turnPage() {
   }
 }
 
-[[gnu::noinline]] void RingWriter::writeFields(live::Kind kind, std::span<const live::Field> fields,
-                                               std::string_view text) {
+[[gnu::hot, gnu::flatten, gnu::noinline]] void RingWriter::writeFields(live::Kind kind,
+                                                                       std::span<const live::Field> fields,
+                                                                       std::string_view text) {
   if (failed_) return;
   // These are many, and take the time of the record before.
   const bool untimed = kind >= live::Kind::Saved && kind <= live::Kind::NodeEnd;

@@ -73,7 +73,8 @@ HashMap<std::string, std::string>& StackRecorder::otherNames() {
   return *names;
 }
 
-[[gnu::noinline]] live::Field StackRecorder::capture(const WaitingFrame& outer, live::Field caller) {
+[[gnu::hot, gnu::flatten, gnu::noinline]] live::Field StackRecorder::capture(const WaitingFrame& outer,
+                                                                             live::Field caller) {
   const std::span<void* const> native(
       addresses_.data(), unwinder_ ? unwinder_(addresses_.data(), static_cast<int>(addresses_.size())) : 0);
   std::uint64_t hash = mix(innermostWaiting(outer).hash, caller);
@@ -82,7 +83,8 @@ HashMap<std::string, std::string>& StackRecorder::otherNames() {
   return known != wholeStacks_.end() ? known->second : remember(hash, define(caller, native));
 }
 
-[[gnu::cold]] live::Field StackRecorder::define(live::Field stack, std::span<void* const> native) {
+[[gnu::cold, gnu::noinline]] live::Field StackRecorder::define(live::Field stack,
+                                                               std::span<void* const> native) {
   std::vector<PythonFrame> frames;
   walkPython(innermostPythonFrame(), nullptr, [&](const PythonFrame& frame) { frames.push_back(frame); });
   for (const PythonFrame& frame : frames | std::views::reverse) stack = push(stack, intern(frame));
@@ -96,7 +98,7 @@ HashMap<std::string, std::string>& StackRecorder::otherNames() {
   return pushNative(stack, native);
 }
 
-[[gnu::cold]] live::Field StackRecorder::remember(std::uint64_t hash, live::Field stack) {
+[[gnu::cold, gnu::noinline]] live::Field StackRecorder::remember(std::uint64_t hash, live::Field stack) {
   if (wholeStacks_.size() == kMostCached) wholeStacks_.clear();
   return wholeStacks_[hash] = stack;
 }
@@ -108,13 +110,13 @@ live::Field StackRecorder::pushNode(live::Field cause, const void* table) {
   return remember(hash, push(backward, nodeFrame(table)));
 }
 
-live::Field StackRecorder::push(live::Field caller, live::Field frame) {
+[[gnu::cold, gnu::noinline]] live::Field StackRecorder::push(live::Field caller, live::Field frame) {
   const auto [known, added] = stacks_.try_emplace(pairKey(caller, frame), stacks_.size() + 1);
   if (added) ring_.write(live::Stack{caller, frame});
   return known->second;
 }
 
-live::Field StackRecorder::nodeFrame(const void* table) {
+[[gnu::cold, gnu::noinline]] live::Field StackRecorder::nodeFrame(const void* table) {
   const std::type_info* type = static_cast<const std::type_info* const*>(table)[-1];
   const char* mangledClass = type ? type->name() : "4Node";
   const auto [known, added] = frames_.try_emplace(numberOf(mangledClass), frames_.size() + 1);
