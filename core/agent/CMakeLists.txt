@@ -24,6 +24,7 @@ target_compile_options(tidemark_agent PRIVATE -fno-sanitize=all)
 target_link_options(tidemark_agent PRIVATE -fno-sanitize=all -static-libstdc++ -static-libgcc
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-Bsymbolic,--gc-sections,-z,now,-z,nodelete,-z,defs)
 # Its hooks run between long stretches of PyTorch's code, so each line of the cache that they touch is a miss.
+# With the attributes hot, flatten and cold, these options put what they run on a few pages.
 target_compile_options(tidemark_agent PRIVATE -fno-plt -mprfchw)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   set_target_properties(tidemark_agent PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)

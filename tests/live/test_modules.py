@@ -1,5 +1,7 @@
 """Module figures, against counters that share no code with the recorder."""
 
+import re
+
 import pytest
 from program import BIN, summary
 from recorder import CPP_EXAMPLE, MIB, allocations, last_json, modules_of, record, script, trainer, unrecorded
@@ -127,3 +129,18 @@ def test_a_model_that_is_150_levels_deep(tmp_path):
 def test_scripted_modules_have_their_parameters(tmp_path):
     text = "torch.jit.script(torch.nn.Sequential(torch.nn.Linear(4, 4)))(torch.ones(4))"
     assert modules_of(recorded(tmp_path, script(text))[1])[""]["parameter_bytes"] == 20 * FLOAT
+
+
+def test_a_module_that_is_called_from_several_places_has_the_stack_of_each(out):
+    program = """
+        model = torch.nn.Sequential(torch.nn.Sequential(torch.nn.Linear(4, 4)))
+        def train(): return model(torch.ones(3, 4))
+        def evaluate(): return model(torch.ones(5, 4))
+        def test(): return evaluate()
+        for _ in range(3):
+            train(), evaluate(), test()
+    """
+    record(out, script(program))
+    outputs = [row for row in allocations(out) if row["op"] == "aten::addmm"]
+    callers = [re.findall(r"\((train|evaluate|test)\)", row["stack"]) for row in outputs]
+    assert callers == [["train"], ["evaluate"], ["test", "evaluate"]] * 3

@@ -130,6 +130,19 @@ void releaseInCpp(void* address, Size... size) {
   original<releaseInCpp<kArray, Size...>>.load()(address, size...);
 }
 
+/// The standard library's operators only pass a call on to malloc() or free(). These take their place, so
+/// that a hook does not make the way longer.
+[[gnu::hot]] void* allocateAsStandard(std::size_t size) {
+  void* address = size > 0 ? original<allocate>.load()(size) : nullptr;
+  return address ? notice(address, size) : original<allocateAsStandard>.load()(size);
+}
+
+template <class... Size>
+[[gnu::hot]] void releaseAsStandard(void* address, Size... /*size*/) {
+  forget(address);
+  original<release>.load()(address);
+}
+
 void* mapArena(void* wanted, std::size_t size, int protection, int flags, int file, off_t offset) {
   void* address = original<mapArena>.load()(wanted, size, protection, flags, file, offset);
   const bool isHeap = address != MAP_FAILED && (flags & MAP_ANONYMOUS) && !(flags & MAP_NORESERVE) &&
@@ -171,6 +184,9 @@ void addHeapHooks(HookList& list) {
   const auto homeOf = [&](const char* symbol) {
     return list.libraries.objectAt(list.libraries.findFirstDefinition(symbol));
   };
+  const auto isStandard = [&](const char* symbol) {
+    return homeOf(symbol) && homeOf(symbol)->name.contains("/libstdc++.so");
+  };
   if (homeOf("_Znwm") == homeOf("malloc")) {
     add<releaseInCpp<false>>(list, "_ZdlPv");
     add<releaseInCpp<true>>(list, "_ZdaPv");
@@ -178,6 +194,10 @@ void addHeapHooks(HookList& list) {
     add<releaseInCpp<true, std::size_t>>(list, "_ZdaPvm");
     add<allocateInCpp<false>>(list, "_Znwm");
     add<allocateInCpp<true>>(list, "_Znam");
+  } else if (isStandard("_Znwm") && isStandard("_ZdlPv")) {
+    add<releaseAsStandard<>>(list, "_ZdlPv");
+    if (isStandard("_ZdlPvm")) add<releaseAsStandard<std::size_t>>(list, "_ZdlPvm");
+    add<allocateAsStandard>(list, "_Znwm");
   }
   if (const PythonApi* python = PythonApi::get()) {
     add<unmapArena>(list, "munmap", python->code);

@@ -180,7 +180,7 @@ void searchIfDue() {
   // The main thread has not got to it, so it may be waiting for something.
   if (wanted != Reach::None) return searchOnHelper();
   const bool changed = countsNow().allocations() != allocationsAtLast || searchedSerial != currentSerial();
-  const bool isTime = Clock::now() - lastEnd.load() >= std::min<Clock::duration>(age() / 50, 10s);
+  const bool isTime = Clock::now() - lastEnd.load() >= std::min<Clock::duration>(age() / 10, 10s);
   if (cued ? !affordsNearSearch() : !(changed && isTime && nearSearches.hasToSpare())) return;
   want(Reach::Near);
   searchOnMainThread();
