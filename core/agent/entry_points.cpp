@@ -13,9 +13,9 @@
 
 namespace tidemark::agent {
 
-[[gnu::hot, gnu::flatten]] void* allocCpu(std::size_t bytes) asm(ALLOC_CPU);
-[[gnu::hot, gnu::flatten]] void reportUsage(void* address, std::int64_t change, std::size_t allocated,
-                                            std::size_t reserved, TorchDevice device) asm(REPORT_USAGE);
+[[gnu::visibility("default")]] void* allocCpu(std::size_t bytes) asm(ALLOC_CPU);
+[[gnu::visibility("default")]] void reportUsage(void* address, std::int64_t change, std::size_t allocated,
+                                                std::size_t reserved, TorchDevice device) asm(REPORT_USAGE);
 /// PyTorch calls this just before it starts the CUDA allocator.
 [[gnu::visibility("default")]] std::int8_t startCuda() asm(START_CUDA);
 [[gnu::visibility("default")]] void makeProcessGroup(void* group, int rank, int size) asm(MAKE_PROCESS_GROUP);
