@@ -16,6 +16,17 @@ Clock::duration age() {
   return Clock::now() - kLoaded;
 }
 
+/// What only a whole search could explain.
+struct Unexplained {
+  bool hasGrownSince(const Unexplained& before) const {
+    constexpr std::uint64_t kLeastRise = 16;
+    return blocks >= before.blocks + kLeastRise || heapSamples >= before.heapSamples + kLeastRise;
+  }
+
+  std::uint64_t blocks = 0;
+  std::uint64_t heapSamples = 0;
+};
+
 /// The time that one kind of search has taken.
 struct Account {
   /// Whether one more would leave it within a hundredth of the run, and its allowance.
@@ -40,7 +51,6 @@ constinit Account wholeSearches{.last = Clock::duration(60ms)};
 std::atomic<Reach> wanted = Reach::None;
 std::atomic<bool> searching = false;
 std::atomic<bool> cued = false;
-std::atomic<bool> cuedSinceWhole = true;
 std::atomic<bool> mainThreadIsAsked = false;
 /// The process that has a helper thread, since a forked child inherits this but not the thread.
 std::atomic<pid_t> helperIn = 0;
@@ -48,7 +58,12 @@ std::atomic<pid_t> helperIn = 0;
 std::atomic<Clock::time_point> lastEnd;
 std::atomic<std::uint64_t> allocationsAtLast = 0;
 std::atomic<std::uint64_t> searchedSerial = 0;
-std::atomic<Clock::time_point> lastWholeEnd;
+/// Of the last whole search of this recording. Guarded by the GIL.
+struct WholeSearch {
+  Clock::time_point time;
+  Unexplained unexplained;
+};
+constinit std::optional<WholeSearch> lastWhole;
 
 bool canSearch() {
   return PythonApi::get() && python().layout && python().running() && currentSerial() != 0;
@@ -80,15 +95,24 @@ bool collectorIsRunning() {
   return !flag || *flag != 0;
 }
 
-/// A short run can afford no whole search. It still gets one if many blocks have no holder nearby.
-bool needsFirstWholeSearch(std::size_t blocksFound) {
-  constexpr std::size_t kManyBlocks = 16;
-  return wholeSearches.spent.load() == 0s && countsNow().liveBlocks() >= blocksFound + kManyBlocks;
+Unexplained unexplainedBeside(std::uint64_t blocksFound) {
+  Unexplained rest;
+  withRecorder([&](Recorder& recorder) {
+    rest = {std::max(recorder.searchCue.liveBlocks(), blocksFound) - blocksFound, recorder.heap.size()};
+  });
+  return rest;
 }
 
-/// Every rank of a job waits for each one's search, so a program that has not changed gets few.
-bool isTimeForWholeSearch() {
-  return wholeSearches.affordsMore() && (cuedSinceWhole || Clock::now() - lastWholeEnd.load() >= 5min);
+/// A short run can afford no whole search. It still gets one if many blocks have no holder nearby.
+bool needsFirstWholeSearch(const Unexplained& now) {
+  constexpr std::size_t kManyBlocks = 16;
+  return wholeSearches.spent.load() == 0s && now.blocks >= kManyBlocks;
+}
+
+/// Every rank of a job waits for each one's search, so a program that does not grow gets few.
+bool isTimeForWholeSearch(const Unexplained& now) {
+  return wholeSearches.affordsMore() &&
+         (!lastWhole || now.hasGrownSince(lastWhole->unexplained) || Clock::now() - lastWhole->time >= 5min);
 }
 
 void searchAtExit(PyObject* /*none*/);
@@ -106,8 +130,11 @@ void searchIfWanted(bool atExit = false) {
   const Clock::time_point began = Clock::now();
   std::optional<Clock::time_point> wentFar;
   const auto goesFar = [&](std::size_t blocksFound) {
-    if (reach == Reach::Whole || isTimeForWholeSearch() || needsFirstWholeSearch(blocksFound))
+    const Unexplained now = unexplainedBeside(blocksFound);
+    if (reach == Reach::Whole || isTimeForWholeSearch(now) || needsFirstWholeSearch(now)) {
       wentFar = Clock::now();
+      lastWhole = {*wentFar, now};
+    }
     return wentFar.has_value();
   };
   try {
@@ -115,8 +142,10 @@ void searchIfWanted(bool atExit = false) {
       if (const Object hook = newFunction<searchAtExit>("find_holders"))
         Object::owned(python().callMethod(atexit.get(), "register", "OO", hook.get(), python().none));
     }
-    if (const std::uint64_t serial = currentSerial(); searchedSerial.exchange(serial) != serial)
+    if (const std::uint64_t serial = currentSerial(); searchedSerial.exchange(serial) != serial) {
       delete std::exchange(search, new HolderSearch);
+      lastWhole.reset();
+    }
     if (search) search->run(*torch, atExit, goesFar);
   } catch (const std::bad_alloc&) {
     // The program may be short of memory, and the recording can go on without this search.
@@ -125,10 +154,6 @@ void searchIfWanted(bool atExit = false) {
   const Clock::time_point ended = lastEnd = Clock::now();
   if (reach == Reach::Near) nearSearches.charge(wentFar.value_or(ended) - began);
   if (reach == Reach::Near && wentFar) wholeSearches.charge(ended - *wentFar);
-  if (wentFar) {
-    lastWholeEnd = ended;
-    cuedSinceWhole = false;
-  }
   allocationsAtLast = countsNow().allocations();
   searching = false;
 }
@@ -169,7 +194,7 @@ void searchOnHelper() {
 }  // namespace
 
 [[gnu::cold, gnu::noinline]] void searchSoon() {
-  cued = cuedSinceWhole = true;
+  cued = true;
   if (!canSearch() || !affordsNearSearch()) return;
   want(Reach::Near);
   syscall(SYS_gettid) == getpid() ? searchOnMainThread() : searchOnHelper();

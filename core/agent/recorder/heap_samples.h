@@ -39,6 +39,7 @@ class HeapSamples {
     return true;
   }
 
+  std::size_t size() const { return addresses_.size(); }
   /// The size of each block that is no mere sample, by its address.
   const std::map<std::uintptr_t, std::size_t>& large() const { return large_; }
 
