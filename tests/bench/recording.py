@@ -33,7 +33,7 @@ def take_turn(process):
 
 
 def overhead_on(model, bench, out, gpu):
-    """Each way has its own process, since a tool leaves one changed. In short turns, all see the same machine."""
+    """Each way has its own process, since a tool leaves one slower. Short turns even out noise."""
     python = gpu.python if gpu else sys.executable
 
     def recorded(name, *options):

@@ -47,7 +47,7 @@ def seconds(action):
 
 
 def in_turns(model, tool=""):
-    """For each line of input, trains for a moment and prints the time of a step. `tool` is one of PyTorch's."""
+    """For each line of input, trains a little and prints the time of a step. `tool` is PyTorch's."""
     make, steps = {"layers": (make_step, 30), "transformer": (make_transformer_step, 8)}[model]
     step = make()
     if tool == "history":
