@@ -274,9 +274,18 @@ def test_blocks_have_holders_and_identities(run, out):
 
 
 def test_a_workspace_is_known_without_the_search_at_the_end(gpu, out):
-    record(out, [gpu.python, JOBS, "killed"], env=gpu.environment(), status=128 + signal.SIGKILL)
+    record(out, [gpu.python, JOBS, "killed"], env=gpu.environment(), status=-signal.SIGKILL)
     at_peak = gpus(out)[0]["at_peak"]
     assert at_peak["workspace"] > 10 * at_peak["other"]
+
+
+def test_gathered_parameters_are_communication_even_if_a_search_names_them(run, out):
+    run("searched_while_gathered")
+    [path] = out.parent.iterdir()
+    copies = [
+        row for row in allocations(path, "--device", 0) if row["name"] == "head.weight" and row["freed_event"]
+    ]
+    assert {row["category"] for row in copies} == {"communication"}
 
 
 def test_an_oom_has_holders(run, out):

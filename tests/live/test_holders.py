@@ -113,9 +113,8 @@ def test_with_native_stacks_late_steps_are_identified_like_early_ones(out, in_py
     """
     record(out, script(program) if in_python else [*CPP_EXAMPLE, "--steps", 1100], "--stacks", "all")
     rows = allocations(out)
-    early, late = (
-        [(row["op"], row["saved_by"]) for row in rows if row["step"] == step] for step in ("5", "890")
-    )
+    steps = ("5", "890" if in_python else "1090")
+    early, late = ([(row["op"], row["saved_by"]) for row in rows if row["step"] == step] for step in steps)
     assert ("aten::addmm", "AddmmBackward0" if in_python else "GeluBackward0") in early
     assert early == late
 

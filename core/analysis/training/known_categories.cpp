@@ -63,8 +63,14 @@ void applyKnownCategories(const DeviceIndex& index, std::vector<Category>& categ
     for (BlockId id{}; id < categories.size(); ++id)
       categories[id] = contexts[index.device.blocks[id].context].category.value_or(categories[id]);
   }
-  for (const auto& [block, name] : index.device.names.all())
-    categories[block] = name.category.value_or(categories[block]);
+  for (const auto& [id, name] : index.device.names.all()) {
+    // FSDP gathers a parameter anew for each call, and searches come upon only a few of those copies.
+    const Block& block = index.device.blocks[id];
+    const bool isGathered = name.category == Category::Parameters &&
+                            categories[id] == Category::Communication && block.freed != kNever &&
+                            contexts[block.context].module != kNoModule;
+    if (!isGathered) categories[id] = name.category.value_or(categories[id]);
+  }
 }
 
 }  // namespace tidemark

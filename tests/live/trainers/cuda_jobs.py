@@ -45,6 +45,7 @@ def plain():
 
 
 def killed():
+    json.far_away = [torch.ones(1) for _ in range(100)]  # these use up a short run's one whole search
     train(steps=100)
     os.kill(os.getpid(), signal.SIGKILL)
 
@@ -180,6 +181,16 @@ def sharded():
 
 def fsdp2():
     train(sharded())
+
+
+def searched_while_gathered():
+    def search(*_):
+        with contextlib.suppress(RuntimeError):
+            torch.empty(1 << 50)  # an OOM starts a search for holders
+
+    model, optimizer = sharded()
+    model.head.register_forward_hook(search)
+    train((model, optimizer))
 
 
 def compiled():
