@@ -2,6 +2,7 @@
 
 #include "core/live/process/processes.h"
 #include "core/live/store/transcript.h"
+#include "core/wire/record_codec.h"
 
 namespace tidemark::live {
 

@@ -4,7 +4,7 @@
 
 #include "core/agent/recorder/tick_clock.h"
 #include "core/channel/channel.h"
-#include "core/wire/records.h"
+#include "core/wire/record_codec.h"
 
 namespace tidemark::agent {
 

@@ -7,6 +7,7 @@
 #include "core/model/allocator_conf.h"
 #include "core/model/frame_modules.h"
 #include "core/model/limits.h"
+#include "core/wire/record_codec.h"
 
 namespace tidemark::live {
 namespace {

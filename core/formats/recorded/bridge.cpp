@@ -4,6 +4,7 @@
 
 #include "core/formats/recorded/require.h"
 #include "core/wire/chunks.h"
+#include "core/wire/record_codec.h"
 
 namespace tidemark::live {
 namespace {

@@ -1,6 +1,7 @@
 #include "core/formats/recorded/skimmer.h"
 
 #include "core/formats/recorded/require.h"
+#include "core/wire/record_codec.h"
 
 namespace tidemark::live {
 namespace {

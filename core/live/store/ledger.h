@@ -7,7 +7,7 @@
 
 #include "core/base/hash_map.h"
 #include "core/live/store/block_facts.h"
-#include "core/wire/records.h"
+#include "core/wire/record_codec.h"
 
 namespace tidemark::live {
 

@@ -3,6 +3,7 @@
 #include "core/live/store/chunk_file.h"
 #include "core/live/store/ledger.h"
 #include "core/live/store/work_queue.h"
+#include "core/wire/record_codec.h"
 
 namespace tidemark::live {
 

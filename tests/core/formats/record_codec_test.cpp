@@ -1,4 +1,4 @@
-#include "core/wire/records.h"
+#include "core/wire/record_codec.h"
 
 #include <gmock/gmock.h>
 
