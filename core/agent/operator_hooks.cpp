@@ -49,6 +49,8 @@ bool onlyMakesRoom(std::string_view name) {
 std::unique_ptr<char> startOperator(const void* scope) {
   Operators& state = operators;
   const std::string_view name = nameOfScope(scope);
+  // Autograd puts such a scope around each node. The operators are those inside it.
+  if (name.starts_with("autograd::engine::")) return nullptr;
   if (state.depth == 0 || state.looksInside) {
     withRecorder([&](Recorder& recorder) {
       state.looksInside =
@@ -60,6 +62,7 @@ std::unique_ptr<char> startOperator(const void* scope) {
     Operators::Running& running = state.running[state.depth++] = {scope};
     name.copy(running.name.data(), running.name.size() - 1);
     making().operatorName = running.name.data();
+    making().outermostOperator = state.running.front().name.data();
   }
   return nullptr;
 }

@@ -12,6 +12,7 @@ namespace {
 
 std::uint64_t (*currentTorchThread)() = nullptr;
 const char* (*scopeName)(const void*) = nullptr;
+const void* (*threadCallbacks)() = nullptr;
 
 [[gnu::hot, gnu::flatten]] void freeCpu(void* address) {
   // Before the address can be reused.
@@ -57,6 +58,17 @@ const char* (*scopeName)(const void*) = nullptr;
   original<evaluateNode>.load()(engine, task, node, inputs, queue);
 }
 
+/// Twice for each node, autograd sets its thread's callbacks, and PyTorch then rebuilds all its lists of
+/// them. The agent's global callbacks make that slower, so it is skipped where nothing would change.
+[[gnu::hot, gnu::flatten]] void setThreadCallbacks(const void* wanted) {
+  const auto isDefault = [](const void* callbacks) {
+    const auto [begin, end] = fieldOf<std::array<const void*, 2>>(callbacks, 0);
+    return begin == end && fieldOf<bool>(callbacks, TorchLayout::kThreadCallbacksEnabled);
+  };
+  if (TorchApi::get().isChecked && isDefault(wanted) && isDefault(threadCallbacks())) return;
+  original<setThreadCallbacks>.load()(wanted);
+}
+
 constexpr std::array<std::string_view, 6> kOptimizers{"SGD", "Adam", "AdamW", "Adagrad", "RMSprop", "LBFGS"};
 
 /// LibTorch's optimizers, unlike Python's, do not announce their steps.
@@ -90,6 +102,8 @@ std::vector<Hook> findHooks(const Libraries& libraries) {
   list.add<saveVariable>("_ZN5torch8autograd13SavedVariableC1ERKN2at6TensorEbb");
   if (currentTorchThread || libraries.find("_ZN2at14RecordFunction15currentThreadIdEv", currentTorchThread))
     list.add<numberNode>("_ZN2at15sequence_number17get_and_incrementEv");
+  if (threadCallbacks || libraries.find("_ZN2at24get_record_function_tls_Ev", threadCallbacks))
+    list.add<setThreadCallbacks>("_ZN2at24set_record_function_tls_ERKNS_17RecordFunctionTLSE");
   return std::move(list.hooks);
 }
 

@@ -161,7 +161,8 @@ struct Shape {
 };
 
 /// An origin is a place that makes the same tensor in every step. This tells one fact about all of its
-/// blocks, also about earlier ones. Text: the fact; an empty one takes it back.
+/// blocks, also about earlier ones. Text: the fact; an empty one takes it back. From the agent, a NUL and
+/// a vaguer fact may follow, for an origin whose blocks turn out to differ.
 struct Origin {
   static constexpr Kind kKind = Kind::Origin;
   enum Fact : std::uint8_t { Operator, SavedByNode, GradientOf, FactCount };
@@ -211,7 +212,7 @@ struct Observing {
   static constexpr Kind kKind = Kind::Observing;
   Field on;
 };
-/// A live block is the input of an operator.
+/// A live block is the input of an operator. With no stack, a node keeps it for another backward pass.
 struct Used {
   static constexpr Kind kKind = Kind::Used;
   Field device, address, stack;

@@ -22,6 +22,13 @@ target_include_directories(example_trainer PRIVATE ${PROJECT_SOURCE_DIR}/core/ag
 target_compile_options(example_trainer PRIVATE -g1)
 target_link_libraries(example_trainer PRIVATE torch_headers ${TORCH_LIBRARY} ${C10_LIBRARY} ${CMAKE_DL_LIBS})
 
+add_executable(timed_trainer EXCLUDE_FROM_ALL ../bench/timed_trainer.cpp)
+target_compile_options(timed_trainer PRIVATE -g1)
+target_link_libraries(timed_trainer PRIVATE torch_headers ${TORCH_LIBRARY} ${C10_LIBRARY})
+if(TIDEMARK_GUI)
+  add_dependencies(window_bench timed_trainer)
+endif()
+
 # These fail to compile if core/agent/api/layouts.h is wrong about the installed versions.
 add_library(layout_checks OBJECT python_layout_check.cpp torch_layout_check.cpp)
 target_include_directories(layout_checks PRIVATE ${PROJECT_SOURCE_DIR})

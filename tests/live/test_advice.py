@@ -54,6 +54,47 @@ def test_changes_together_are_replayed_and_not_added(tmp_path):
     assert summary(before)["devices"][0]["best_advice"]["text"] == plan["advice"][0]["text"]
 
 
+HELD_PAST_ITS_NODE = """
+    weight = torch.ones(4096, 1024, requires_grad=True)
+    def step():
+        wide = (torch.ones(1, 4096) @ weight) * torch.ones(512, 1)
+        loss = wide.sin().sum()
+        if "del" in sys.argv:
+            del wide
+        loss.backward(retain_graph="retain" in sys.argv)
+        weight.grad = None
+    for _ in range(6):
+        step()
+"""
+
+
+def test_a_variable_that_outlasts_its_use_in_backward(out, tmp_path):
+    record(out, script(HELD_PAST_ITS_NODE))
+    [advice] = ask("advise", out)["advice"]
+    assert "`del` it before calling backward()" in advice["text"]
+    record(fixed := tmp_path / "fixed.tidemark", script(HELD_PAST_ITS_NODE, "del"))
+    assert advice["peak_allocated"] == peak_of(fixed) < peak_of(out)
+
+
+def test_a_del_frees_nothing_that_a_retained_graph_keeps(out):
+    record(out, script(HELD_PAST_ITS_NODE, "retain"))
+    assert [each["text"] for each in ask("advise", out)["advice"] if each["kind"] == "last_use"] == []
+
+
+def test_a_tensor_that_only_backward_reads_is_not_unused(out):
+    program = """
+        mask = torch.ones(1024, 1024)
+        model = torch.nn.Linear(1024, 1024)
+        model.weight.register_hook(lambda gradient: gradient * mask)
+        optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+        for _ in range(6):
+            model(torch.ones(1024)).sum().backward()
+            optimizer.step()
+    """
+    record(out, script(program))
+    assert [each["text"] for each in ask("advise", out)["advice"] if each["kind"] == "unused"] == []
+
+
 def test_data_that_is_read_in_turns_or_in_evaluation_is_not_unused(out):
     program = """
 import torch

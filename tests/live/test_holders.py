@@ -134,6 +134,18 @@ def test_no_block_of_a_long_call_gets_the_operator_of_another(out):
     assert "aten::sin" not in operators[40:80]
 
 
+def test_the_late_blocks_of_one_operator_have_that_operator(out):
+    program = """
+        rnn = torch.nn.GRU(8, 8)
+        for _ in range(3):
+            rnn(torch.ones(30, 2, 8))[0].sum().backward()
+    """
+    record(out, script(program))
+    rows = [row for row in allocations(out) if row["shape"] == "[2, 8]"]
+    assert all(row["op"].startswith("aten::") for row in rows)
+    assert {row["saved_by"] for row in rows if row["op"] == "aten::gru"} == {"autograd"}
+
+
 def test_an_oom_lists_who_holds_the_memory(out):
     program = """
         def main():

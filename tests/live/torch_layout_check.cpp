@@ -40,6 +40,9 @@ static_assert(Layout::kStorageDevice == offsetof(StorageImpl, data_ptr_.device_)
 static_assert(Layout::kStorageBytes == offsetof(StorageImpl, size_bytes_));
 static_assert(Layout::kCallbackSize == sizeof(at::RecordFunctionCallback));
 static_assert(Layout::kCallbackScopes == offsetof(at::RecordFunctionCallback, scopes_));
+static_assert(Layout::kThreadCallbacksEnabled ==
+              offsetof(at::RecordFunctionTLS, tls_record_function_enabled_));
+static_assert(sizeof(at::RecordFunctionTLS) == Layout::kThreadCallbacksEnabled + sizeof(void*));
 static_assert(Layout::kUserScope == static_cast<std::size_t>(at::RecordScope::USER_SCOPE));
 static_assert(Layout::kOperatorScope == static_cast<std::size_t>(at::RecordScope::FUNCTION));
 static_assert(Layout::kTensorAutograd == offsetof(TensorImpl, autograd_meta_));

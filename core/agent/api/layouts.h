@@ -84,7 +84,7 @@ constexpr std::array kPythonLayouts{
 struct TorchLayout {
   std::size_t tensorPyObject, tensorElements, tensorType;
 
-  static constexpr int kFirstMinor = 4;
+  static constexpr int kFirstMinor = 4, kLastCheckedMinor = 14;
   /// Where the Python object of a tensor may have its TensorImpl, and an autograd node its sequence number.
   static constexpr std::array<std::size_t, 2> kObjectTensor{16, 24}, kNodeSequence{16, 24};
   static constexpr std::size_t kThreadAfterSequence = 24;
@@ -102,6 +102,8 @@ struct TorchLayout {
   static constexpr std::size_t kStorageData = 16, kStorageDeleter = 24, kStorageContext = 32,
                                kStorageDevice = 40, kStorageBytes = 48;
   static constexpr std::size_t kCallbackSize = 40, kCallbackScopes = 24, kOperatorScope = 0, kUserScope = 7;
+  /// Of a RecordFunctionTLS, after the vector of a thread's own callbacks.
+  static constexpr std::size_t kThreadCallbacksEnabled = 24;
   /// A callback's flag that asks for inputs follows those of its scopes.
   static constexpr std::size_t kScopes = 10;
   /// Of a RecordFunction, in either ABI. Its inputs are IValues, each of which may point at a list of more.

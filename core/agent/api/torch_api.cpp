@@ -50,6 +50,7 @@ void TorchApi::identify() {
                   number.second);
   mayBeKnown = number >= std::pair(2, TorchLayout::kFirstMinor);
   if (!mayBeKnown) return;
+  isChecked = number <= std::pair(2, TorchLayout::kLastCheckedMinor);
   if (complete_) layout = probe_.findTensorLayout();
   knowsScopeCallbacks = probe_.scopeCallbackFits();
 }

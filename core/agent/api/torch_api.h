@@ -43,6 +43,8 @@ class TorchApi {
   /// Whether it is recent enough that its layouts may be the known ones.
   bool mayBeKnown = false;
   bool knowsScopeCallbacks = false;
+  /// Whether it is old enough that no layout has a field that is not known.
+  bool isChecked = false;
   bool hasOldAbi() const { return oldBuildOptions_ != nullptr; }
   /// Null if none fits; then nothing below may be used.
   const TorchLayout* layout = nullptr;

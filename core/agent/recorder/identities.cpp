@@ -56,22 +56,23 @@ live::Identity Identities::identify(live::Field stack, live::Field module) {
 
   ++allocations_;
   observed_ += wantsToObserve();
-  if (!origin.observed || origin.allocations < kStepsObserved) [[unlikely]]
-    lookAt(origin, state.operatorName);
-  // The last origin of a long row stands for all that follow, which may come from other operators.
-  if (state.repeats == kMostRepeats && state.operatorName)
-    ring_.write(live::Origin{current_, live::Origin::Operator}, state.operatorName);
+  if (!origin.observed || origin.allocations < kStepsObserved || state.operatorName) [[unlikely]]
+    lookAt(origin, state);
   if (const std::uint64_t key = hashOf(shape); std::exchange(origin.shapeKey, key) != key)
     origin.shape = numberShape(shape);
   return {current_, origin.shape};
 }
 
-[[gnu::cold, gnu::noinline]] void Identities::lookAt(Origin& origin, const char* operatorName) {
+[[gnu::cold, gnu::noinline]] void Identities::lookAt(Origin& origin, const Making& state) {
+  // Told each time, since an origin may have several: the last of a long row stands for all that follow.
+  if (state.operatorName) {
+    ring_.write(live::Origin{current_, live::Origin::Operator},
+                live::joinTexts(state.operatorName, state.outermostOperator));
+  }
   if (!origin.observed) {
     // The hook may have come in while this operator was running, so it takes two looks to say that there is
     // none.
-    origin.observed = operatorName || (seesOperators && std::exchange(origin.lookedAt, true));
-    if (operatorName) ring_.write(live::Origin{current_, live::Origin::Operator}, operatorName);
+    origin.observed = state.operatorName || (seesOperators && std::exchange(origin.lookedAt, true));
   }
   if (origin.observed && origin.allocations == kStepsObserved) return;
   origin.allocations = std::min<std::uint8_t>(origin.allocations + 1, kStepsObserved);
@@ -127,16 +128,24 @@ bool Identities::observeInputs(const void* scope, live::Field stack) {
 void Identities::observeEnd(const void* node) {
   if (!wantsToObserve() || !TorchApi::get().layout) return;
   reader_.memory.refresh();
-  if (reader_.memory.classOf(numberOf(node)) != "AccumulateGrad") return;
-  for (const TensorReader::Word tensor : reader_.node(numberOf(node)).tensors) {
-    const TensorReader::TensorFacts* facts = reader_.tensor(tensor);
-    const Storage parameter = facts ? facts->storage : Storage();
-    const TensorReader::TensorFacts* gradient = facts ? reader_.tensor(facts->gradient) : nullptr;
-    // A view is part of a bucket, which many gradients share.
-    if (!gradient || !gradient->storage.isRecorded() || gradient->bytes != gradient->storage.bytes) continue;
-    ring_.write(live::OwnedBy{gradient->storage.device.code(), gradient->storage.data, live::Gradient,
-                              parameter.device.code(), parameter.data});
+  const TensorReader::NodeFacts& facts = reader_.node(numberOf(node));
+  for (const TensorReader::Word tensor : facts.tensors) {
+    if (facts.className == "AccumulateGrad") {
+      nameGradientOf(tensor);
+    } else if (const Storage kept = storageOf(tensor); kept.isRecorded()) {
+      ring_.write(live::Used{kept.device.code(), kept.data});
+    }
   }
+}
+
+void Identities::nameGradientOf(TensorReader::Word tensor) {
+  const TensorReader::TensorFacts* facts = reader_.tensor(tensor);
+  const Storage parameter = facts ? facts->storage : Storage();
+  const TensorReader::TensorFacts* gradient = facts ? reader_.tensor(facts->gradient) : nullptr;
+  // A view is part of a bucket, which many gradients share.
+  if (!gradient || !gradient->storage.isRecorded() || gradient->bytes != gradient->storage.bytes) return;
+  ring_.write(live::OwnedBy{gradient->storage.device.code(), gradient->storage.data, live::Gradient,
+                            parameter.device.code(), parameter.data});
 }
 
 }  // namespace tidemark::agent

@@ -12,6 +12,8 @@ struct Making {
   TensorShape shape;
   /// Null outside any operator, and while operators are not observed.
   const char* operatorName = nullptr;
+  /// The one that the program called, such as aten::gru. It is set with `operatorName`.
+  const char* outermostOperator = nullptr;
   /// The stack and module of the thread's last allocation, and how many in a row came from there.
   std::uint64_t lastPlace = 0;
   std::uint32_t repeats = 0;
@@ -39,7 +41,7 @@ class Identities {
   /// Tells which blocks an operator takes. Returns false if an input only wraps other tensors, as a DTensor
   /// does.
   bool observeInputs(const void* scope, live::Field stack);
-  /// Tells whose gradient a node has accumulated.
+  /// Tells whose gradient a node has accumulated, or which blocks it still keeps, as with retain_graph.
   void observeEnd(const void* node);
 
   /// Whether the hook on operators is in.
@@ -59,8 +61,9 @@ class Identities {
   };
 
   Origin& moveTo(std::uint64_t key);
-  void lookAt(Origin& origin, const char* operatorName);
+  void lookAt(Origin& origin, const Making& state);
   void observeAgainFor(const Origin& origin);
+  void nameGradientOf(TensorReader::Word tensor);
   Storage storageOf(TensorReader::Word tensor);
 
   static constexpr std::uint64_t kLeastObserved = 2048;

@@ -29,13 +29,21 @@ void FactFilter::name(BlockFacts& block, const Named& named, std::string_view te
   sink_(Record(named, now, text));
 }
 
-void FactFilter::describeOrigin(const Origin& origin, std::string_view text, Field now) {
-  if (origin.id == 0 || text.empty()) return;
-  const auto [known, added] = origins_.try_emplace({origin.id, origin.fact}, text);
-  const bool conflicts =
-      origin.fact != Origin::SavedByNode && !known->second.empty() && known->second != text;
-  if (conflicts) known->second.clear();
-  if (added || conflicts) define_(Record(origin, now, known->second));
+void FactFilter::describeOrigin(const Origin& origin, std::string_view fact, std::string_view vaguer,
+                                Field now) {
+  if (origin.id == 0 || fact.empty()) return;
+  const auto [entry, added] = origins_.try_emplace({origin.id, origin.fact});
+  OriginFact& known = entry->second;
+  if (added) known = {std::string(fact), std::string(vaguer)};
+  if (known.vaguer != vaguer) known.vaguer.clear();
+  const bool changes = known.text != fact && known.text != known.vaguer;
+  if (changes) known.text = known.vaguer;
+  if (added || changes) define_(Record(origin, now, known.text));
+}
+
+void FactFilter::save(BlockFacts& block, Field origin, std::string_view node, Field now) {
+  if (!std::exchange(block.isSaved, true))
+    describeOrigin({origin, Origin::SavedByNode}, node, "autograd", now);
 }
 
 void FactFilter::restate(const BlockFacts& block, Field device, Field address, Field now, const Sink& sink) {

@@ -20,6 +20,7 @@ struct BlockFacts {
   Field foundBy = 0;
   std::string name;
   Field purpose = NoPurpose;
+  bool isSaved = false;
 };
 
 /// The agent repeats all that it knows of holders and names. This passes on only what is new.
@@ -35,18 +36,25 @@ class FactFilter {
   void settle(BlockFacts& block, Held where, const Search& end, Field now);
 
   void name(BlockFacts& block, const Named& named, std::string_view text, Field now);
-  /// The first operator and node stand. An origin that makes the gradients of several parameters is no one's.
-  void describeOrigin(const Origin& origin, std::string_view text, Field now);
+  /// Where an origin's blocks differ in `fact`, `vaguer` stands, unless they differ in that too.
+  void describeOrigin(const Origin& origin, std::string_view fact, std::string_view vaguer, Field now);
+  /// Of the nodes that save one block, the first stands.
+  void save(BlockFacts& block, Field origin, std::string_view node, Field now);
 
   static void restate(const BlockFacts& block, Field device, Field address, Field now, const Sink& sink);
 
  private:
+  struct OriginFact {
+    std::string text;
+    std::string vaguer;
+  };
+
   Sink sink_;
   Sink define_;
   Field search_ = 0;
   /// A block from this serial on may have the address of one that the search saw.
   Field bornInSearch_ = 0;
-  HashMap<std::pair<Field, Field>, std::string> origins_;
+  HashMap<std::pair<Field, Field>, OriginFact> origins_;
 };
 
 }  // namespace tidemark::live

@@ -61,7 +61,8 @@ void Ledger::add(const Record& record) {
       break;
     case Kind::Collection: collection_ = record.as<Collection>(); break;
     case Kind::Rank: rank_ = record.as<Rank>(); break;
-    case Kind::Origin: return facts_.describeOrigin(record.as<Origin>(), record.text, now_);
+    case Kind::Origin:
+      return facts_.describeOrigin(record.as<Origin>(), record.texts().first, record.texts().second, now_);
     case Kind::Used:
       if (!find(record.as<Used>().device, record.as<Used>().address)) return;
       break;
@@ -105,10 +106,10 @@ void Ledger::addFact(const Record& record) {
   switch (record.kind) {
     case Kind::Held: return facts_.hold(block->facts, held, now_);
     case Kind::Named: return facts_.name(block->facts, record.as<Named>(), record.text, now_);
-    case Kind::SavedBy: return facts_.describeOrigin({origin, Origin::SavedByNode}, record.text, now_);
+    case Kind::SavedBy: return facts_.save(block->facts, origin, record.text, now_);
     default: break;
   }
-  if (owned.purpose == Gradient) facts_.describeOrigin({origin, Origin::GradientOf}, owner, now_);
+  if (owned.purpose == Gradient) facts_.describeOrigin({origin, Origin::GradientOf}, owner, {}, now_);
   const std::string part(owned.purpose == Gradient ? "grad" : record.text);
   facts_.name(block->facts, record.as<Named>(), owner.empty() ? part : part + " of " + owner, now_);
 }
