@@ -96,6 +96,25 @@ def test_blocks_have_their_names_and_their_nodes(out):
     assert {(row["dtype"], row["shape"]) for row in hidden} == {("float32", "[64, 256]")}
 
 
+def test_a_custom_function_is_the_node_that_saves(out):
+    program = """
+        class Gate(torch.autograd.Function):
+            @staticmethod
+            def forward(ctx, x):
+                ctx.save_for_backward(x > 0)
+                return x.abs()
+            @staticmethod
+            def backward(ctx, gradient):
+                return gradient * ctx.saved_tensors[0]
+        weight = torch.ones(777, requires_grad=True)
+        for _ in range(5):
+            Gate.apply(weight).sum().backward()
+    """
+    record(out, script(program))
+    saved = [(row["op"], row["saved_by"]) for row in allocations(out) if row["saved_by"]]
+    assert saved == [("aten::gt", "GateBackward")] * 5
+
+
 def test_libtorch_blocks_are_identified(out):
     record(out, [*CPP_EXAMPLE, "--steps", 5])
     rows = allocations(out)

@@ -32,6 +32,12 @@ void ForeignMemory::read(Word address, std::span<Word> words) {
   }
 }
 
+std::string ForeignMemory::text(Word address) {
+  std::array<Word, 32> words{};
+  read(address - (address % sizeof(Word)), std::span(words).first(words.size() - 1));
+  return reinterpret_cast<const char*>(words.data()) + (address % sizeof(Word));
+}
+
 void ForeignMemory::refresh() {
   starts_.fill(0);
 }
@@ -47,10 +53,8 @@ void ForeignMemory::refresh() {
 /// Just before a virtual table stands the address of a std::type_info, which points at the mangled name.
 std::string ForeignMemory::readClass(Word table) {
   const Word type = word(table - sizeof(Word));
-  const Word name = mayBeAddress(type) ? word(type + sizeof(Word)) : 0;
-  std::array<Word, 32> text{};
-  read(name - (name % sizeof(Word)), std::span(text).first(text.size() - 1));
-  const char* mangled = reinterpret_cast<const char*>(text.data()) + (name % sizeof(Word));
+  const std::string name = text(mayBeAddress(type) ? word(type + sizeof(Word)) : 0);
+  const char* mangled = name.c_str();
   if (*mangled == '*') ++mangled;  // it is in an unnamed namespace
   if (*mangled != 'N' && *mangled != 'S') return {};
   const std::unique_ptr<char, decltype(&std::free)> full(

@@ -28,6 +28,8 @@ class ForeignMemory {
     read(address, {&one, 1});
     return one;
   }
+  /// A C string, cut after some 240 bytes.
+  std::string text(Word address);
   /// The class of a C++ object with virtual functions, without its namespaces. Empty for anything else.
   std::string_view classOf(Word object);
   /// Drops the copies, so that what is read next is fresh.

@@ -92,6 +92,8 @@ struct TorchLayout {
   static constexpr std::size_t kTensorStorage = 16, kTensorAutograd = 24;
   /// The number of dimensions, and then the sizes: in place if they are few, else the address of their array.
   static constexpr std::size_t kSizesAfterPyObject = 8, kSizesInPlace = 5;
+  /// The Python class from which the `ctx` of each custom function derives.
+  static constexpr std::string_view kContextBase = "torch._C._FunctionBase";
   /// Of an AutogradMeta, whose node follows its gradient. In the old ABI, the name before them is shorter.
   static constexpr std::size_t kGradient = 40, kOldAbiGradient = 16;
   /// Of a node: its edges, with the size of each, and a bound below which it has no saved tensor.

@@ -1,6 +1,7 @@
 #include "core/agent/api/tensor_reader.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace tidemark::agent {
 namespace {
@@ -115,6 +116,31 @@ const TensorReader::NodeFacts& TensorReader::context(Word object, std::size_t by
   findSavedInLists(words_);
   std::ranges::copy_if(words_, std::back_inserter(node_.next),
                        [&](Word word) { return memory.classOf(word) == "PyNode"; });
+  return node_;
+}
+
+/// 0 unless `type` is a Python class of contexts.
+std::size_t TensorReader::bytesOfContext(Word type) {
+  constexpr int kMostBases = 8;
+  for (int i = 0; i < kMostBases && ForeignMemory::mayBeAddress(type); ++i) {
+    if (memory.text(memory.word(type + PythonLayout::kTypeName)) == Layout::kContextBase)
+      return std::min(memory.word(type + PythonLayout::kTypeSize), kLargestNode);
+    type = memory.word(type + PythonLayout::kTypeBase);
+  }
+  return 0;
+}
+
+const TensorReader::NodeFacts& TensorReader::nodeOrContext(Word address) {
+  if (node(address).className != "PyNode") return node_;
+  for (const Word object : std::exchange(node_.objects, {})) {
+    const Word type = memory.word(object + PythonLayout::kObjectType);
+    const std::size_t bytes = bytesOfContext(type);
+    if (bytes == 0) continue;
+    context(object, bytes);
+    contextName_ = memory.text(memory.word(type + PythonLayout::kTypeName));
+    node_.className = contextName_;
+    break;
+  }
   return node_;
 }
 

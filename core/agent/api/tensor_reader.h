@@ -45,6 +45,8 @@ class TensorReader {
   /// Null if no tensor is there.
   const TensorFacts* tensor(Word impl);
   const NodeFacts& node(Word address);
+  /// The same, but for the node of a custom function, its `ctx` gives the name and the tensors.
+  const NodeFacts& nodeOrContext(Word address);
   /// What the `ctx` of a custom function saved, given the size of its C part.
   const NodeFacts& context(Word object, std::size_t bytes);
   /// Its `data` is 0 if no storage is there.
@@ -61,6 +63,7 @@ class TensorReader {
 
  private:
   void addTensorsAmong(Word values, std::size_t count, bool inList);
+  std::size_t bytesOfContext(Word type);
   bool isOlderNode(Word address);
   bool isTensor(Word address);
   std::size_t bytesOfNode(Word address);
@@ -69,6 +72,7 @@ class TensorReader {
 
   TensorFacts tensor_;
   NodeFacts node_;
+  std::string contextName_;
   std::array<Word, 64> sizes_{};
   std::vector<Word> words_;
   std::vector<Word> listWords_;

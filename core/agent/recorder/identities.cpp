@@ -105,7 +105,7 @@ void Identities::observeAgainFor(const Origin& origin) {
 void Identities::observeStart(const void* node) {
   if (!wantsToObserve() || !TorchApi::get().layout) return;
   reader_.memory.refresh();
-  const TensorReader::NodeFacts& facts = reader_.node(numberOf(node));
+  const TensorReader::NodeFacts& facts = reader_.nodeOrContext(numberOf(node));
   if (facts.className == "AccumulateGrad") return;
   for (const TensorReader::Word tensor : facts.tensors) {
     if (const Storage storage = storageOf(tensor); storage.isRecorded())
@@ -128,7 +128,7 @@ bool Identities::observeInputs(const void* scope, live::Field stack) {
 void Identities::observeEnd(const void* node) {
   if (!wantsToObserve() || !TorchApi::get().layout) return;
   reader_.memory.refresh();
-  const TensorReader::NodeFacts& facts = reader_.node(numberOf(node));
+  const TensorReader::NodeFacts& facts = reader_.nodeOrContext(numberOf(node));
   for (const TensorReader::Word tensor : facts.tensors) {
     if (facts.className == "AccumulateGrad") {
       nameGradientOf(tensor);

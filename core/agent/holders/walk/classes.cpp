@@ -7,8 +7,6 @@ namespace {
 
 using Kind = ClassFacts::Kind;
 
-constexpr std::string_view kContextBase = "torch._C._FunctionBase";
-
 std::string_view nameOf(const void* type) {
   return fieldOf<const char*>(type, PythonLayout::kTypeName);
 }
@@ -40,7 +38,7 @@ Kind Classes::kindOf(const PyObject* type) const {
   if (derivesFrom(torch_.tensor)) return Kind::Tensor;
   if (findBase(type, "torch._C.StorageBase")) return Kind::Storage;
   if (nameOf(type) == "torch._C._autograd.SavedTensor") return Kind::Saved;
-  if (findBase(type, kContextBase)) return Kind::Context;
+  if (findBase(type, TorchLayout::kContextBase)) return Kind::Context;
   return !(flagsOf(type) & PythonLayout::kHeapType) && contains(nameOf(type), "Backward") ? Kind::Node
                                                                                           : Kind::Plain;
 }
@@ -51,8 +49,9 @@ ClassFacts& Classes::lookUp(const PyObject* type) {
   if (added) {
     facts.kind = kindOf(type);
     facts.isUnexplored = flagsOf(type) & PythonLayout::kHeapType;
-    facts.bytes = fieldOf<std::size_t>(facts.kind == Kind::Context ? findBase(type, kContextBase) : type,
-                                       PythonLayout::kTypeSize);
+    facts.bytes =
+        fieldOf<std::size_t>(facts.kind == Kind::Context ? findBase(type, TorchLayout::kContextBase) : type,
+                             PythonLayout::kTypeSize);
     if (flagsOf(type) & PythonLayout::kCollected)
       facts.traverse = fieldOf<decltype(facts.traverse)>(type, PythonLayout::kTypeTraverse);
   }
