@@ -13,6 +13,8 @@ from subprocess import DEVNULL, PIPE
 
 from harness import Cost, row
 
+TRAINER = Path(__file__).with_name("timed_trainer.py")
+
 
 @contextlib.contextmanager
 def started(*command, **options):
@@ -23,8 +25,8 @@ def started(*command, **options):
             process.terminate()
 
 
-def trainer(*arguments, python=(sys.executable,), env=None):
-    return started(*python, Path(__file__).with_name("timed_trainer.py"), *arguments, stderr=DEVNULL, env=env)
+def trainer(*arguments):
+    return started(sys.executable, TRAINER, *arguments, stderr=DEVNULL)
 
 
 def take_turn(process):
@@ -32,41 +34,40 @@ def take_turn(process):
     return float(process.stdout.readline())
 
 
-def overhead_on(model, bench, out, gpu):
+def compare_in_turns(model, bench, commands, env=None):
     """Each way has its own process, since a tool leaves one slower. Short turns even out noise."""
-    python = gpu.python if gpu else sys.executable
-
-    def recorded(name, *options):
-        return [bench.tidemark, "run", "-o", out.with_stem(name), *options, "--", python], ""
-
-    ways = {
-        "unrecorded": ([python], ""),
-        "recorded": recorded(out.stem),
-        "with --stacks all": recorded("native", "--stacks", "all"),
-        "under _record_memory_history" if gpu else "under torch.profiler": (
-            [python],
-            "history" if gpu else "profile",
-        ),
-    }
     with contextlib.ExitStack() as stack:
         processes = [
-            stack.enter_context(
-                trainer("in_turns", model, tool, python=command, env=gpu and gpu.environment())
-            )
-            for command, tool in ways.values()
+            stack.enter_context(started(*each, stderr=DEVNULL, env=env)) for each in commands.values()
         ]
         warm_up = 10
         turns = [list(map(take_turn, processes)) for _ in range(warm_up + 25 * bench.repeats)][warm_up:]
     times = list(zip(*turns, strict=True))
-    for name, own in zip(ways, times, strict=True):
+    for name, own in zip(commands, times, strict=True):
         overall = sum(own) / sum(times[0]) - 1
         usual = statistics.median(map(operator.truediv, own, times[0])) - 1
         row(f"{model}, {name} ({overall:+.0%}; median {usual:+.0%})", Cost(statistics.mean(own)))
 
 
 def overhead(bench, out, gpu=None):
+    rival, tool = ("_record_memory_history", "history") if gpu else ("torch.profiler", "profile")
+    run = [bench.tidemark, "run", "-o"]
     for model in ("layers", "transformer"):
-        overhead_on(model, bench, out, gpu)
+        plain = [gpu.python if gpu else sys.executable, TRAINER, "in_turns", model]
+        commands = {
+            "unrecorded": plain,
+            "recorded": [*run, out, "--", *plain],
+            "with --stacks all": [*run, out.with_stem("native"), "--stacks", "all", "--", *plain],
+            f"under {rival}": [*plain, tool],
+        }
+        compare_in_turns(model, bench, commands, gpu and gpu.environment())
+
+
+def overhead_in_cpp(bench, out):
+    for batch in (64, 1024):
+        plain = [bench.bin / "timed_trainer", batch]
+        commands = {"unrecorded": plain, "recorded": [bench.tidemark, "run", "-o", out, "--", *plain]}
+        compare_in_turns(f"C++, batch {batch}", bench, commands)
 
 
 def attach_pause(bench, out):
@@ -115,6 +116,6 @@ def run(bench):
     if not (bench.bin.parent / "lib/tidemark").exists():
         return
     out = bench.scratch / "bench.tidemark"
-    for measure in (overhead, attach_pause, throughput, long_run, window):
+    for measure in (overhead, overhead_in_cpp, attach_pause, throughput, long_run, window):
         measure(bench, out)
         out.unlink()

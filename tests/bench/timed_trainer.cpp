@@ -1,5 +1,5 @@
 // The eight layers of timed_trainer.py, in LibTorch. For each line of input, it trains a little and prints
-// the time of a step.
+// the time of a step. Its argument is the batch size.
 
 #include <ATen/Parallel.h>
 #include <torch/nn/modules/activation.h>
@@ -11,10 +11,11 @@
 #include <chrono>
 #include <iostream>
 
-int main() try {
+int main(int argc, char** argv) try {
   constexpr int kLayers = 8;
-  constexpr int kSteps = 30;
+  constexpr int kSteps = 10;
   constexpr std::int64_t kWidth = 128;
+  const std::int64_t batch = argc > 1 ? std::stol(argv[1]) : 64;
   at::set_num_threads(1);
   torch::nn::Sequential model;
   for (int i = 0; i < kLayers; ++i) {
@@ -29,7 +30,7 @@ int main() try {
     for (int step = 0; step <= kSteps; ++step) {
       // The first is not timed, since the other trainers have emptied the processor's caches.
       if (step == 1) start = std::chrono::steady_clock::now();
-      model->forward(torch::randn({64, kWidth})).square().mean().backward();
+      model->forward(torch::randn({batch, kWidth})).square().mean().backward();
       optimizer.step();
       optimizer.zero_grad();
     }

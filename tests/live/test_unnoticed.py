@@ -36,6 +36,11 @@ def test_no_tracer_mode_or_compiler_sees_the_recorder(out):
     assert modules_of(summary(out))
 
 
+def test_profilers_follow_work_to_another_thread_and_leave_it_again(out):
+    program = trainer("forked_work")
+    assert record(out, program).stdout == unrecorded(program) == "1 True\n" * 3
+
+
 def test_an_exception_from_a_signal_always_arrives(out):
     # The signals land while new models are being named, which takes a search of this large heap.
     text = """

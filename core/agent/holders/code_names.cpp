@@ -3,6 +3,11 @@
 #include <algorithm>
 
 namespace tidemark::agent {
+namespace {
+
+constexpr ssize_t kLongestName = 80;
+
+}  // namespace
 
 void CodeNames::learn(const void* code) {
   constexpr std::size_t kMostKept = 1 << 20;
@@ -13,15 +18,20 @@ void CodeNames::learn(const void* code) {
   if (!learnt_.insert(code).second) return;
   const std::size_t constants = python().layout->variables.codeConstants;
   for (const std::size_t offset : {constants, constants + PythonLayout::kNamesAfterConstants})
-    learnConstants(Object::borrowed(fieldOf<PyObject*>(code, offset)));
+    learnConstants(fieldOf<PyObject*>(code, offset));
 }
 
-void CodeNames::learnConstants(const Object& constants) {
-  for (const Object& constant : constants.elements()) {
-    const PyObject* type = typeOf(constant.get());
-    if (type == python().textType) hashes_.insert(python().hash(constant.get()));
-    if (type == python().codeType) learn(constant.get());
-    if (type == python().tupleType) learnConstants(constant);  // such as the keywords of a call
+void CodeNames::learnConstants(PyObject* tuple) {
+  const PythonApi& api = python();
+  const ssize_t count = api.tupleSize(tuple);
+  // Most code has not run for long, so the time goes in waiting for memory.
+  for (ssize_t i = 0; i < count; ++i) __builtin_prefetch(api.tupleItem(tuple, i));
+  for (ssize_t i = 0; i < count; ++i) {
+    PyObject* constant = api.tupleItem(tuple, i);
+    const PyObject* type = typeOf(constant);
+    if (type == api.textType && api.textLength(constant) <= kLongestName) hashes_.insert(api.hash(constant));
+    if (type == api.codeType) learn(constant);
+    if (type == api.tupleType) learnConstants(constant);  // such as the keywords of a call
   }
 }
 
@@ -53,8 +63,7 @@ bool CodeNames::has(const Object& name, const Object& owner) {
 }
 
 bool isIdentifier(const Object& name) {
-  constexpr std::size_t kLongest = 80;
-  if (!name || typeOf(name.get()) != python().textType || python().textLength(name.get()) > ssize_t{kLongest})
+  if (!name || typeOf(name.get()) != python().textType || python().textLength(name.get()) > kLongestName)
     return false;
   const std::string_view text = name.text();
   const auto isDigit = [](unsigned char letter) { return letter >= '0' && letter <= '9'; };

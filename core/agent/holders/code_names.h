@@ -19,7 +19,7 @@ class CodeNames {
   bool has(const Object& name, const Object& owner);
 
  private:
-  void learnConstants(const Object& constants);
+  void learnConstants(PyObject* tuple);
   void learnMethods(const Object& owner);
 
   HashSet<ssize_t> hashes_;
