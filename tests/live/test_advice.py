@@ -81,6 +81,31 @@ def test_a_del_frees_nothing_that_a_retained_graph_keeps(out):
     assert [each["text"] for each in ask("advise", out)["advice"] if each["kind"] == "last_use"] == []
 
 
+@pytest.mark.parametrize("way", ["reentrant", "not reentrant", "hooks"])
+def test_a_del_frees_nothing_that_a_checkpoint_or_a_hook_keeps(out, way):
+    program = """
+        from torch.utils.checkpoint import checkpoint
+        first, second = torch.nn.Linear(64, 1024), torch.nn.Linear(1024, 4096)
+        def block(x):
+            wide = second(x.relu())
+            return wide.sin().cos().sum()
+        def step():
+            x = first(torch.ones(1024, 64))
+            if sys.argv[1] == "hooks":
+                with torch.autograd.graph.saved_tensors_hooks(lambda x: [x.detach()], lambda kept: kept[0]):
+                    loss = block(x.sin())
+            else:
+                loss = checkpoint(block, x, use_reentrant=sys.argv[1] == "reentrant")
+            del x
+            loss.backward()
+            first.zero_grad(), second.zero_grad()
+        for _ in range(6):
+            step()
+    """
+    record(out, script(program, way))
+    assert [each["text"] for each in ask("advise", out)["advice"] if each["kind"] == "last_use"] == []
+
+
 def test_a_tensor_that_only_backward_reads_is_not_unused(out):
     program = """
         mask = torch.ones(1024, 1024)

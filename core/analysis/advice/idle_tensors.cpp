@@ -31,6 +31,15 @@ StackId lineOfUse(const DeviceIndex& index, StackId made, StackId use) {
   return line;
 }
 
+/// By a checkpoint, a hook or a custom function. Each keeps its tensors in its own way, which no `del`
+/// undoes.
+bool isByPythonInBackward(const DeviceIndex& index, StackId use) {
+  if (!index.roles()[use].backward) return false;
+  // A built-in node's stack is its forward call, the backward pass, and the node.
+  const StackId pass = index.stacks.caller(use);
+  return index.stacks.innermost(pass) != BackwardPass || index.stacks.caller(pass) == kEmptyStack;
+}
+
 /// What one observed block shows of all from its origin.
 struct LastUse {
   BlockId block;
@@ -42,7 +51,11 @@ struct LastUse {
 
 std::optional<LastUse> lastUseOf(const DeviceIndex& index, BlockId id) {
   const Device& device = index.device;
-  const Use use = device.uses.of(id).back().value;
+  const auto uses = device.uses.of(id);
+  if (std::ranges::any_of(uses,
+                          [&](const auto& each) { return isByPythonInBackward(index, each.value.stack); }))
+    return std::nullopt;
+  const Use use = uses.back().value;
   LastUse last{id, lineOfUse(index, device.blocks[id].stack, use.stack), index.roles()[use.stack].backward,
                device.blocksBornBefore(use.moment + 1)};
   if (last.line == kEmptyStack) return std::nullopt;
